@@ -1,0 +1,41 @@
+"""The error that bad input raises, and the checks of plain values that raise it."""
+
+import difflib
+import math
+from collections.abc import Iterable
+from numbers import Integral, Real
+from typing import Any
+
+
+class InputError(ValueError):
+    """A file, option or value that pbsnumba cannot use. The message names the cause."""
+
+
+class FileError(InputError):
+    """An `InputError` that names its file already."""
+
+
+def whole_number(name: str, value: Any, least: int, most: float = math.inf) -> int:
+    is_whole = isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())  # 1e6 is handy
+    if is_whole and not isinstance(value, bool) and least <= value <= most:
+        return int(value)
+    span = f"of at least {least:,}" if most == math.inf else f"from {least:,} to {most:,}"
+    raise InputError(f"{name} must be a whole number {span}, not {value!r}")
+
+
+def real_number(name: str, value: object, least: float, most: float, ends: str = "[]") -> float:
+    """Return `value` if it lies in the interval; `ends` holds the interval's two brackets."""
+    if isinstance(value, Real) and not isinstance(value, bool):
+        number = float(value)
+        if least < number < most or (number == least and ends[0] == "[") or (number == most and ends[1] == "]"):
+            return number
+    raise InputError(f"{name} must be a number in {ends[0]}{least:g}, {most:g}{ends[1]}, not {value!r}")
+
+
+def one_of(name: str, value: object, choices: Iterable[object]) -> None:
+    choices = list(choices)
+    if value not in choices:
+        names = [str(choice) for choice in choices]
+        close = difflib.get_close_matches(str(value), names, n=1) if str(value) not in names else []
+        hint = f" (did you mean {close[0]}?)" if close else ""
+        raise InputError(f"unknown {name} {value!r}{hint}; choose from: {', '.join(names)}")

@@ -1,0 +1,39 @@
+"""Reading a text file, and writing a file so that a crash or a full disk never leaves half of it."""
+
+import os
+import uuid
+from pathlib import Path
+
+from pbsnumba.errors import FileError
+
+PathLike = str | os.PathLike[str]
+
+FILE_LIMIT = 2**28
+
+
+def read_text(path: Path) -> str:
+    try:
+        if (size := path.stat().st_size) > FILE_LIMIT:
+            raise FileError(f"{path}: the file has {size:,} bytes, and the limit is {FILE_LIMIT:,}")
+        return path.read_bytes().decode("utf-8-sig")
+    except OSError as error:
+        raise FileError(f"{path}: {error.strerror}") from None
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise FileError(f"{path}, line {line}: this is not UTF-8 text; save the file as UTF-8") from None
+
+
+def write_atomically(path: PathLike, content: str | bytes) -> None:
+    target = Path(path).resolve()  # through a link, which must stay a link
+    partial = target.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        with partial.open("xb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+    finally:
+        if partial.exists():
+            partial.unlink()

@@ -1,0 +1,1 @@
+"""Compiled search loops and their data structures. Nothing here allocates, and nothing names a domain."""

@@ -1,0 +1,16 @@
+"""Comparing costs so that rounding cannot flip the answer: 1.15 × 100 is 114.99999999999999."""
+
+from typing import Any
+
+from pbsnumba.kernels.jit import inlined
+
+TOLERANCE = 1e-12
+# A path counts as cheaper only below this share of the other. Sums of the same real costs in another order differ in
+# their last bits, and would reopen nodes without end.
+CHEAPER = 1 - 2.0**-46
+
+
+@inlined
+def within(cost: Any, weight: float, optimum: Any) -> Any:
+    """Return cost ≤ weight × optimum, for numbers or arrays."""
+    return cost <= weight * optimum * (1 + TOLERANCE)

@@ -1,0 +1,227 @@
+"""Everything that touches Numba's internals: compiler options, methods on NamedTuples, intrinsics, machine code."""
+
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from types import FunctionType
+from typing import Any, NamedTuple, TypeVar
+
+import llvmlite
+import numba
+import numpy as np
+from llvmlite import ir
+from numba import _dynfunc, types
+from numba.core import cgutils, config
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.environment import Environment
+from numba.core.registry import cpu_target
+from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, builtin_registry, infer_getattr
+from numba.extending import lower_builtin, register_jitable, type_callable
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Kernel = Callable[..., int]
+Function = TypeVar("Function", bound=Callable[..., Any])
+Class = TypeVar("Class", bound=type)
+
+# Without reference counts (`_nrt`) a kernel cannot allocate, and passing an array costs nothing.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_INLINED = {**_OPTIONS, "forceinline": True}
+_methods: dict[tuple[type, str], FunctionType] = {}
+
+
+def inlined(function: Function) -> Function:
+    """Let kernels call `function`. Python can still call it too."""
+    return register_jitable(**_INLINED)(function)
+
+
+def inlined_methods(cls: Class) -> Class:
+    """Let kernels call the methods of a NamedTuple class. The call is resolved by type, and inlined."""
+    for name, member in vars(cls).items():
+        if isinstance(member, FunctionType) and not name.startswith("_"):
+            _methods[cls, name] = inlined(member)
+            lower_builtin((cls, name), types.VarArg(types.Any))(partial(_emit_method_call, member))
+    return cls
+
+
+def _emit_method_call(method: FunctionType, context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    function = context.typing_context.resolve_value_type(method)
+    call = context.get_function(function, context.typing_context.resolve_function_type(function, signature.args, {}))
+    context.add_linking_libs(getattr(call, "libs", ()))
+    return call(builder, args)
+
+
+@infer_getattr
+class _MethodTyping(AttributeTemplate):  # type: ignore[misc]
+    """`overload_method` would allow each name just one signature, whatever the class."""
+
+    key = types.BaseNamedTuple
+
+    def generic_resolve(self, owner: Any, name: str) -> Any:
+        key = owner.instance_class, name
+        if (method := _methods.get(key)) is None:
+            return None
+
+        def generic(template: Any, args: Any, keywords: Any) -> Any:
+            function = self.context.resolve_value_type(method)
+            return self.context.resolve_function_type(function, (owner, *args), keywords).as_method()
+
+        return types.BoundFunction(type(name, (AbstractTemplate,), {"key": key, "generic": generic}), owner)
+
+
+def _compiles_to(*, returns: Any, emit: Callable[..., Any]) -> Callable[[Function], Function]:
+    """Give a Python function a compiled form that is written in LLVM IR. `returns` maps argument types to a type."""
+
+    def register(function: Function) -> Function:
+        @type_callable(function)  # type: ignore[untyped-decorator]
+        def typer(context: Any) -> Any:
+            return returns
+
+        lower_builtin(function, types.VarArg(types.Any))(emit)
+        return function
+
+    return register
+
+
+def _emit_clock(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    # CPython's own performance counter needs no GIL, and exists wherever Python does.
+    now = cgutils.alloca_once(builder, ir.IntType(64))
+    name, arguments = "PyTime_PerfCounterRaw", [now]
+    if sys.version_info < (3, 13):
+        name, arguments = "_PyTime_GetPerfCounterWithInfo", [now, cgutils.get_null_value(cgutils.voidptr_t)]
+    function_type = ir.FunctionType(ir.IntType(32), [argument.type for argument in arguments])
+    builder.call(cgutils.get_or_insert_function(builder.module, function_type, name), arguments)
+    return builder.fmul(builder.sitofp(builder.load(now), ir.DoubleType()), ir.DoubleType()(1e-9))
+
+
+@_compiles_to(returns=lambda: types.float64, emit=_emit_clock)
+def clock() -> float:
+    return time.perf_counter()
+
+
+def _emit_prefetch(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    array = context.make_array(signature.args[0])(context, builder, args[0])
+    index = context.cast(builder, args[1], signature.args[1], types.intp)
+    offset = builder.mul(index, builder.extract_value(array.strides, 0))
+    address = builder.gep(builder.bitcast(array.data, cgutils.voidptr_t), [offset])
+    i32 = ir.IntType(32)
+    function_type = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, i32, i32, i32])
+    function = cgutils.get_or_insert_function(builder.module, function_type, "llvm.prefetch.p0")
+    builder.call(function, [address, i32(0), i32(3), i32(1)])  # for reading, into every level, as data
+    return context.get_dummy_value()
+
+
+@_compiles_to(returns=lambda array, index: types.none, emit=_emit_prefetch)
+def prefetch(array: Array, index: Any) -> None:
+    """Start fetching `array[index]` into the cache."""
+
+
+def _emit_lowest_bit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return builder.cttz(context.cast(builder, args[0], signature.args[0], types.int64), cgutils.true_bit)
+
+
+@_compiles_to(returns=lambda word: types.int64, emit=_emit_lowest_bit)
+def lowest_bit(word: Any) -> int:
+    """Return the position of the lowest set bit of a word that is not 0."""
+    return (int(word) & -int(word)).bit_length() - 1
+
+
+def _emit_as_bytes(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    words = context.make_array(signature.args[0])(context, builder, args[0])
+    return _array_at(context, builder, signature.return_type, words.data, builder.mul(words.nitems, words.itemsize))
+
+
+@_compiles_to(returns=lambda words: types.uint8[::1], emit=_emit_as_bytes)
+def as_bytes(words: Array) -> Array:
+    """View a state's words as bytes."""
+    return words.view(np.uint8)
+
+
+SCRATCH_WORDS = 256
+
+
+def _emit_scratch(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    words = cgutils.alloca_once(builder, ir.IntType(64), size=SCRATCH_WORDS)
+    return _array_at(context, builder, signature.return_type, words, context.get_constant(types.intp, SCRATCH_WORDS))
+
+
+@_compiles_to(returns=lambda: types.int64[::1], emit=_emit_scratch)
+def scratch() -> Array:
+    """Return unset integers on the stack. They last until the calling function returns."""
+    return np.empty(SCRATCH_WORDS, np.int64)
+
+
+def _emit_bitcast(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return builder.bitcast(args[0], context.get_value_type(signature.return_type))
+
+
+@_compiles_to(returns=lambda number: types.int64, emit=_emit_bitcast)
+def bits_of(number: float) -> int:
+    """Return a float's bits. Those of non-negative floats sort as the floats do."""
+    return int(np.float64(number).view(np.int64))
+
+
+@_compiles_to(returns=lambda bits: types.float64, emit=_emit_bitcast)
+def float_of(bits: int) -> float:
+    return float(np.int64(bits).view(np.float64))
+
+
+def _array_at(context: Any, builder: Any, array_type: Any, address: Any, length: Any) -> Any:
+    array = context.make_array(array_type)(context, builder)
+    item_size = context.get_constant(types.intp, context.get_abi_sizeof(context.get_data_type(array_type.dtype)))
+    data = builder.bitcast(address, array.data.type)
+    context.populate_array(array, data=data, shape=[length], strides=[item_size], itemsize=item_size, meminfo=None)
+    return array._getvalue()
+
+
+def type_of(value: object) -> Any:
+    return numba.typeof(value)
+
+
+def toolchain() -> str:
+    """Describe all that shapes machine code apart from the source: versions, processor and compiler settings."""
+    settings = [config.OPT, config.BOUNDSCHECK, config.LOOP_VECTORIZE, config.SLP_VECTORIZE, config.DEBUGINFO_DEFAULT]
+    processor = cpu_target.target_context.codegen().magic_tuple()
+    return repr([sys.version, numba.__version__, llvmlite.__version__, np.__version__, processor, settings, _INLINED])
+
+
+def compiled_forms(value: object) -> list[Any]:
+    """Return the Python functions that Numba compiles in place of `value`."""
+    forms = [getattr(value, name) for name in ("py_func", "_defn") if hasattr(value, name)]
+    if isinstance(value, FunctionType):
+        overloads = [kind for function, kind in builtin_registry.globals if function is value]
+        templates = [template for kind in overloads for template in getattr(kind, "templates", ())]
+        forms += [template._overload_func for template in templates if hasattr(template, "_overload_func")]
+    return forms
+
+
+class MachineCode(NamedTuple):
+    entry_symbol: bytes
+    environment_symbol: bytes
+    object_code: bytes
+    bitcode: bytes
+
+
+def compile_kernel(function: Any, argument_types: tuple[Any, ...], name: str) -> tuple[Kernel, MachineCode | None]:
+    """Compile `function` under a symbol name of its own. There is no machine code to keep if it holds addresses."""
+    renamed = FunctionType(function.__code__, function.__globals__, name)
+    renamed.__qualname__ = name
+    with global_compiler_lock:
+        (result,) = numba.njit(argument_types, **_OPTIONS)(renamed).overloads.values()
+        if result.library.has_dynamic_globals:
+            return result.entry_point, None
+        symbols = result.fndesc.llvm_cpython_wrapper_name, result.fndesc.env_name
+        _, _, (object_code, bitcode) = result.library.serialize_using_object_code()
+    return result.entry_point, MachineCode(symbols[0].encode(), symbols[1].encode(), object_code, bitcode)
+
+
+def link_kernel(code: MachineCode, name: str) -> Kernel:
+    """Make machine code callable. The call checks no types: they must be those that it was compiled for."""
+    with global_compiler_lock:
+        codegen = cpu_target.target_context.codegen()
+        library = codegen.unserialize_library((name, "object", (code.object_code, code.bitcode)))
+        environment = Environment(globals())
+        address = library.get_pointer_to_function(code.entry_symbol.decode())
+        codegen.set_env(code.environment_symbol.decode(), environment)
+        return _dynfunc.make_function(sys.modules[__name__], name, "", address, environment, (library,))

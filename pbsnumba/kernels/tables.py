@@ -1,0 +1,161 @@
+"""Node tables: from a state to its node, which holds the cheapest known path to it.
+
+Both kinds have the same methods, and both start a search without clearing what the last one left.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from pbsnumba.kernels import signals
+from pbsnumba.kernels.bounds import CHEAPER
+from pbsnumba.kernels.jit import Array, inlined, inlined_methods, prefetch
+
+NODE = np.dtype([("g", "f8"), ("parent", "u4"), ("move", "u2"), ("mark", "u2")])
+CLOSED = 1  # the lowest bit of a mark
+NODE_LIMIT = 2**31  # an open list keeps the top bit of a node's number for itself
+
+DENSE_COUNTERS = np.dtype([("epoch", "u2")])
+HASH_COUNTERS = np.dtype([("count", "u4"), ("bits", "u4"), ("cleared", "u8"), ("indexed", "u8")])
+
+_LAST_EPOCH = 2**16 - 2
+_FIRST_BITS = 8
+_CHORE_SIZE = 2**17  # slots cleared or nodes indexed between two looks at the clock
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+
+
+@inlined
+def copy_state(source: Array, target: Array, words: int) -> None:
+    for word in range(words):
+        target[word] = source[word]
+
+
+@inlined_methods
+class DenseTable(NamedTuple):
+    """For states of one word that is small enough to be the node's number. A node is in use if it bears the epoch."""
+
+    nodes: Array
+    counters: Array
+
+    def words(self) -> int:
+        return 1
+
+    def clear(self) -> None:
+        counters = self.counters[0]
+        if counters["epoch"] == _LAST_EPOCH:
+            for node in range(len(self.nodes)):
+                self.nodes[node]["mark"] = 0
+            counters["epoch"] = 0
+        counters["epoch"] += 2
+
+    def screen(self, state: Array, g: float) -> int:
+        """Return the state's key for `node_of`, or -1 if it is plain already that the path is no cheaper."""
+        node = self.nodes[np.uint32(state[0])]
+        known = ((node["mark"] & ~CLOSED) == self.counters[0]["epoch"]) & (g >= node["g"] * CHEAPER)
+        return -1 if known else np.int64(np.uint32(state[0]))  # type: ignore[return-value]
+
+    def node_of(self, key: int, state: Array) -> int:
+        """Return the state's node, new with an infinite g if need be, or minus a signal if there is no room."""
+        node, epoch = self.nodes[np.uint32(key)], self.counters[0]["epoch"]
+        known = (node["mark"] & ~CLOSED) == epoch
+        node["g"] = node["g"] if known else math.inf
+        node["mark"] = node["mark"] if known else epoch
+        return np.int64(np.uint32(key))  # type: ignore[return-value]
+
+    def load(self, node: int, state: Array) -> None:
+        state[0] = node
+
+    def make_room(self) -> int:
+        """Do a bounded share of the work that `node_of` is waiting for. Return a signal."""
+        return signals.OK
+
+
+@inlined
+def _hash(state: Array) -> np.uint64:
+    mixed = np.uint64(0)
+    for word in range(len(state)):
+        mixed = (mixed ^ np.uint64(state[word])) * _MIXER
+        mixed ^= mixed >> np.uint64(32)
+    return (mixed * _MIXER) >> np.uint64(1)
+
+
+@inlined_methods
+class HashTable(NamedTuple):
+    """Open addressing, at most half full. A slot holds its node's number + 1, and hash bits in the bits left over.
+
+    Every search starts on the first few slots and doubles their number as it goes, so a small one stays in the cache.
+    """
+
+    nodes: Array
+    states: Array
+    slots: Array
+    counters: Array
+
+    def words(self) -> int:
+        return self.states.shape[1]
+
+    def clear(self) -> None:
+        counters = self.counters[0]
+        counters["count"] = counters["indexed"] = 0
+        counters["bits"], counters["cleared"] = _FIRST_BITS, 1 << _FIRST_BITS
+        for slot in range(1 << _FIRST_BITS):
+            self.slots[slot] = 0
+
+    def screen(self, state: Array, g: float) -> int:
+        key = np.int64(_hash(state))
+        prefetch(self.slots, key >> (63 - self.counters[0]["bits"]))
+        return key  # type: ignore[return-value]
+
+    def node_of(self, key: int, state: Array) -> int:
+        counters = self.counters[0]
+        count, mask = np.int64(counters["count"]), (1 << np.int64(counters["bits"])) - 1
+        if count > mask >> 1 or counters["indexed"] < counters["count"]:
+            return -signals.NEEDS_SLOTS
+        slot, tag = (key >> (63 - counters["bits"])) & mask, key & 0xFFFFFFFF & ~mask
+        while self.slots[np.uint32(slot)]:
+            held = np.int64(self.slots[np.uint32(slot)])
+            if held & ~mask == tag:
+                node, difference = np.uint32((held & mask) - 1), 0
+                for word in range(len(state)):
+                    difference |= self.states[node, word] ^ state[word]
+                if difference == 0:
+                    return np.int64(node)  # type: ignore[return-value]
+            slot = (slot + 1) & mask
+        if count == len(self.nodes):
+            return -signals.NEEDS_NODES
+        self.slots[np.uint32(slot)] = tag | (count + 1)
+        copy_state(state, self.states[count], len(state))
+        self.nodes[count]["g"], self.nodes[count]["mark"] = math.inf, 0
+        counters["count"] = counters["indexed"] = count + 1
+        return count  # type: ignore[return-value]
+
+    def load(self, node: int, state: Array) -> None:
+        copy_state(self.states[node], state, len(state))
+
+    def make_room(self) -> int:
+        counters = self.counters[0]
+        count, bits = np.int64(counters["count"]), np.int64(counters["bits"])
+        if count == counters["indexed"]:
+            bits += 2 if bits < 18 else 1  # while it fits in the cache, fewer rounds matter more than size
+            if 1 << bits > len(self.slots):
+                return signals.NEEDS_SLOTS
+            counters["bits"] = bits
+            counters["cleared"] = counters["indexed"] = 0
+        mask, first = (1 << bits) - 1, np.int64(counters["cleared"])
+        end = min(first + 16 * _CHORE_SIZE, mask + 1)
+        counters["cleared"] = end
+        for slot in range(first, end):
+            self.slots[np.uint64(slot)] = 0
+        if end > mask:
+            first = np.int64(counters["indexed"])
+            end = min(first + _CHORE_SIZE, count)
+            counters["indexed"] = end
+            for node in range(first, end):
+                prefetch(self.slots, np.int64(_hash(self.states[min(node + 16, end - 1)])) >> (63 - bits))
+                key = np.int64(_hash(self.states[node]))
+                slot = key >> (63 - bits)
+                while self.slots[np.uint32(slot)]:
+                    slot = (slot + 1) & mask
+                self.slots[np.uint32(slot)] = (key & 0xFFFFFFFF & ~mask) | (node + 1)
+        return signals.OK
