@@ -1,0 +1,104 @@
+"""The domains by name, and `generate`, `read` and `write` for all of them.
+
+A domain's module has `generate(random, **options)`, which yields problems without end; `read(paths, **options)`; and
+`SUFFIXES`, the kinds of file to take from a folder.
+"""
+
+import inspect
+import itertools
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from pbsnumba.domains import NAMES
+from pbsnumba.domains.problem import Problem, check_problems, spaces_of
+from pbsnumba.errors import FileError, InputError, one_of, whole_number
+from pbsnumba.files import PathLike, write_atomically
+from pbsnumba.progress import ProgressBar
+
+COUNT_LIMIT = 10_000_000
+
+_NUMBERED = re.compile(r"[0-9]+\.in", re.IGNORECASE)
+_STATED_BY_KIND = ("heuristic", "cost")
+
+
+def generate(domain: str, count: int, seed: int = 0, **options: Any) -> list[Problem]:
+    """Return `count` random problems. The same seed gives the same problems, and a greater count extends them."""
+    count = whole_number("the number of problems", count, 0, COUNT_LIMIT)
+    random = np.random.default_rng(whole_number("seed", seed, 0))
+    stream = itertools.islice(_stream(_module(domain).generate, random, options), count)
+    return _collect("Generating", count, (replace(problem, name=str(n)) for n, problem in enumerate(stream, 1)))
+
+
+def read(domain: str, path: PathLike | Iterable[PathLike], **options: Any) -> list[Problem]:
+    """Return the problems in a file or a folder, or in several."""
+    module = _module(domain)
+    paths = [path] if isinstance(path, str | os.PathLike) else path
+    files = [file for each in paths for file in _files(Path(each), module.SUFFIXES)]
+    return _collect("Reading", None, _stream(module.read, files, options))
+
+
+def write(problems: Iterable[Problem], folder: PathLike) -> list[Path]:
+    """Store the problems as 1.in, 2.in, … in a folder that holds no such files yet. Return their paths."""
+    problems, folder = check_problems(problems), Path(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    if taken := _numbered(folder):
+        raise FileError(f"{folder} already holds problems, such as {taken[0].name}; choose another folder")
+    for space, _ in spaces_of(problems):
+        for name, content in space.shared_files().items():
+            write_atomically(folder / name, content)
+    paths = [folder / f"{number}.in" for number in range(1, len(problems) + 1)]
+    with ProgressBar("Writing", len(paths)) as bar:
+        for done, (path, problem) in enumerate(zip(paths, problems, strict=True)):
+            bar.update(done)
+            write_atomically(path, problem.text())
+    return paths
+
+
+def _module(domain: str) -> ModuleType:
+    one_of("domain", domain, NAMES)
+    return import_module(f"pbsnumba.domains.{domain}")
+
+
+def _stream(source: Callable[..., Iterator[Problem]], first: object, options: dict[str, Any]) -> Iterator[Problem]:
+    """Call a domain's generator or reader. Where a domain offers no choice of heuristic or cost, its own may be named."""
+    offered = list(inspect.signature(source).parameters)[1:]
+    for name in options:
+        one_of("option", name, dict.fromkeys([*offered, *_STATED_BY_KIND]))
+    for problem in source(first, **{name: value for name, value in options.items() if name in offered}):
+        for name in options.keys() - offered:
+            one_of(name, options[name], [problem.space.kind[name]])
+        yield problem
+
+
+def _collect(activity: str, total: int | None, stream: Iterable[Problem]) -> list[Problem]:
+    problems = []
+    with ProgressBar(activity, total) as bar:
+        for problem in stream:
+            problems.append(problem)
+            bar.update(len(problems))
+    return problems
+
+
+def _numbered(folder: Path) -> list[Path]:
+    return sorted(
+        (file for file in folder.iterdir() if _NUMBERED.fullmatch(file.name)), key=lambda file: int(file.stem)
+    )
+
+
+def _files(path: Path, suffixes: tuple[str, ...]) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    visible = sorted(entry for entry in path.iterdir() if not entry.name.startswith("."))
+    if files := _numbered(path) or [file for file in visible if file.suffix.lower() in suffixes and file.is_file()]:
+        return files
+    inner = [entry.name for entry in visible if entry.is_dir()]
+    hint = f"; try a folder inside it: {', '.join(inner[:5])}" if inner else ""
+    raise FileError(f"{path}: the folder holds no problem files ({', '.join(suffixes)}){hint}")

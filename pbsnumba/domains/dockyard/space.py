@@ -1,0 +1,163 @@
+"""Dockyard problems from plain values, and random ones."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pbsnumba.domains.dockyard import rules
+from pbsnumba.domains.dockyard.rules import MAX_CONTAINERS, MAX_LOCATIONS, MAX_PILES, PILE_COST, DockyardRules
+from pbsnumba.domains.problem import COST_LIMIT, Kind, Problem, Space, Traits, max_whole_cost, numbers
+from pbsnumba.errors import InputError, real_number, whole_number
+from pbsnumba.kernels.jit import Array
+
+
+class Yard(Space):
+    domain = "dockyard"
+    rules: DockyardRules
+
+    def __init__(
+        self, distances: Array, cranes: Array, pile_locations: Array, piles: list[list[int]], goals: dict[int, int]
+    ) -> None:
+        self.pile_locations, self.piles, self.goals = pile_locations, piles, goals
+        self.containers, locations = sum(map(len, piles)), len(distances)
+        level_bits = max(self.containers - 1, 0).bit_length()
+        field_bits = level_bits + (len(piles) + locations).bit_length()
+        word, slot = np.divmod(np.arange(self.containers + 1), 63 // field_bits)
+        piles_at = np.zeros((locations, len(piles) + 1), np.int64)
+        for pile, location in enumerate(pile_locations):
+            piles_at[location, 0] += 1
+            piles_at[location, piles_at[location, 0]] = pile
+        estimates = self._estimates(distances, cranes)
+        fields = np.column_stack([word, slot * field_bits])
+        mask = (1 << field_bits) - 1
+        self.rules = DockyardRules(fields, distances, cranes, piles_at, estimates, len(piles), level_bits, mask)
+        self.traits = Traits(
+            max_moves=locations + 1 + int(((piles_at[:, 0] + 1) * (cranes + 1)).max()),
+            max_whole_cost=max(max_whole_cost(distances), PILE_COST * (self.containers + 1)),
+            max_h=self.containers * (distances.max() + 2 + PILE_COST * (self.containers + 1) / 2),
+        )
+
+    def _estimates(self, distances: Array, cranes: Array) -> Array:
+        """Return each container's share of h at the bottom of each place, with 1 for its being misplaced."""
+        shortest = distances.copy()
+        for via in range(len(shortest)):  # Floyd–Warshall; importing SciPy's takes longer than most searches
+            np.minimum(shortest, shortest[:, via, None] + shortest[via], out=shortest)
+        locations = np.arange(len(distances))
+        where = np.r_[self.pile_locations, locations, locations]
+        in_pile = np.where(cranes[self.pile_locations] > 0, PILE_COST + 1, math.inf)
+        handling = np.r_[in_pile, np.ones(len(locations)), np.zeros(len(locations))]
+        estimates = np.zeros((self.containers, len(where)))
+        for container, goal in self.goals.items():
+            estimates[container] = np.where(where == goal, 0, shortest[where, goal] + handling + 1)
+        return estimates
+
+    def start(self) -> Array:
+        state = np.zeros(self.rules.fields[-1, 0] + 1, np.int64)
+        for pile, containers in enumerate(self.piles):
+            for level, container in enumerate(containers):
+                self.rules.set_field(state, container, pile << self.rules.level_bits | level)
+        return state
+
+    @property
+    def kind(self) -> Kind:
+        sizes = {"locations": len(self.rules.cranes), "cranes": int(self.rules.cranes.sum()), "piles": len(self.piles)}
+        return {**sizes, "containers": self.containers, "heuristic": "distance", "cost": "paper"}
+
+    def unpack(self, states: Array) -> Array:
+        """Return the robot's location, then each container's."""
+        fields = (states[:, self.rules.fields[:, 0]] >> self.rules.fields[:, 1]) & self.rules.field_mask
+        robot, location_of = fields[:, -1:], np.r_[self.pile_locations, np.arange(len(self.rules.cranes)), -1]
+        locations = location_of[fields[:, :-1] >> self.rules.level_bits]
+        return np.hstack([robot, np.where(locations < 0, robot, locations)])
+
+    def name_moves(self, moves: Array) -> list[Any]:
+        names: list[tuple[Any, ...]] = []
+        for action, subject, target in map(rules.parts, moves.tolist()):
+            details = (target,) if action == rules.DRIVE else (subject, target) if action <= rules.PUT else (subject,)
+            names.append((rules.ACTIONS[action], *details))
+        return names
+
+    def text(self, start: Array, goal: Array) -> str:
+        cranes, distances = self.rules.cranes, self.rules.distances
+        header = f"locs: {len(cranes)}\ncranes: {cranes.sum()}\nboxes: {self.containers}\npiles: {len(self.piles)}"
+        blocks = [f"{header}\nrobots: 1"]
+        for location, row in enumerate(distances.tolist()):
+            adjacent = " ".join(repr(distance).removesuffix(".0") for distance in row)
+            piles = "".join(f" {pile}" for pile in np.flatnonzero(self.pile_locations == location))
+            blocks.append(f"location {location}\nadjacent: {adjacent}\ncranes:{' 1' * cranes[location]}\npiles:{piles}")
+        blocks += [f"pile {pile}\n{' '.join(map(str, stack))}" for pile, stack in enumerate(self.piles) if stack]
+        blocks.append("".join(f"container {container} {goal}\n" for container, goal in sorted(self.goals.items())))
+        return "\n\n".join(blocks)
+
+
+def check_distances(distances: Array) -> None:
+    if (bad := ~((distances >= 0) & (distances <= COST_LIMIT))).any():
+        raise InputError(f"a distance must be from 0 to {COST_LIMIT:g}, not {distances[bad][0]:g}")
+
+
+def dockyard(
+    distances: ArrayLike,
+    piles: Sequence[Sequence[int]],
+    goals: Mapping[int, int] | Sequence[int | None],
+    *,
+    cranes: int | Sequence[int] = 1,
+    pile_locations: Sequence[int] | None = None,
+) -> Problem:
+    """Return a dockyard problem. The robot starts empty at location 0.
+
+    `distances[a][b]` is the cost of driving from a to b. Each pile lists its containers, bottom first; containers are
+    numbered from 0. `goals` gives containers their goal locations. `cranes` is the number at every location, or at
+    each. Pile i stands at location i unless `pile_locations` says otherwise.
+    """
+    matrix = numbers("distances", distances, 2)
+    locations = whole_number("the number of locations", len(matrix), 1, MAX_LOCATIONS)
+    if matrix.shape != (locations, locations):
+        raise InputError(f"distances must be a square matrix, not of shape {matrix.shape}")
+    matrix = matrix.astype(np.float64, order="C")
+    check_distances(matrix)
+    np.fill_diagonal(matrix, 0)
+
+    whole_number("the number of piles", len(piles), 0, MAX_PILES)
+    stacks = [numbers("a pile", pile, 1, whole=True).tolist() for pile in piles]
+    containers = sorted(container for stack in stacks for container in stack)
+    count = whole_number("the number of containers", len(containers), 0, MAX_CONTAINERS)
+    if containers != list(range(count)):
+        raise InputError(f"the piles must hold each of the containers 0 to {count - 1} once, not {containers}")
+
+    crane_counts = _one_each(
+        "cranes", [cranes] * locations if np.ndim(cranes) == 0 else cranes, locations, MAX_CONTAINERS
+    )
+    places = range(len(stacks)) if pile_locations is None else pile_locations
+    targets = {
+        whole_number("a container with a goal", container, 0, count - 1): whole_number("a goal", goal, 0, locations - 1)
+        for container, goal in (goals.items() if isinstance(goals, Mapping) else enumerate(goals))
+        if goal is not None
+    }
+    yard = Yard(matrix, crane_counts, _one_each("pile_locations", places, len(stacks), locations - 1), stacks, targets)
+    start = yard.start()
+    return Problem(yard, start, start)
+
+
+def _one_each(name: str, values: object, count: int, most: int) -> Array:
+    items = numbers(name, values, 1, whole=True).tolist()
+    if len(items) != count:
+        raise InputError(f"{name} must have {count} values, not {len(items)}")
+    return np.array([whole_number(f"each of {name}", item, 0, most) for item in items], np.int64)
+
+
+def generate(
+    random: np.random.Generator, *, locations: int = 5, containers: int = 8, misplaced: float = 0.3
+) -> Iterator[Problem]:
+    """Each location has one crane and one pile. A drive costs 1, or on a quarter of the roads 2, as in the paper."""
+    locations = whole_number("locations", locations, 2, MAX_LOCATIONS)
+    containers = whole_number("containers", containers, 1, MAX_CONTAINERS)
+    moved = math.ceil(round(real_number("misplaced", misplaced, 0, 1) * containers, 9))
+    while True:
+        distances = 1 + (random.random((locations, locations)) < 0.25)
+        homes = random.integers(locations, size=containers)
+        piles = [np.flatnonzero(homes == location).tolist() for location in range(locations)]
+        homes[random.choice(containers, moved, replace=False)] += random.integers(1, locations, moved)
+        yield dockyard(distances, piles, (homes % locations).tolist())

@@ -1,0 +1,152 @@
+"""A map, and the rules of moving on it."""
+
+import io
+import math
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pbsnumba.domains import maps
+from pbsnumba.domains.problem import COST_LIMIT, Kind, Problem, Problems, Space, Traits, max_whole_cost, numbers
+from pbsnumba.errors import InputError, one_of
+from pbsnumba.kernels.contract import rules
+from pbsnumba.kernels.jit import Array
+
+WALL, GROUND, WATER = range(3)
+
+_DIAGONAL = math.sqrt(2)
+_MOVE_NAMES = np.array(list(maps.STEPS), object)
+_NO_COSTS = np.zeros(0)
+
+
+@rules
+class GridRules(NamedTuple):
+    """A state is a cell's number."""
+
+    exits: Array
+    offsets: Array
+    cell_costs: Array  # empty if every cell costs 1
+    width: int
+    least_cost: float
+    diagonal_saving: float  # what a diagonal saves on two straight steps
+
+    def moves(self, state: Array, last: int, out: Array) -> int:
+        return maps.list_moves(np.int64(self.exits[np.uint32(state[0])]), last, out)
+
+    def cost(self, state: Array, move: int) -> float:
+        length = _DIAGONAL if move >= 4 else 1.0
+        return length * self.cell_costs[np.uint32(state[0] + self.offsets[move])] if len(self.cell_costs) else length
+
+    def apply(self, state: Array, move: int, child: Array) -> None:
+        child[0] += self.offsets[move]
+
+    def is_goal(self, state: Array, goal: Array) -> bool:
+        return state[0] == goal[0]
+
+    def heuristic(self, state: Array, goal: Array) -> float:
+        x, y = maps.coordinates(state[0], self.width)
+        goal_x, goal_y = maps.coordinates(goal[0], self.width)
+        across, down = abs(x - goal_x), abs(y - goal_y)
+        return self.least_cost * (across + down - self.diagonal_saving * min(across, down))
+
+
+class Grid(Space):
+    """A map that any number of problems share. Make it with `grid`."""
+
+    domain = "grid"
+
+    def __init__(self, terrain: Array, costs: Array, connectivity: int) -> None:
+        one_of("connectivity", connectivity, (4, 8))
+        self.terrain, self.costs, self.connectivity = terrain, costs, int(connectivity)
+        self.height, self.width = terrain.shape
+        entered = costs[np.isfinite(costs)] if costs.size else np.ones(1)
+        least, saving = float(entered.min()), 0.0 if connectivity == 4 else 2 - _DIAGONAL
+        exits = maps.exits(terrain, self.connectivity)
+        self.rules = GridRules(exits, maps.offsets(self.width), costs.ravel(), self.width, least, saving)
+        self.traits = Traits(
+            self.connectivity,
+            consistent=True,
+            max_whole_cost=max_whole_cost(entered) if connectivity == 4 else math.inf,
+            max_h=least * (self.width + self.height),
+            state_count=terrain.size,
+        )
+
+    @classmethod
+    def of_terrain(cls, terrain: Array, connectivity: int) -> "Grid":
+        return cls(terrain.astype(np.uint8, order="C"), _NO_COSTS, connectivity)
+
+    @classmethod
+    def of_array(cls, values: ArrayLike, connectivity: int) -> "Grid":
+        cells = numbers("the map", values, 2)
+        maps.check_size(*cells.shape[::-1])
+        if cells.dtype == bool or ((cells == 0) | (cells == 1)).all():
+            return cls.of_terrain(cells, connectivity)
+        costs = cells.astype(np.float64, order="C")
+        free = costs != math.inf
+        if (bad := free & ~((costs >= 1 / COST_LIMIT) & (costs <= COST_LIMIT))).any():
+            y, x = np.argwhere(bad)[0]
+            raise InputError(
+                f"cell ({x}, {y}) costs {costs[y, x]:g}; a cost must be positive, from {1 / COST_LIMIT:g} to "
+                f"{COST_LIMIT:g}, or inf for a wall"
+            )
+        return cls(free.astype(np.uint8), _NO_COSTS if (costs[free] == 1).all() else costs, connectivity)
+
+    @property
+    def free(self) -> Array:
+        """Whether each cell can be entered, indexed [y, x]."""
+        return self.terrain != WALL
+
+    def problem(self, start: ArrayLike, goal: ArrayLike) -> Problem:
+        """Return the problem of going from one (x, y) to another."""
+        ends = np.array(
+            [maps.free_cell("the start", start, self.terrain), maps.free_cell("the goal", goal, self.terrain)]
+        )
+        return Problem(self, ends[:1], ends[1:])
+
+    def problems(self, starts: ArrayLike, goals: ArrayLike) -> Problems:
+        """Return a problem for each row of two arrays of (x, y), without making an object for each."""
+        start_cells, goal_cells = (
+            maps.free_cells("start", starts, self.terrain),
+            maps.free_cells("goal", goals, self.terrain),
+        )
+        if len(start_cells) != len(goal_cells):
+            raise InputError(f"there are {len(start_cells)} starts but {len(goal_cells)} goals")
+        return Problems(self, start_cells.reshape(-1, 1), goal_cells.reshape(-1, 1))
+
+    @cached_property
+    def kind(self) -> Kind:
+        return {
+            "size": f"{self.width}x{self.height}",
+            "connectivity": self.connectivity,
+            "heuristic": "manhattan" if self.connectivity == 4 else "octile",
+            "cost": "cell" if self.costs.size else "unit",
+            "map": maps.digest(self.terrain, self.costs),
+        }
+
+    def unpack(self, states: Array) -> Array:
+        return maps.points(states[:, 0], self.width)
+
+    def name_moves(self, moves: Array) -> list[Any]:
+        return _MOVE_NAMES[moves].tolist()
+
+    def text(self, start: Array, goal: Array) -> str:
+        (x, y), (goal_x, goal_y) = self.unpack(np.array([start, goal]))
+        connectivity = "" if self.connectivity == 4 else "connectivity: 8\n"
+        return f"map: {self._file_name()}\nstart: {x},{y}\ngoals: {goal_x},{goal_y}\n{connectivity}"
+
+    def shared_files(self) -> dict[str, bytes]:
+        content = io.BytesIO()
+        if self.costs.size:
+            np.save(content, self.costs)
+        else:
+            rows = maps.draw(np.frombuffer(b"@.W", np.uint8)[self.terrain])
+            content.write(f"type octile\nheight {self.height}\nwidth {self.width}\nmap\n{rows}".encode())
+        return {self._file_name(): content.getvalue()}
+
+    def _file_name(self) -> str:
+        return f"{self.kind['map']}.{'npy' if self.costs.size else 'map'}"
+
+    def __repr__(self) -> str:
+        return f"<{self.connectivity}-connected grid of {self.width} × {self.height}>"

@@ -1,0 +1,150 @@
+"""What the domains on a rectangle of cells share. x is the column and y the row, from the top left."""
+
+import hashlib
+from typing import Any
+
+import numpy as np
+
+from pbsnumba.domains.problem import numbers
+from pbsnumba.domains.text import Line
+from pbsnumba.errors import InputError, whole_number
+from pbsnumba.kernels.contract import NO_MOVE
+from pbsnumba.kernels.jit import Array, inlined, lowest_bit
+
+CELL_LIMIT = 2**26
+SIDE_LIMIT = 2**20
+
+# Opposite moves differ in their lowest bit.
+STEPS = {
+    "up": (0, -1),
+    "down": (0, 1),
+    "left": (-1, 0),
+    "right": (1, 0),
+    "up-left": (-1, -1),
+    "down-right": (1, 1),
+    "up-right": (1, -1),
+    "down-left": (-1, 1),
+}
+_OFFSETS = np.array(list(STEPS.values()))
+
+
+def check_size(width: object, height: object) -> tuple[int, int]:
+    width, height = whole_number("the width", width, 1, SIDE_LIMIT), whole_number("the height", height, 1, SIDE_LIMIT)
+    if width * height > CELL_LIMIT:
+        raise InputError(f"a map of {width:,} × {height:,} is past the limit of {CELL_LIMIT:,} cells")
+    return width, height
+
+
+def size_option(size: int | tuple[int, int]) -> tuple[int, int]:
+    return check_size(*size) if isinstance(size, tuple | list) and len(size) == 2 else check_size(size, size)
+
+
+def offsets(width: int) -> Array:
+    """Return what each move adds to a cell's number."""
+    return _OFFSETS @ (1, width)
+
+
+def exits(terrain: Array, connectivity: int) -> Array:
+    """Return each cell's legal moves, a bit each. 0 is a wall; a move stays on one terrain, and cuts no corner."""
+    height, width = terrain.shape
+    framed = np.zeros((height + 2, width + 2), terrain.dtype)
+    framed[1:-1, 1:-1] = terrain
+    legal = np.zeros(terrain.shape, np.uint8)
+    for move, (dx, dy) in enumerate(_OFFSETS[:connectivity].tolist()):
+        is_open = terrain != 0
+        for x, y in {(dx, dy), (dx, 0), (0, dy)} - {(0, 0)}:
+            is_open &= framed[1 + y : 1 + y + height, 1 + x : 1 + x + width] == terrain
+        legal |= is_open.view(np.uint8) * np.uint8(1 << move)
+    return legal.ravel()
+
+
+@inlined
+def list_moves(legal: int, last: int, out: Array) -> int:
+    """Write out the moves whose bits are set, but for the one that undoes `last`."""
+    count = 0
+    legal &= ~((last != NO_MOVE) << ((last ^ 1) & 15))
+    while legal:
+        out[count] = lowest_bit(legal)
+        legal &= legal - 1
+        count += 1
+    return count
+
+
+@inlined
+def coordinates(cell: int, width: int) -> tuple[Any, Any]:
+    y = np.int64(np.uint32(cell) // np.uint32(width))  # 32-bit division is the quick one
+    return cell - y * width, y
+
+
+def points(cells: Array, width: int) -> Array:
+    """Return an (x, y) row for each cell number."""
+    rows = np.empty((len(cells), 2), np.int64)
+    np.divmod(cells, width, rows[:, 1], rows[:, 0])
+    return rows
+
+
+def free_cell(name: str, point: object, terrain: Array) -> int:
+    """Return the number of the cell at (x, y), which must be on the map and free."""
+    pair = numbers(name, point, 1, whole=True).tolist()
+    if len(pair) != 2:
+        raise InputError(f"{name} must be a pair (x, y), not {len(pair)} numbers")
+    (x, y), (height, width) = pair, terrain.shape
+    on_map = 0 <= x < width and 0 <= y < height
+    if on_map and terrain[y, x]:
+        return y * width + x
+    fits_swapped = 0 <= y < width and 0 <= x < height and terrain[x, y]
+    hint = "; swapping x and y would fit: x is the column, y the row" if fits_swapped else ""
+    raise InputError(f"{name} ({x}, {y}) is {'on a wall' if on_map else f'off the {width} × {height} map'}{hint}")
+
+
+def free_cells(name: str, pairs: object, terrain: Array) -> Array:
+    """As `free_cell`, for an (x, y) row each."""
+    if isinstance(pairs, list | tuple | np.ndarray) and len(pairs) == 0:
+        return np.zeros(0, np.int64)
+    rows, (height, width) = numbers(f"the {name}s", pairs, 2, whole=True), terrain.shape
+    if rows.shape[1] != 2:
+        raise InputError(f"the {name}s must have an (x, y) row each, not the shape {rows.shape}")
+    x, y = rows.T
+    good = (x >= 0) & (x < width) & (y >= 0) & (y < height)
+    good &= terrain[y * good, x * good] != 0
+    if not good.all():
+        free_cell(f"{name} {good.argmin()} at", rows[good.argmin()], terrain)
+    return y * width + x
+
+
+def regions(terrain: Array) -> Array:
+    """Label the cells so that two share a label if a path joins them. Walls are 0."""
+    from scipy.ndimage import label  # slow to import, and solving seldom needs it
+
+    labels = np.zeros(terrain.shape, np.int32)
+    for ground in range(1, int(terrain.max()) + 1):
+        found, _ = label(terrain == ground)  # a diagonal joins nothing new, as it cuts no corner
+        labels += np.where(found, found + labels.max(), 0)
+    return labels.ravel()
+
+
+def symbols(rows: list[tuple[Line, str]], size_line: Line, size: tuple[int, int], alphabet: str) -> Array:
+    """Return the rows of a map file as an array of character codes, once they fit the size and the alphabet."""
+    (width, height), known = size, str.maketrans("", "", alphabet)
+    for line, row in rows[:height]:
+        if unknown := row.translate(known):
+            raise line.error(f"unknown symbol {unknown[0]!r} at x = {row.index(unknown[0])}; a map holds {alphabet!r}")
+        if len(row) != width:
+            raise line.error(f"the row has {len(row)} cells, but the width is {width}")
+    if len(rows) != height:
+        line = rows[height][0] if len(rows) > height else size_line
+        raise line.error(f"the map has {len(rows)} rows, but the height is {height}")
+    return np.frombuffer("".join(row for _, row in rows).encode(), np.uint8).reshape(height, width)
+
+
+def draw(codes: Array) -> str:
+    """Return an array of character codes as lines of text."""
+    return "".join(f"{row.tobytes().decode()}\n" for row in codes)
+
+
+def digest(*arrays: Array) -> str:
+    """Return a short name for a map's contents."""
+    hashed = hashlib.sha256()
+    for array in arrays:
+        hashed.update(repr(array.shape).encode() + array.tobytes())
+    return hashed.hexdigest()[:12]

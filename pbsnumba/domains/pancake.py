@@ -1,0 +1,153 @@
+"""The pancake puzzle: sort a stack by flipping its top, with the gap heuristic (Helmert, SoCS 2010)."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pbsnumba.domains.problem import Kind, Problem, Space, Traits, numbers
+from pbsnumba.domains.text import Line, filled_lines, without_header
+from pbsnumba.errors import InputError, whole_number
+from pbsnumba.kernels.contract import rules
+from pbsnumba.kernels.jit import Array, as_bytes, inlined
+
+MAX_SIZE = 255
+SUFFIXES = (".in", ".txt", ".csv")
+
+_ID_COLUMNS = {"id", "index", "instance", "name", "no", "number", "problem"}
+_ANSWER_COLUMNS = {"cost", "length", "opt", "optimal"}
+
+
+@inlined
+def _is_gap(upper: np.uint8, lower: np.uint8) -> int:
+    return 1 if abs(np.int64(upper) - np.int64(lower)) > 1 else 0
+
+
+@rules
+class PancakeRules(NamedTuple):
+    """A state is a byte for each pancake, top first, and one for the plate. A move is how many are flipped."""
+
+    size: int
+
+    def moves(self, state: Array, last: int, out: Array) -> int:
+        count = self.size - 1 - (last <= self.size)
+        for index in range(count):
+            out[index] = index + 2 + (index + 2 >= last)
+        return count
+
+    def cost(self, state: Array, move: int) -> float:
+        return 1.0
+
+    def apply(self, state: Array, move: int, child: Array) -> None:
+        stack, flipped = as_bytes(state), as_bytes(child)
+        for place in range(move):
+            flipped[place] = stack[np.uint64(move - 1 - place)]
+
+    def is_goal(self, state: Array, goal: Array) -> bool:
+        return self.heuristic(state, goal) == 0
+
+    def heuristic(self, state: Array, goal: Array) -> float:
+        stack, gaps = as_bytes(state), 0
+        for place in range(self.size):
+            gaps += _is_gap(stack[place], stack[place + 1])
+        return float(gaps)
+
+    def child_heuristic(self, state: Array, h: float, move: int, child: Array, goal: Array) -> float:
+        stack = as_bytes(state)
+        return h + (_is_gap(stack[0], stack[move]) - _is_gap(stack[np.uint64(move - 1)], stack[move]))
+
+
+class Pancakes(Space):
+    domain = "pancake"
+
+    def __init__(self, size: int) -> None:
+        self.size = size
+        self.rules = PancakeRules(size)
+        self.traits = Traits(size, consistent=True, max_whole_cost=1, max_h=size, defers=True)
+        self.sorted = self.pack(np.arange(size))
+
+    @property
+    def kind(self) -> Kind:
+        return {"size": self.size, "heuristic": "gap", "cost": "unit"}
+
+    def pack(self, stack: Array) -> Array:
+        state = np.zeros(self.size // 8 + 1, np.int64)
+        as_bytes(state)[: self.size + 1] = [*stack, self.size]
+        return state
+
+    def unpack(self, states: Array) -> Array:
+        return as_bytes(states)[:, : self.size].astype(np.int64)
+
+    def name_moves(self, moves: Array) -> list[Any]:
+        return moves.tolist()
+
+    def text(self, start: Array, goal: Array) -> str:
+        return f"{self.size}\n{' '.join(map(str, as_bytes(start)[: self.size]))}\n"
+
+
+_space_of_size = cache(Pancakes)
+
+
+def pancake(stack: ArrayLike) -> Problem:
+    """Return the problem of sorting `stack`: a permutation, top first, counted from 0 or from 1."""
+    cakes = numbers("the stack", stack, 1, whole=True)
+    size = whole_number("the number of pancakes", len(cakes), 1, MAX_SIZE)
+    first, seen = (0 if 0 in cakes else 1), set()
+    for cake in cakes.tolist():
+        if cake in seen:
+            raise InputError(f"pancake {cake} is repeated")
+        if not first <= cake < first + size:
+            raise InputError(f"pancake {cake} is out of range: a stack of {size} holds {first} to {first + size - 1}")
+        seen.add(cake)
+    space = _space_of_size(size)
+    return Problem(space, space.pack(cakes - first), space.sorted)
+
+
+def generate(random: np.random.Generator, *, size: int = 40) -> Iterator[Problem]:
+    size = whole_number("size", size, 1, MAX_SIZE)
+    while True:
+        yield pancake(random.permutation(size))
+
+
+def read(paths: list[Path], *, size: int | None = None) -> Iterator[Problem]:
+    for path in paths:
+        stacks = list(_stacks(filled_lines(path)))
+        for line, stack in stacks:
+            if size is not None and len(stack) != size:
+                raise line.error(f"the stack has {len(stack)} pancakes, but size is {size!r}")
+            with line:
+                yield replace(pancake(stack), name=path.name if len(stacks) == 1 else f"{path.name}:{line.number}")
+
+
+def _stacks(lines: list[Line]) -> Iterator[tuple[Line, list[int]]]:
+    """Yield each stack with the line that it starts on. A header may name a first id and a last answer column."""
+    columns = [name.lower() for name in lines[0].fields()] if lines[0].is_header() else [""]
+    stack_fields = slice(int(columns[0] in _ID_COLUMNS), -1 if columns[-1] in _ANSWER_COLUMNS else None)
+    rows = [(line, line.integers(line.fields()[stack_fields])) for line in without_header(lines)]
+    if len(rows[0][1]) == 1 and rows[0][1] != [0] and (len(rows) > 1 or rows[0][1] != [1]):
+        yield from _counted_stacks(iter(rows))
+        return
+    for line, stack in rows:
+        if len(stack) != len(rows[0][1]):
+            raise line.error(f"the row has {len(stack)} pancakes, but line {rows[0][0].number} has {len(rows[0][1])}")
+        yield line, stack
+
+
+def _counted_stacks(rows: Iterator[tuple[Line, list[int]]]) -> Iterator[tuple[Line, list[int]]]:
+    """Read N, then N pancakes on one line or several. Further stacks may repeat N or go without."""
+    size = 0
+    for line, stack in rows:
+        if len(stack) == 1:
+            with line:
+                size = whole_number("the number of pancakes", stack[0], 1, MAX_SIZE)
+            line, stack = next(rows, (line, []))
+        first_row = len(stack)
+        while len(stack) < size and (row := next(rows, None)):
+            stack = stack + row[1]
+        if len(stack) != size:
+            raise line.error(f"expected {size} pancakes, but the row has {first_row}")
+        yield line, stack

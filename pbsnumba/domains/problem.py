@@ -1,0 +1,184 @@
+"""The Python face of a domain: a space of states, and the problems posed in it."""
+
+import math
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple, overload
+
+import numpy as np
+
+from pbsnumba.errors import InputError
+from pbsnumba.kernels import jit
+from pbsnumba.kernels.contract import NO_MOVE, Rules
+from pbsnumba.kernels.jit import Array
+
+COST_LIMIT = 1e100  # of one move: no sum or product in a search can then overflow
+
+Kind = dict[str, str | int]
+
+
+class Traits(NamedTuple):
+    """What a search may assume of a space. It picks its table, open list and shortcuts from these."""
+
+    max_moves: int  # from any one state
+    consistent: bool = False
+    max_whole_cost: float = math.inf  # of a move, if every cost and h is a whole number
+    max_h: float = math.inf
+    state_count: int = 0  # if every state is one word below this, and an array that long is worth having
+    defers: bool = False  # moves are many, and `child_heuristic` does not read the child
+
+
+class Space(ABC):
+    """All that problems can share: the rules, and how states and moves look to a user."""
+
+    domain: ClassVar[str]
+    rules: Rules
+    traits: Traits
+
+    @property
+    @abstractmethod
+    def kind(self) -> Kind:
+        """The sizes and options that a model fitted here depends on."""
+
+    @abstractmethod
+    def unpack(self, states: Array) -> Array:
+        """Turn rows of packed states into the rows of `Result.path`."""
+
+    @abstractmethod
+    def name_moves(self, moves: Array) -> list[Any]:
+        """Turn move numbers into the items of `Result.moves`."""
+
+    @abstractmethod
+    def text(self, start: Array, goal: Array) -> str:
+        """Return a problem's file."""
+
+    def shared_files(self) -> dict[str, bytes]:
+        """Return the files that `text` refers to, by name."""
+        return {}
+
+    @cached_property
+    def rules_type(self) -> tuple[type, str]:
+        """Spaces with the same value here run on the same machine code."""
+        return type(self.rules), str(jit.type_of(self.rules))
+
+
+@dataclass(frozen=True, eq=False, repr=False, slots=True)
+class Problem:
+    """One start and one goal. Make it with `generate`, `read` or a domain's constructor."""
+
+    space: Space
+    packed_start: Array
+    packed_goal: Array
+    name: str = ""
+
+    @property
+    def domain(self) -> str:
+        return self.space.domain
+
+    @property
+    def start(self) -> Array:
+        """The start, as a row of `Result.path`."""
+        return self.space.unpack(self.packed_start[None])[0]
+
+    @property
+    def start_h(self) -> float:
+        """The heuristic's value at the start."""
+        return float(self.space.rules.heuristic(self.packed_start, self.packed_goal))
+
+    def replay(self, moves: Iterable[Any]) -> float:
+        """Make the moves, and return their cost. Raise `InputError` if one is illegal or they miss the goal."""
+        rules, state, cost = self.space.rules, self.packed_start, 0.0
+        legal = np.empty(self.space.traits.max_moves, np.uint16)
+        for step, move in enumerate(moves, 1):
+            names = self.space.name_moves(legal[: rules.moves(state, NO_MOVE, legal)])
+            wanted = tuple(move) if isinstance(move, list) else move  # JSON has no tuples
+            if wanted not in names:
+                raise InputError(f"move {step}, {move!r}, is not legal there; the legal moves are {names}")
+            number, child = int(legal[names.index(wanted)]), state.copy()
+            cost += rules.cost(state, number)
+            rules.apply(state, number, child)
+            state = child
+        if not rules.is_goal(state, self.packed_goal):
+            raise InputError("the moves do not end at a goal")
+        return float(cost)
+
+    def text(self) -> str:
+        """The problem as `write` stores it."""
+        return self.space.text(self.packed_start, self.packed_goal)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Problem) and self.text() == other.text()
+
+    def __hash__(self) -> int:
+        return hash(self.text())
+
+    def __repr__(self) -> str:
+        kind = ", ".join(f"{name}={value}" for name, value in self.space.kind.items())
+        return f"<{self.domain} problem{f' {self.name!r}' if self.name else ''}: {kind}>"
+
+
+@dataclass(frozen=True, eq=False, repr=False, slots=True)
+class Problems(Sequence[Problem]):
+    """Problems in one space, held as two arrays with a row each."""
+
+    space: Space
+    packed_starts: Array
+    packed_goals: Array
+
+    def __len__(self) -> int:
+        return len(self.packed_starts)
+
+    @overload
+    def __getitem__(self, index: int) -> Problem: ...
+    @overload
+    def __getitem__(self, index: slice) -> "Problems": ...
+    def __getitem__(self, index: int | slice) -> "Problem | Problems":
+        starts, goals = self.packed_starts[index].copy(), self.packed_goals[index].copy()
+        return Problem(self.space, starts, goals) if starts.ndim == 1 else Problems(self.space, starts, goals)
+
+    def __repr__(self) -> str:
+        return f"<{len(self):,} {self.space.domain} problems>"
+
+
+def check_problem(value: object) -> Problem:
+    if not isinstance(value, Problem):
+        hint = "; solve_many takes several" if isinstance(value, list | Problems) else ""
+        raise InputError(f"expected a problem from generate, read or a constructor, not a {type(value).__name__}{hint}")
+    return value
+
+
+def check_problems(values: Iterable[Problem]) -> Sequence[Problem]:
+    if isinstance(values, Problems):
+        return values
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        raise InputError(f"expected a list of problems, not a {type(values).__name__}")
+    return [check_problem(value) for value in values]
+
+
+def spaces_of(problems: Sequence[Problem]) -> list[tuple[Space, int]]:
+    """Return each distinct space with the number of its problems."""
+    if isinstance(problems, Problems):
+        return [(problems.space, len(problems))]
+    return list(Counter(problem.space for problem in problems).items())
+
+
+def numbers(name: str, values: object, dimensions: int, *, whole: bool = False) -> Array:
+    """Return a user's list or array as a numeric array of so many dimensions, which may share its memory."""
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise InputError(f"the rows of {name} differ in length") from None
+    if array.dtype.kind not in "biuf" or array.ndim != dimensions:
+        wanted = "list" if dimensions == 1 else f"{dimensions}-dimensional array"
+        raise InputError(f"{name} must be a {wanted} of numbers, not {array.dtype} of shape {array.shape}")
+    if whole and array.dtype.kind == "f" and not (exact := (array == np.floor(array)) & (abs(array) < 2**53)).all():
+        raise InputError(f"{name} must hold whole numbers, not {array[~exact][0]}")
+    return array.astype(np.int64, copy=False) if whole else array
+
+
+def max_whole_cost(costs: Array) -> float:
+    """Return the greatest of some finite costs if all are whole, else infinity, as `Traits` wants it."""
+    return float(costs.max(initial=0)) if (costs == np.floor(costs)).all() else math.inf

@@ -1,0 +1,93 @@
+"""Reading text files as people save them, with errors that name the file and the line."""
+
+import io
+import itertools
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from pbsnumba.errors import FileError, InputError
+from pbsnumba.files import read_text
+
+_MAX_FIELDS = 1000
+_SEPARATORS = r"\s,;\""
+_FIELD = re.compile(f"[^{_SEPARATORS}]+")
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+_CELL_SEPARATORS = str.maketrans("", "", '\t,;"')
+
+
+class Line(NamedTuple):
+    """One line of a file. In a `with` block, it adds its place to any `InputError`."""
+
+    path: Path
+    number: int
+    text: str
+
+    def error(self, cause: str) -> FileError:
+        return FileError(f"{self.path}, line {self.number}: {cause}")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, InputError) and not isinstance(error, FileError):
+            raise self.error(str(error)) from None
+
+    def is_blank(self) -> bool:
+        return _FIELD.search(self.text) is None
+
+    def fields(self) -> list[str]:
+        fields = [match[0] for match in itertools.islice(_FIELD.finditer(self.text), _MAX_FIELDS + 1)]
+        if len(fields) > _MAX_FIELDS:
+            raise self.error(f"more than {_MAX_FIELDS:,} values on one line")
+        return fields
+
+    def is_header(self) -> bool:
+        """A row that holds any number is data, so that a typing slip cannot make it vanish."""
+        return not any(map(is_number, self.fields()))
+
+    def cells(self) -> str:
+        """Return the line as a row of a map, one character a cell."""
+        return self.text.translate(_CELL_SEPARATORS)
+
+    def reals(self, fields: list[str]) -> list[float]:
+        for field in fields:
+            if not is_number(field):
+                raise self.error(f"expected a number, not {field[:40]!r}")
+        return [float(field) for field in fields]
+
+    def integers(self, fields: list[str], expected: str = "") -> list[int]:
+        """Return whole numbers. `expected` names them, a word each, if their count is fixed."""
+        if expected and len(fields) != len(expected.split()):
+            raise self.error(f"expected '{expected}', not {' '.join(fields)[:60]!r}")
+        values = self.reals(fields)
+        for field, value in zip(fields, values, strict=True):
+            if not value.is_integer() or abs(value) > 2**53:
+                raise self.error(f"expected a whole number below 2^53, not {field[:40]!r}")
+        return [int(value) for value in values]
+
+
+def is_number(field: str) -> bool:
+    return len(field) < 100 and _NUMBER.fullmatch(field) is not None
+
+
+def all_lines(path: Path) -> Iterator[Line]:
+    for number, text in enumerate(io.StringIO(read_text(path), newline=None), 1):
+        yield Line(path, number, text.removesuffix("\n"))
+
+
+def filled_lines(path: Path) -> list[Line]:
+    """Return the lines that are not blank. There is at least one."""
+    lines = [line for line in all_lines(path) if not line.is_blank()]
+    if not lines:
+        raise Line(path, 1, "").error("the file is empty")
+    return lines
+
+
+def without_header(lines: list[Line]) -> list[Line]:
+    if not lines[0].is_header():
+        return lines
+    if len(lines) == 1:
+        raise lines[0].error(f"expected data, but found only {lines[0].text[:60]!r}")
+    return lines[1:]

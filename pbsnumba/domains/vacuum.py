@@ -1,0 +1,210 @@
+"""The vacuum world: a robot on a 4-connected grid cleans every dirty cell, and may end anywhere."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pbsnumba.domains import maps
+from pbsnumba.domains.problem import Kind, Problem, Space, Traits, numbers
+from pbsnumba.domains.text import Line, all_lines, filled_lines, without_header
+from pbsnumba.errors import InputError, real_number, whole_number
+from pbsnumba.kernels.contract import rules
+from pbsnumba.kernels.jit import Array, lowest_bit, scratch
+
+MAX_DIRT = 37  # with the number of a cell, it fills one word
+SUFFIXES = (".in", ".txt")
+
+_SUCK = 4  # a move, and in `exits` the bit of a cell that starts dirty
+_MOVE_NAMES = np.array([*list(maps.STEPS)[:_SUCK], "suck"], object)
+_DENSE_STATES = 2**23  # past this, a search visits too small a share of the states for an array to pay
+_FAR = 2**40
+_ALPHABET = "#*V@X._ "  # X is the robot on a dirty cell
+
+
+@rules
+class VacuumRules(NamedTuple):
+    """A state is a bit for each dirt that is left, above the robot's cell."""
+
+    exits: Array
+    offsets: Array
+    dirt: Array  # a row of x, y and cell for each
+    width: int
+    cell_bits: int
+    solvable: bool
+
+    def cell(self, state: Array) -> int:
+        return state[0] & ((1 << self.cell_bits) - 1)
+
+    def dirt_here(self, state: Array) -> int:
+        """Return the state's bit for the dirt under the robot, or 0."""
+        if self.exits[np.uint32(self.cell(state))] >> _SUCK:
+            for index in range(len(self.dirt)):
+                if self.dirt[index, 2] == self.cell(state):
+                    return state[0] & (1 << (index + self.cell_bits))
+        return 0
+
+    def moves(self, state: Array, last: int, out: Array) -> int:
+        if self.dirt_here(state):
+            out[0] = _SUCK
+            return 1
+        return maps.list_moves(np.int64(self.exits[np.uint32(self.cell(state))] & 15), last, out)
+
+    def cost(self, state: Array, move: int) -> float:
+        return 1.0
+
+    def apply(self, state: Array, move: int, child: Array) -> None:
+        child[0] += -self.dirt_here(state) if move == _SUCK else self.offsets[move]
+
+    def is_goal(self, state: Array, goal: Array) -> bool:
+        return state[0] >> self.cell_bits == 0
+
+    def distance(self, x: int, y: int, index: int) -> int:
+        return abs(x - self.dirt[np.uint32(index), 0]) + abs(y - self.dirt[np.uint32(index), 1])
+
+    def nearest_dirt(self, state: Array) -> int:
+        x, y = maps.coordinates(self.cell(state), self.width)
+        left, nearest = state[0] >> self.cell_bits, _FAR
+        while left:
+            nearest = min(nearest, self.distance(x, y, lowest_bit(left)))
+            left &= left - 1
+        return nearest
+
+    def heuristic(self, state: Array, goal: Array) -> float:
+        """The nearest dirt, a spanning tree of the dirt by Prim's algorithm, and a move to suck up each."""
+        outside = state[0] >> self.cell_bits
+        if not outside or not self.solvable:
+            return math.inf if outside else 0.0
+        reach, total, joined = scratch(), self.nearest_dirt(state), lowest_bit(outside)
+        for index in range(len(self.dirt)):
+            reach[index] = 0 if index == joined else _FAR
+        while outside:
+            total += reach[joined] + 1
+            outside &= ~(1 << joined)
+            x, y, left, least = self.dirt[joined, 0], self.dirt[joined, 1], outside, _FAR
+            while left:
+                index = lowest_bit(left)
+                reach[index] = min(reach[index], self.distance(x, y, index))
+                if reach[index] < least:
+                    joined, least = index, reach[index]
+                left &= left - 1
+        return float(total)
+
+    def child_heuristic(self, state: Array, h: float, move: int, child: Array, goal: Array) -> float:
+        if move == _SUCK:
+            return self.heuristic(child, goal)
+        return h + (self.nearest_dirt(child) - self.nearest_dirt(state))
+
+
+class Room(Space):
+    domain = "vacuum"
+
+    def __init__(self, free: Array, robot: int, dirt: Array) -> None:
+        self.free, self.dirt = free, dirt
+        self.height, self.width = free.shape
+        self.cell_bits = (free.size - 1).bit_length()
+        states = 1 << (self.cell_bits + len(dirt))
+        # A search soon exhausts a small space. In a large one, it would never learn that some dirt is walled in.
+        solvable = states <= _DENSE_STATES or len(set(maps.regions(free)[[robot, *dirt]])) == 1
+        exits = maps.exits(free, 4)
+        exits[dirt] |= 1 << _SUCK
+        places = np.column_stack([maps.points(dirt, self.width), dirt])
+        self.rules = VacuumRules(exits, maps.offsets(self.width), places, self.width, self.cell_bits, solvable)
+        # A spanning tree of k points is no longer than a tour of them in √k strips.
+        max_h = (math.isqrt(len(dirt)) + 3) * (self.width + self.height) + len(dirt)
+        self.traits = Traits(4, True, max_whole_cost=1, max_h=max_h, state_count=states * (states <= _DENSE_STATES))
+
+    @cached_property
+    def kind(self) -> Kind:
+        size = f"{self.width}x{self.height}"
+        return {"size": size, "dirt": len(self.dirt), "heuristic": "mst", "cost": "unit", "map": maps.digest(self.free)}
+
+    def unpack(self, states: Array) -> Array:
+        return maps.points(states[:, 0] & ((1 << self.cell_bits) - 1), self.width)
+
+    def name_moves(self, moves: Array) -> list[Any]:
+        return _MOVE_NAMES[moves].tolist()
+
+    def text(self, start: Array, goal: Array) -> str:
+        codes = np.where(self.free, ord("."), ord("#")).astype(np.uint8)
+        codes.flat[self.dirt] = ord("*")
+        ((x, y),) = self.unpack(start[None])
+        codes[y, x] = ord("X" if codes[y, x] == ord("*") else "V")
+        return f"{self.width} {self.height}\n\n{maps.draw(codes)}"
+
+
+def vacuum(free_cells: ArrayLike, robot: ArrayLike, dirt: ArrayLike) -> Problem:
+    """Return a vacuum problem. `free_cells` is indexed [y, x]; `robot` is an (x, y), and `dirt` a list of them."""
+    cells = numbers("the map", free_cells, 2)
+    maps.check_size(*cells.shape[::-1])
+    if cells.dtype != bool and not ((cells == 0) | (cells == 1)).all():
+        raise InputError("the map must be true (or 1) where a cell is free, and false (or 0) at a wall")
+    free = cells.astype(bool, order="C")
+    robot_cell, dirt_cells = (
+        maps.free_cell("the robot", robot, free),
+        np.sort(maps.free_cells("dirty cell", dirt, free)),
+    )
+    whole_number("the number of dirty cells", len(dirt_cells), 0, MAX_DIRT)
+    if (repeated := dirt_cells[1:] == dirt_cells[:-1]).any():
+        y, x = divmod(dirt_cells[repeated.argmax()], free.shape[1])
+        raise InputError(f"dirty cell ({x}, {y}) is repeated")
+    room = Room(free, robot_cell, dirt_cells)
+    start = np.array([((1 << len(dirt_cells)) - 1) << room.cell_bits | robot_cell])
+    return Problem(room, start, start)
+
+
+def generate(
+    random: np.random.Generator, *, size: int | tuple[int, int] = 200, walls: float = 0.35, dirt: int = 5
+) -> Iterator[Problem]:
+    width, height = maps.size_option(size)
+    dirt = whole_number("dirt", dirt, 0, MAX_DIRT)
+    wall_count = int(real_number("walls", walls, 0, 1, "[)") * width * height)
+    while True:
+        for _ in range(max(1, min(100, 10**7 // (width * height)))):
+            free = np.ones((height, width), bool)
+            free.flat[random.choice(free.size, wall_count, replace=False, shuffle=False)] = False
+            labels = maps.regions(free)
+            reachable = np.flatnonzero(labels == 1 + np.bincount(labels)[1:].argmax())
+            if len(reachable) > dirt:
+                break
+        else:
+            raise InputError(f"a {width} × {height} map with walls={walls} has no room for a robot and {dirt} dirt")
+        places = maps.points(random.choice(reachable, dirt + 1, replace=False), width)
+        yield vacuum(free, places[0], places[1:])
+
+
+def read(paths: list[Path]) -> Iterator[Problem]:
+    for path in paths:
+        size_line = without_header(filled_lines(path))[0]
+        with size_line:
+            size = maps.check_size(*size_line.integers(size_line.fields(), "width height"))
+        rows = _map_rows([line for line in all_lines(path) if line.number > size_line.number], *size)
+        codes = maps.symbols(rows, size_line, size, _ALPHABET)
+        robots = np.argwhere((codes == ord("V")) | (codes == ord("@")) | (codes == ord("X")))
+        if len(robots) != 1:
+            line = rows[robots[1, 0]][0] if len(robots) else size_line
+            raise line.error(f"the map must have one robot (V or @), but it has {len(robots)}")
+        with size_line:
+            dirt = np.argwhere((codes == ord("*")) | (codes == ord("X")))
+            yield replace(vacuum(codes != ord("#"), robots[0, ::-1], dirt[:, ::-1]), name=path.name)
+
+
+def _map_rows(lines: list[Line], width: int, height: int) -> list[tuple[Line, str]]:
+    """Pick the rows out of the lines below the size. A space is a free cell, so blanks need care."""
+    rows = [line for line in lines[1:] if not line.is_blank()]
+    if len(rows) > height and lines[0].is_blank() and not set(rows[0].cells()) <= set(_ALPHABET):
+        lines, rows = lines[lines.index(rows[0]) :], rows[1:]  # a blank line has pushed the ignored one down
+    if len(rows) < height:
+        rows = [line for line in lines[1:] if not line.is_blank() or len(line.cells()) >= width]
+    texts = [row.cells().rstrip(" ") for row in rows]
+    # Editors strip trailing spaces, which are cells only in a map that is drawn with spaces.
+    spaced = not any("." in text or "_" in text for text in texts) and any(" " in text for text in texts)
+    return [
+        (row, text.ljust(width if spaced and row.cells() == row.text else min(width, len(row.cells()))))
+        for row, text in zip(rows, texts, strict=True)
+    ]
