@@ -1,0 +1,1 @@
+"""Plain Python around the kernels: the table of algorithms, limits, buffers, batches and results."""

@@ -1,0 +1,42 @@
+"""What this machine can give: memory and processors."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+_RESERVE = 0.08  # the share of all memory that is left to everything else
+_OWN_GROUPS = Path("/proc/self/cgroup")
+_GROUPS = Path("/sys/fs/cgroup")
+# By controller, for control groups version 2 and 1: the limit, the use, and the part of it that can be reclaimed.
+_GROUP_FILES = {
+    "": ("memory.max", "memory.current", "inactive_file"),
+    "memory": ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file"),
+}
+
+
+def spare_memory() -> float:
+    """Return the bytes that can still be taken without swapping or being killed."""
+    import psutil  # small searches never ask
+
+    memory = psutil.virtual_memory()
+    return min(free - _RESERVE * total for total, free in [(memory.total, memory.available), *_control_groups()])
+
+
+def _control_groups() -> Iterator[tuple[int, int]]:
+    """Yield the total and free bytes under each limit that a container or a batch system has set on this process."""
+    with contextlib.suppress(OSError):
+        for entry in _OWN_GROUPS.read_text().splitlines():
+            _, controller, group = entry.split(":", 2)
+            if controller in _GROUP_FILES:
+                limit_file, use_file, reclaimable = _GROUP_FILES[controller]
+                own = Path(group.lstrip("/"))
+                for folder in (_GROUPS / controller / level for level in (own, *own.parents)):
+                    with contextlib.suppress(OSError, ValueError, KeyError):  # no such level, or a limit of "max"
+                        limit, used = (int((folder / name).read_text()) for name in (limit_file, use_file))
+                        statistics = dict(line.split() for line in (folder / "memory.stat").read_text().splitlines())
+                        yield limit, limit - used + int(statistics[reclaimable])
+
+
+def processors() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,0 +1,135 @@
+"""What a search returns: a `Result`, or for a batch `Results`, which has the same fields as columns."""
+
+import bisect
+import itertools
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cached_property
+from typing import Any, overload
+
+import numpy as np
+
+from pbsnumba.kernels import records
+from pbsnumba.kernels.jit import Array
+from pbsnumba.search.algorithms import Search
+from pbsnumba.search.driver import Answers
+
+
+class Status(StrEnum):
+    SOLVED = "solved"
+    UNSOLVABLE = "unsolvable"
+    TIME_LIMIT = "time-limit"
+    MEMORY_LIMIT = "memory-limit"
+    EXPANSION_LIMIT = "expansion-limit"
+
+    def __repr__(self) -> str:
+        return repr(self.value)
+
+
+_LIMITS = {
+    records.TIME_LIMIT: Status.TIME_LIMIT,
+    records.MEMORY_LIMIT: Status.MEMORY_LIMIT,
+    records.EXPANSION_LIMIT: Status.EXPANSION_LIMIT,
+}
+_REASONS = {records.GOAL: "goal", records.EXHAUSTED: "exhausted", records.MAX_FMIN: "max-fmin"}
+_REASONS |= {stop: status.value for stop, status in _LIMITS.items()}
+_GUARANTEES = {
+    records.UNPROVEN: "none",
+    records.OPTIMAL: "optimal",
+    records.CERTAIN: "certain",
+    records.PROBABLE: "probable",
+}
+
+
+@dataclass(frozen=True)
+class Result:
+    """The outcome of one search. At a limit it holds the best solution and bound so far."""
+
+    status: Status
+    cost: float  # inf if there is no solution
+    lower_bound: float  # proven: the optimal cost is at least this
+    guarantee: str  # optimal; certain or probable, of cost ≤ (1 + epsilon) × optimal; or none
+    reason: str  # why it stopped: goal, exhausted, the condition that held, or the limit
+    expanded: int
+    generated: int
+    seconds: float = field(compare=False)
+    moves: tuple[Any, ...] | None = field(repr=False)
+    path: Array | None = field(repr=False, compare=False)  # a row for each state, from the start to the goal
+    algorithm: str = field(repr=False)
+    epsilon: float = field(repr=False)
+    start_h: float = field(repr=False)
+    reopened: int = field(repr=False)
+    block: int = field(repr=False)  # the most nodes expanded at a time; 1 is the textbook order
+
+
+def _status(stop: int, has_solution: bool) -> Status:
+    return _LIMITS.get(stop) or (Status.SOLVED if has_solution else Status.UNSOLVABLE)
+
+
+def _reason(stop: int, search: Search) -> str:
+    return _REASONS.get(stop, search.threshold.condition)
+
+
+def result_of(answers: Answers, index: int, search: Search) -> Result:
+    cost, bound, start_h, seconds, expanded, generated, reopened, block, stop, proof, at, size = answers.outcomes.item(
+        index
+    )
+    moves = path = None
+    if size and answers.path_moves is not None and answers.path_states is not None:
+        moves = tuple(answers.space.name_moves(answers.path_moves[at + 1 : at + size]))
+        path = answers.space.unpack(answers.path_states[at : at + size])
+    verdict = _status(stop, cost < math.inf), cost, bound, _GUARANTEES[proof], _reason(stop, search)
+    settings = search.algorithm, search.epsilon
+    return Result(*verdict, expanded, generated, seconds, moves, path, *settings, start_h, reopened, block)
+
+
+class Results(Sequence[Result]):
+    """The results of a batch, in its order. An item is a `Result`; each of its plain fields is also a NumPy column."""
+
+    def __init__(self, parts: list[Answers], search: Search) -> None:
+        self._parts, self._search = parts, search
+        self._firsts = [0, *itertools.accumulate(len(part.outcomes) for part in parts)]
+        self._outcomes = outcomes = np.frombuffer(b"".join(part.outcomes.tobytes() for part in parts), records.OUTCOME)
+        self.cost: Array = outcomes["cost"].copy()
+        self.lower_bound: Array = outcomes["lower_bound"].copy()
+        self.start_h: Array = outcomes["start_h"].copy()
+        self.seconds: Array = outcomes["seconds"].copy()
+        self.expanded: Array = outcomes["expanded"].copy()
+        self.generated: Array = outcomes["generated"].copy()
+        self.reopened: Array = outcomes["reopened"].copy()
+        self.block: Array = outcomes["block"].copy()
+
+    @cached_property
+    def status(self) -> Array:
+        names = [[_status(-stop, solved).value for solved in (False, True)] for stop in range(records.STOP_COUNT + 1)]
+        return np.array(names)[-self._outcomes["stop"], np.isfinite(self._outcomes["cost"]).astype(int)]
+
+    @cached_property
+    def reason(self) -> Array:
+        names = [_reason(-stop, self._search) for stop in range(records.STOP_COUNT + 1)]
+        return np.array(names)[-self._outcomes["stop"]]
+
+    @cached_property
+    def guarantee(self) -> Array:
+        return np.array([_GUARANTEES[proof] for proof in range(len(_GUARANTEES))])[self._outcomes["proof"]]
+
+    def __len__(self) -> int:
+        return self._firsts[-1]
+
+    @overload
+    def __getitem__(self, index: int) -> Result: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Result]: ...
+    def __getitem__(self, index: int | slice) -> Result | list[Result]:
+        if isinstance(index, slice):
+            return [self[each] for each in range(len(self))[index]]
+        index = range(len(self))[index]
+        part = bisect.bisect_right(self._firsts, index) - 1
+        return result_of(self._parts[part], index - self._firsts[part], self._search)
+
+    def __repr__(self) -> str:
+        counts = "".join(f", {count:,} {status}" for status, count in Counter(self.status.tolist()).items())
+        return f"<{len(self):,} results{counts}>"

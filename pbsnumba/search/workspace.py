@@ -1,0 +1,147 @@
+"""The buffers of one search at a time. They start small, double when a kernel asks, and serve the next search too."""
+
+import contextlib
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from pbsnumba.domains.problem import Traits
+from pbsnumba.kernels import buckets, heap, orders, records, signals, tables
+from pbsnumba.kernels.jit import Array
+from pbsnumba.search import machine
+
+_FIRST_LENGTH = 256
+_SMALL_BYTES = 2**22  # taken without asking the machine
+_STEP_BYTES = 2**24  # copied between two looks at the clock and at Ctrl-C
+_IDLE_BYTES = 2**29  # kept for later searches, in all
+
+# For each signal, the part of the workspace and the arrays in it that double together.
+_GROWTH = {
+    signals.NEEDS_NODES: ("table", ("nodes", "states")),
+    signals.NEEDS_SLOTS: ("table", ("slots",)),
+    signals.NEEDS_LINKS: ("buckets", ("links",)),
+    signals.NEEDS_ROWS: ("buckets", ("rows", "ranking")),
+    signals.NEEDS_ROW_INDEX: ("buckets", ("row_of",)),
+    signals.NEEDS_BUCKETS: ("buckets", ("heads", "filled")),
+    signals.NEEDS_F_HEAP: ("heap", ("by_f",)),
+    signals.NEEDS_PRIORITY_HEAP: ("heap", ("by_priority",)),
+    signals.NEEDS_PATH: ("bench", ("path_moves", "path_states")),
+}
+
+_growth_lock = threading.Lock()
+_idle_lock = threading.Lock()
+_idle: list["Workspace"] = []
+
+
+class Workspace:
+    def __init__(self, words: int, dense_states: int, moves: int, children: int) -> None:
+        def new(dtype: Any, length: int = _FIRST_LENGTH) -> Array:
+            return np.zeros(length, dtype)
+
+        state = np.dtype((np.int64, (words,)))
+        self.words, self.dense_states = words, dense_states
+        self.table: tables.DenseTable | tables.HashTable = (
+            tables.DenseTable(new(tables.NODE, dense_states), new(tables.DENSE_COUNTERS, 1))
+            if dense_states
+            else tables.HashTable(new(tables.NODE), new(state), new("u4"), new(tables.HASH_COUNTERS, 1))
+        )
+        self.buckets = buckets.Buckets(
+            row_of=new("u4"),
+            rows=new(buckets.ROW),
+            ranking=new("u4"),
+            heads=new("u4"),
+            filled=new("u8", _FIRST_LENGTH // 64),
+            links=new(buckets.LINK),
+            counters=new(buckets.COUNTERS, 1),
+        )
+        self.heap = heap.Heap(new(heap.ENTRY), new(heap.ENTRY), new(heap.COUNTERS, 1))
+        self.bench = records.Bench(
+            progress=new(records.PROGRESS, 1),
+            order=new(orders.ORDER, 1),
+            state=new("i8", words),
+            moves=new("u2", moves),
+            children=new(records.CHILD, children),
+            child_states=new(state, children),
+            path_moves=new("u2"),
+            path_states=new(state),
+        )
+        self.nbytes = sum(array.nbytes for part in (self.table, self.buckets, self.heap, self.bench) for array in part)
+
+    def grow(self, signal: int, limit: float, goes_on: Callable[[], bool]) -> bool:
+        """Double the buffers that `signal` names. Return False if memory is short, or `goes_on` says to give up."""
+        part_name, names = _GROWTH[signal]
+        part = getattr(self, part_name)
+        extra = sum(getattr(part, name).nbytes for name in names)
+        # Paths are results, not working memory: a solution that has been found is not given up for the limit.
+        if signal != signals.NEEDS_PATH and self.nbytes + extra > limit:
+            return False
+        if len(getattr(part, names[0])) >= tables.NODE_LIMIT:
+            return False
+        # One thread at a time takes memory and touches it, so that the machine's count is true for the next.
+        with _growth_lock if extra > _SMALL_BYTES else contextlib.nullcontext():
+            grown = {}
+            for name in names if _machine_has(extra) else ():
+                old = getattr(part, name)
+                try:
+                    grown[name] = np.zeros((2 * len(old), *old.shape[1:]), old.dtype)
+                except MemoryError:
+                    return False
+                if not _fill(grown[name], 0, old, goes_on):
+                    return False
+                del old
+            if not grown:
+                return False
+            setattr(self, part_name, part := part._replace(**grown))  # frees the old arrays
+            self.nbytes += extra
+            return all(_fill(array, array.nbytes // 2, None, goes_on) for array in grown.values())
+
+
+def _fill(target: Array, first: int, source: Array | None, goes_on: Callable[[], bool]) -> bool:
+    """Copy `source`, or else zeros, into half of `target` from byte `first`, in steps."""
+    raw, end = target.reshape(-1).view(np.uint8), first + target.nbytes // 2
+    for start in range(first, end, _STEP_BYTES):
+        if start > first and not goes_on():
+            return False
+        step = slice(start, min(start + _STEP_BYTES, end))
+        raw[step] = 0 if source is None else source.reshape(-1).view(np.uint8)[step]
+    return True
+
+
+def _machine_has(extra: int) -> bool:
+    if extra <= _SMALL_BYTES or extra <= machine.spare_memory():
+        return True
+    with _idle_lock:
+        _idle.clear()
+    return extra <= machine.spare_memory()
+
+
+def acquire(traits: Traits, words: int, block: int, limit: float) -> Workspace:
+    """Return an idle workspace that suits, or a new one. The table is dense if the space and the memory allow."""
+    dense_bytes = traits.state_count * tables.NODE.itemsize
+    dense_states = traits.state_count if dense_bytes <= limit / 2 else 0
+    children = block * (traits.max_moves + 1)
+    with _idle_lock:
+        for idle in reversed(_idle):
+            if (
+                idle.words == words
+                and (idle.dense_states >= dense_states > 0 or idle.dense_states == dense_states)
+                and len(idle.bench.moves) >= traits.max_moves
+                and len(idle.bench.children) >= children
+                and idle.nbytes - (dense_bytes if dense_states else 0) <= limit / 8  # or it would crowd this search
+            ):
+                _idle.remove(idle)
+                return idle
+    if dense_states and _machine_has(dense_bytes):
+        with contextlib.suppress(MemoryError):
+            return Workspace(words, dense_states, traits.max_moves, children)
+    return Workspace(words, 0, traits.max_moves, children)
+
+
+def release(workspace: Workspace) -> None:
+    if workspace.nbytes <= _IDLE_BYTES:
+        with _idle_lock:
+            _idle.append(workspace)
+            while len(_idle) > 1 and sum(idle.nbytes for idle in _idle) > _IDLE_BYTES:
+                del _idle[0]
