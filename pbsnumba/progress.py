@@ -28,6 +28,9 @@ class ProgressBar:
             ProgressBar._shown = False
 
     def update(self, done: int | None = None) -> None:
+        """Show how much is done. Calls from other threads than the main one do nothing."""
+        if threading.current_thread() is not threading.main_thread():
+            return
         if self._display is None and time.perf_counter() > self._due:
             self._due = float("inf")
             self._open()
@@ -36,7 +39,7 @@ class ProgressBar:
             self._display.update(self._display.task_ids[0], completed=done, count=count)
 
     def _open(self) -> None:
-        if ProgressBar._shown or threading.current_thread() is not threading.main_thread():
+        if ProgressBar._shown:
             return
         from rich.console import Console
         from rich.progress import BarColumn, Progress, TimeElapsedColumn

@@ -1,15 +1,14 @@
 """What the domains on a rectangle of cells share. x is the column and y the row, from the top left."""
 
 import hashlib
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from pbsnumba.domains.problem import numbers
 from pbsnumba.domains.text import Line
 from pbsnumba.errors import InputError, whole_number
-from pbsnumba.kernels.contract import NO_MOVE
-from pbsnumba.kernels.jit import Array, inlined, lowest_bit
+from pbsnumba.kernels.jit import Array, inlined, inlined_methods, lowest_bit
 
 CELL_LIMIT = 2**26
 SIDE_LIMIT = 2**20
@@ -25,6 +24,7 @@ STEPS = {
     "up-right": (1, -1),
     "down-left": (-1, 1),
 }
+
 _OFFSETS = np.array(list(STEPS.values()))
 
 
@@ -59,21 +59,31 @@ def exits(terrain: Array, connectivity: int) -> Array:
 
 
 @inlined
-def list_moves(legal: int, last: int, out: Array) -> int:
-    """Write out the moves whose bits are set, but for the one that undoes `last`."""
-    count = 0
-    legal &= ~((last != NO_MOVE) << ((last ^ 1) & 15))
-    while legal:
-        out[count] = lowest_bit(legal)
-        legal &= legal - 1
-        count += 1
+def list_moves(legal: int, out: Array) -> int:
+    """Write out the moves whose bits are set, and count them."""
+    left, count = np.int64(legal), 0
+    while left:
+        out[count] = lowest_bit(left)
+        left, count = left & (left - 1), count + 1
     return count
 
 
-@inlined
-def coordinates(cell: int, width: int) -> tuple[Any, Any]:
-    y = np.int64(np.uint32(cell) // np.uint32(width))  # 32-bit division is the quick one
-    return cell - y * width, y
+@inlined_methods
+class Layout(NamedTuple):
+    """Cells are numbered row by row. Dividing by the width is a multiplication and a shift, which is quicker."""
+
+    width: int
+    reciprocal: int
+    shift: int
+
+    def point(self, cell: int) -> tuple[int, int]:
+        y = cell * self.reciprocal >> self.shift
+        return cell - y * self.width, y
+
+
+def layout(width: int) -> Layout:
+    shift = (CELL_LIMIT * width).bit_length()  # exact for every cell below the limit
+    return Layout(width, (1 << shift) // width + 1, shift)
 
 
 def points(cells: Array, width: int) -> Array:

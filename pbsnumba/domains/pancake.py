@@ -33,11 +33,11 @@ class PancakeRules(NamedTuple):
 
     size: int
 
-    def moves(self, state: Array, last: int, out: Array) -> int:
-        count = self.size - 1 - (last <= self.size)
-        for index in range(count):
-            out[index] = index + 2 + (index + 2 >= last)
-        return count
+    def degree(self, state: Array) -> int:
+        return self.size + 1
+
+    def allows(self, state: Array, last: int, move: int) -> bool:
+        return move >= 2 and move != last
 
     def cost(self, state: Array, move: int) -> float:
         return 1.0
@@ -60,6 +60,9 @@ class PancakeRules(NamedTuple):
         stack = as_bytes(state)
         return h + (_is_gap(stack[0], stack[move]) - _is_gap(stack[np.uint64(move - 1)], stack[move]))
 
+    def defers(self) -> bool:
+        return True
+
 
 class Pancakes(Space):
     domain = "pancake"
@@ -67,7 +70,7 @@ class Pancakes(Space):
     def __init__(self, size: int) -> None:
         self.size = size
         self.rules = PancakeRules(size)
-        self.traits = Traits(size, consistent=True, max_whole_cost=1, max_h=size, defers=True)
+        self.traits = Traits(size, consistent=True, max_whole_cost=1, max_h=size)
         self.sorted = self.pack(np.arange(size))
 
     @property

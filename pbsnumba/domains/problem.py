@@ -12,7 +12,7 @@ import numpy as np
 
 from pbsnumba.errors import InputError
 from pbsnumba.kernels import jit
-from pbsnumba.kernels.contract import NO_MOVE, Rules
+from pbsnumba.kernels.contract import ILLEGAL, NO_MOVE, Rules
 from pbsnumba.kernels.jit import Array
 
 COST_LIMIT = 1e100  # of one move: no sum or product in a search can then overflow
@@ -27,8 +27,9 @@ class Traits(NamedTuple):
     consistent: bool = False
     max_whole_cost: float = math.inf  # of a move, if every cost and h is a whole number
     max_h: float = math.inf
+    usual_cost: float = 1.0  # of a move; only speed depends on it
     state_count: int = 0  # if every state is one word below this, and an array that long is worth having
-    defers: bool = False  # moves are many, and `child_heuristic` does not read the child
+    stride: int = 0  # in that array, a state's children often lie this far from it; only speed depends on it
 
 
 class Space(ABC):
@@ -91,9 +92,11 @@ class Problem:
     def replay(self, moves: Iterable[Any]) -> float:
         """Make the moves, and return their cost. Raise `InputError` if one is illegal or they miss the goal."""
         rules, state, cost = self.space.rules, self.packed_start, 0.0
-        legal = np.empty(self.space.traits.max_moves, np.uint16)
+        out = np.empty(self.space.traits.max_moves, np.uint16)
         for step, move in enumerate(moves, 1):
-            names = self.space.name_moves(legal[: rules.moves(state, NO_MOVE, legal)])
+            tried = (rules.candidate(state, NO_MOVE, out, n) for n in range(rules.candidates(state, NO_MOVE, out)))
+            legal = np.array([number for number in tried if number != ILLEGAL], np.int64)
+            names = self.space.name_moves(legal)
             wanted = tuple(move) if isinstance(move, list) else move  # JSON has no tuples
             if wanted not in names:
                 raise InputError(f"move {step}, {move!r}, is not legal there; the legal moves are {names}")

@@ -34,7 +34,7 @@ class VacuumRules(NamedTuple):
     exits: Array
     offsets: Array
     dirt: Array  # a row of x, y and cell for each
-    width: int
+    layout: maps.Layout
     cell_bits: int
     solvable: bool
 
@@ -49,11 +49,9 @@ class VacuumRules(NamedTuple):
                     return state[0] & (1 << (index + self.cell_bits))
         return 0
 
-    def moves(self, state: Array, last: int, out: Array) -> int:
-        if self.dirt_here(state):
-            out[0] = _SUCK
-            return 1
-        return maps.list_moves(np.int64(self.exits[np.uint32(self.cell(state))] & 15), last, out)
+    def list_moves(self, state: Array, last: int, out: Array) -> int:
+        steps = self.exits[np.uint32(self.cell(state))] & ((1 << _SUCK) - 1) & ~(1 << min(last ^ 1, _SUCK))
+        return maps.list_moves(1 << _SUCK if self.dirt_here(state) else steps, out)
 
     def cost(self, state: Array, move: int) -> float:
         return 1.0
@@ -68,7 +66,7 @@ class VacuumRules(NamedTuple):
         return abs(x - self.dirt[np.uint32(index), 0]) + abs(y - self.dirt[np.uint32(index), 1])
 
     def nearest_dirt(self, state: Array) -> int:
-        x, y = maps.coordinates(self.cell(state), self.width)
+        x, y = self.layout.point(self.cell(state))
         left, nearest = state[0] >> self.cell_bits, _FAR
         while left:
             nearest = min(nearest, self.distance(x, y, lowest_bit(left)))
@@ -114,10 +112,13 @@ class Room(Space):
         exits = maps.exits(free, 4)
         exits[dirt] |= 1 << _SUCK
         places = np.column_stack([maps.points(dirt, self.width), dirt])
-        self.rules = VacuumRules(exits, maps.offsets(self.width), places, self.width, self.cell_bits, solvable)
+        self.rules = VacuumRules(
+            exits, maps.offsets(self.width), places, maps.layout(self.width), self.cell_bits, solvable
+        )
         # A spanning tree of k points is no longer than a tour of them in √k strips.
         max_h = (math.isqrt(len(dirt)) + 3) * (self.width + self.height) + len(dirt)
-        self.traits = Traits(4, True, max_whole_cost=1, max_h=max_h, state_count=states * (states <= _DENSE_STATES))
+        state_count = states if states <= _DENSE_STATES else 0
+        self.traits = Traits(4, True, max_whole_cost=1, max_h=max_h, state_count=state_count, stride=self.width)
 
     @cached_property
     def kind(self) -> Kind:

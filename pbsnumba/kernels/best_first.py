@@ -12,9 +12,8 @@ import numpy as np
 
 from pbsnumba.kernels import records, signals
 from pbsnumba.kernels.bounds import CHEAPER, TOLERANCE, within
-from pbsnumba.kernels.contract import NO_MOVE, Rules
-from pbsnumba.kernels.jit import Array, clock, inlined
-from pbsnumba.kernels.orders import BY_F
+from pbsnumba.kernels.contract import ILLEGAL, NO_MOVE, Rules
+from pbsnumba.kernels.jit import Array, clock, inlined, scratch
 from pbsnumba.kernels.records import Bench
 from pbsnumba.kernels.tables import CLOSED, NODE_LIMIT, copy_state
 
@@ -51,8 +50,9 @@ def _begin(
         outcome["cost"], outcome["block"], outcome["path_at"] = math.inf, 1, progress["path_end"]
         outcome["start_h"] = outcome["lower_bound"] = rules.heuristic(start, goal)
     order["kind"], order["weight"], order["incumbent"] = plan["order"], plan["weight"], outcome["cost"]
-    table.clear()
-    open_list.clear(plan["max_h"])
+    order["max_h"], order["bands_per_cost"] = plan["max_h"], plan["bands_per_cost"]
+    table.clear(plan["stride"])
+    open_list.clear(order)
     copy_state(start, bench.child_states[0], table.words())
     root["g"], root["h"], root["move"] = 0.0, outcome["start_h"] if plan["informed"] else 0.0, NO_MOVE
     root["key"] = table.screen(start, 0.0)
@@ -62,10 +62,13 @@ def _begin(
 
 @inlined
 def _advance(
-    rules: Rules, table: Any, open_list: Any, bench: Bench, plan: np.void, goal: Array, outcome: np.void
+    rules: Rules, table: Any, open_list: Any, bench: Bench, plan: np.void, packed_goal: Array, outcome: np.void
 ) -> int:
     """Search on. Return why the search is over, or a signal."""
-    progress, order, state = bench.progress[0], bench.order[0], bench.state
+    progress, order = bench.progress[0], bench.order[0]
+    # On the stack, states of one word turn into registers.
+    state, child, goal = scratch()[: table.words()], scratch()[: table.words()], scratch()[: table.words()]
+    copy_state(packed_goal, goal, table.words())
     rounds = 0
     while True:
         rounds -= 1
@@ -80,58 +83,59 @@ def _advance(
                     progress["phase"] = records.SEARCHING
                 rounds = 0
                 continue
-        signal = _admit(table, open_list, bench, plan, outcome)
-        if signal:
-            if signal == signals.NEEDS_SLOTS:
-                signal = table.make_room()
+        if progress["staged"]:
+            signal = _admit_staged(table, open_list, bench, plan, outcome)
             if signal:
-                return signal
-            rounds = 0
-            continue
+                signal = table.make_room() if signal == signals.NEEDS_SLOTS else signal
+                if signal:
+                    return signal
+                rounds = 0
+                continue
 
         spot = open_list.lowest(order)
         if not spot:
             return records.EXHAUSTED
-        if _is_stale(table.nodes, open_list.item(spot)):
+        if _is_stale(rules, table.nodes, open_list.item(spot)):
             open_list.remove(spot)
             continue
-        least_f = min(open_list.f_and_h(spot)[0], progress["skipped_f"])
-        outcome["lower_bound"] = max(outcome["lower_bound"], least_f)
-        stop = _condition_met(plan, outcome) if outcome["cost"] < math.inf else 0
-        if stop:
-            return stop
+        if open_list.f(spot) > outcome["lower_bound"]:
+            outcome["lower_bound"] = max(outcome["lower_bound"], min(open_list.f(spot), progress["skipped_f"]))
+            stop = _condition_met(plan, outcome)
+            if stop:
+                return stop
 
-        if order["kind"] != BY_F:
-            spot = open_list.best(order)
-        f, h = open_list.f_and_h(spot)
-        block, taken = min(plan["block"], 1 + (outcome["expanded"] >> _WARM_UP_SHIFT)), 0
-        while True:
+        spot, taken, has_more = open_list.best(order, spot), 0, True
+        while has_more:
             item = open_list.item(spot)
-            if not _is_stale(table.nodes, item):
-                node = item & (_DEFERRED - 1)
-                table.load(node, state)
-                is_goal = item == node and h <= 0 and rules.is_goal(state, goal)
-                if is_goal or (item == node and outcome["expanded"] >= plan["expansion_limit"]):
-                    if taken:
-                        break  # the bound must first count this block's children
-                    if not is_goal:
-                        return records.EXPANSION_LIMIT
-                    stop = _accept(rules, table, bench, plan, node, outcome)
-                    if stop:
-                        return stop
-                    rounds = 0
-                    break
-                _expand(rules, table, bench, plan, goal, outcome, item, f, h)
-                taken += 1
-            if not open_list.remove(spot) or taken == block:
+            if _is_stale(rules, table.nodes, item):
+                has_more = open_list.remove(spot)
+                continue
+            is_first = not (rules.defers() and item >= _DEFERRED)
+            node = np.uint32(item if is_first else item - _DEFERRED)
+            f, h = open_list.f(spot), open_list.h(spot, table.nodes[node]["g"])
+            table.load(node, state)
+            is_goal = is_first and h <= 0 and rules.is_goal(state, goal)
+            if is_goal or (is_first and outcome["expanded"] >= plan["expansion_limit"]):
+                if taken:
+                    break  # the bound must first count this block's children
+                stop = _accept(rules, table, bench, plan, node, outcome) if is_goal else records.EXPANSION_LIMIT
+                if stop:
+                    return stop
+                rounds = 0
                 break
-        outcome["block"] = max(outcome["block"], taken)
+            has_more, taken = open_list.remove(spot), taken + 1
+            _expand(rules, table, open_list, bench, plan, outcome, state, child, goal, node, is_first, f, h)
+            has_more = has_more and taken < min(plan["block"], 1 + (outcome["expanded"] >> _WARM_UP_SHIFT))
+        if taken > 1:
+            outcome["block"] = max(outcome["block"], taken)
 
 
 @inlined
-def _is_stale(nodes: Array, item: int) -> bool:
+def _is_stale(rules: Rules, nodes: Array, item: int) -> bool:
     """A node's own item is stale once it is closed; the item for its deferred children, if it is open again."""
-    return (nodes[item & (_DEFERRED - 1)]["mark"] & CLOSED) != (item >= _DEFERRED)
+    if rules.defers() and item >= _DEFERRED:
+        return nodes[np.uint32(item - _DEFERRED)]["mark"] & CLOSED == 0
+    return nodes[np.uint32(item)]["mark"] & CLOSED != 0
 
 
 @inlined
@@ -145,26 +149,38 @@ def _condition_met(plan: np.void, outcome: np.void) -> int:
 
 @inlined
 def _expand(
-    rules: Rules, table: Any, bench: Bench, plan: np.void, goal: Array, outcome: np.void, item: int, f: float, h: float
+    rules: Rules,
+    table: Any,
+    open_list: Any,
+    bench: Bench,
+    plan: np.void,
+    outcome: np.void,
+    state: Array,
+    child: Array,
+    goal: Array,
+    node: np.uint32,
+    is_first: bool,
+    f: float,
+    h: float,
 ) -> None:
-    """Stage the children of the node whose state is in `bench.state`.
+    """Admit or stage the children of a node.
 
-    If the plan defers, only the children up to `f` are built. One item stands in Open for the rest, with their least f
-    and least h, so it comes up no later than any of them would (partial expansion: Felner et al., AAAI 2012).
+    If the domain defers, only the children up to `f` are built. One item stands in Open for the rest, with their least
+    f and least h, so it comes up no later than any of them would (partial expansion: Felner et al., AAAI 2012).
     """
-    progress, state, node = bench.progress[0], bench.state, table.nodes[item & (_DEFERRED - 1)]
-    g, staged, cutoff, is_first = node["g"], progress["staged"], progress["cutoff"], item < _DEFERRED
-    defers, informed = plan["defers"] and h >= 0, plan["informed"]
+    progress, g, last = bench.progress[0], table.nodes[node]["g"], np.int64(table.nodes[node]["move"])
+    defers = rules.defers() and plan["informed"] and h >= 0
     if h < 0 or not is_first:
         h = rules.heuristic(state, goal)
-    count = rules.moves(state, np.int64(node["move"]), bench.moves)
-    node["mark"] |= CLOSED
+    table.nodes[node]["mark"] |= CLOSED
     outcome["expanded"] += is_first
-    outcome["generated"] += count * is_first
 
-    later_f = later_h = math.inf
-    for index in range(count):
-        move, child = np.int64(bench.moves[index]), bench.child_states[staged]
+    generated, later_f, later_h = 0, math.inf, math.inf
+    for index in range(rules.candidates(state, last, bench.moves)):
+        move = rules.candidate(state, last, bench.moves, index)
+        if move == ILLEGAL:
+            continue
+        generated += 1
         child_g, child_h = g + rules.cost(state, move), 0.0
         if defers:
             child_h = rules.child_heuristic(state, h, move, child, goal)
@@ -178,60 +194,89 @@ def _expand(
         key = table.screen(child, child_g)
         if key < 0:
             continue
-        if informed and not defers:
+        if plan["informed"] and not defers:
             child_h = rules.child_heuristic(state, h, move, child, goal)
-        entry = bench.children[staged]
-        entry["g"], entry["h"], entry["key"], entry["parent"], entry["move"] = child_g, child_h, key, item, move
-        staged = np.uint32(staged + (child_g + child_h < cutoff))
-    if later_f < cutoff:
-        entry = bench.children[staged]
-        entry["g"], entry["h"], entry["parent"], entry["move"] = later_f - later_h, later_h, item, _REQUEUE
-        staged = np.uint32(staged + 1)
-    progress["staged"] = staged
+        if child_g + child_h >= progress["cutoff"]:
+            continue
+        waits = table.waits() or progress["staged"] > 0
+        if waits or _admit(table, open_list, bench, plan, outcome, key, child, child_g, child_h, node, move):
+            copy_state(child, bench.child_states[progress["staged"]], table.words())
+            _stage(bench, key, child_g, child_h, node, move)
+    outcome["generated"] += generated * is_first
+    if later_f < progress["cutoff"]:
+        _stage(bench, 0, later_f - later_h, later_h, node, _REQUEUE)
 
 
 @inlined
-def _admit(table: Any, open_list: Any, bench: Bench, plan: np.void, outcome: np.void) -> int:
-    """Move the staged children into the table and Open. Return a signal."""
+def _stage(bench: Bench, key: int, g: float, h: float, parent: np.uint32, move: int) -> None:
+    child = bench.children[bench.progress[0]["staged"]]
+    child["key"], child["g"], child["h"], child["parent"], child["move"] = key, g, h, parent, move
+    bench.progress[0]["staged"] += 1
+
+
+@inlined
+def _admit_staged(table: Any, open_list: Any, bench: Bench, plan: np.void, outcome: np.void) -> int:
     progress = bench.progress[0]
     for index in range(np.int64(progress["admitted"]), np.int64(progress["staged"])):
-        child = bench.children[index]
-        g, f, item = child["g"], child["g"] + child["h"], child["parent"] | _DEFERRED
-        if child["move"] != _REQUEUE:
-            item = table.node_of(child["key"], bench.child_states[index])
-            if item < 0:
-                progress["admitted"] = index
-                return -item
-            if g >= table.nodes[item]["g"] * CHEAPER:
-                continue
-            if table.nodes[item]["mark"] & CLOSED and not plan["reopens"]:
-                progress["skipped_f"] = min(progress["skipped_f"], f)
-                continue
-        signal = open_list.push(bench.order[0], item, f, child["h"])
+        child, state = bench.children[index], bench.child_states[index]
+        g, h, parent, move = child["g"], child["h"], child["parent"], np.int64(child["move"])
+        if move == _REQUEUE:
+            signal = open_list.push(bench.order[0], parent + _DEFERRED, g + h, h)
+        else:
+            signal = _admit(table, open_list, bench, plan, outcome, child["key"], state, g, h, parent, move)
         if signal:
             progress["admitted"] = index
             return signal
-        if item < _DEFERRED:
-            node = table.nodes[item]
-            outcome["reopened"] += node["mark"] & CLOSED
-            node["g"], node["parent"], node["move"] = g, child["parent"] & (_DEFERRED - 1), child["move"]
-            node["mark"] &= ~CLOSED
     progress["staged"] = progress["admitted"] = 0
     return signals.OK
 
 
 @inlined
-def _accept(rules: Rules, table: Any, bench: Bench, plan: np.void, goal_node: int, outcome: np.void) -> int:
+def _admit(
+    table: Any,
+    open_list: Any,
+    bench: Bench,
+    plan: np.void,
+    outcome: np.void,
+    key: int,
+    state: Array,
+    g: float,
+    h: float,
+    parent: np.uint32,
+    move: int,
+) -> int:
+    """Put a child in the table and Open, if its path is the cheapest yet. After a signal, it can be tried again."""
+    number = table.node_of(key, state)
+    if number < 0:
+        return -number
+    node = table.nodes[number]
+    if g >= node["g"] * CHEAPER:
+        return signals.OK
+    is_closed = node["mark"] & CLOSED
+    if is_closed and not plan["reopens"]:
+        bench.progress[0]["skipped_f"] = min(bench.progress[0]["skipped_f"], g + h)
+        return signals.OK
+    signal = open_list.push(bench.order[0], number, g + h, h)
+    if not signal:
+        node["g"], node["parent"], node["move"] = g, parent, move
+        if is_closed:
+            node["mark"] -= CLOSED
+            outcome["reopened"] += 1
+    return signal
+
+
+@inlined
+def _accept(rules: Rules, table: Any, bench: Bench, plan: np.void, goal_node: np.uint32, outcome: np.void) -> int:
     """Make the path to a goal the incumbent. Return why the search is over, a signal, or 0 to go on."""
     progress, first, end, node = bench.progress[0], outcome["path_at"], outcome["path_at"] + 1, goal_node
     while table.nodes[node]["move"] != NO_MOVE:
-        node, end = np.int64(table.nodes[node]["parent"]), end + 1
+        node, end = table.nodes[node]["parent"], end + 1
     if end > len(bench.path_moves):
         return signals.NEEDS_PATH
     node = goal_node
     for place in range(end - 1, first - 1, -1):
         table.load(node, bench.path_states[place])
-        bench.path_moves[place], node = table.nodes[node]["move"], np.int64(table.nodes[node]["parent"])
+        bench.path_moves[place], node = table.nodes[node]["move"], table.nodes[node]["parent"]
     cost = 0.0  # summed afresh: an ancestor may have been reached more cheaply since the goal got its g
     for place in range(first + 1, end):
         cost += rules.cost(bench.path_states[place - 1], np.int64(bench.path_moves[place]))

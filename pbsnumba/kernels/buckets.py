@@ -94,12 +94,12 @@ class Buckets(NamedTuple):
     links: Array  # link 0 ends a stack
     counters: Array
 
-    def clear(self, max_h: int) -> None:
+    def clear(self, order: np.void) -> None:
         counters = self.counters[0]
         for number in range(1, counters["rows_used"] + 1):
             if self.row_of[self.rows[number]["f"]] == number:
                 self.release(np.uint32(number))
-        counters["width"], counters["least_f"], counters["most_f"] = (max_h | 63) + 1, F_LIMIT, 0
+        counters["width"], counters["least_f"], counters["most_f"] = (order["max_h"] | 63) + 1, F_LIMIT, 0
         counters["rows_used"] = counters["free_row"] = counters["links_used"] = counters["free_link"] = 0
 
     def release(self, number: np.uint32) -> None:
@@ -169,8 +169,10 @@ class Buckets(NamedTuple):
             f = np.uint32(f + 1)
         return 0
 
-    def best(self, order: np.void) -> int:
-        """Return the spot of the first item in an order other than BY_F. Open must not be empty."""
+    def best(self, order: np.void, lowest: int) -> int:
+        """Return the spot of the first item in the order, given the spot that `lowest` has just returned."""
+        if order["kind"] == BY_F:
+            return lowest
         while True:
             number = self.ranking[1]
             row = self.rows[number]
@@ -187,9 +189,12 @@ class Buckets(NamedTuple):
     def item(self, spot: int) -> int:
         return np.int64(self.links[self.heads[self.rows[spot]["least"]]]["item"])  # type: ignore[return-value]
 
-    def f_and_h(self, spot: int) -> tuple[float, float]:
-        row = self.rows[spot]
-        return np.float64(row["f"]), np.float64(np.int64(row["least"]) - np.int64(row["first"]))
+    def f(self, spot: int) -> float:
+        return np.float64(self.rows[spot]["f"])
+
+    def h(self, spot: int, g: float) -> float:
+        """Return the h of the item at the spot, whose node has this g; or -1 if this kind of list does not keep it."""
+        return np.float64(np.int64(self.rows[spot]["least"]) - np.int64(self.rows[spot]["first"]))
 
     def remove(self, spot: int) -> bool:
         """Remove the item at the spot. Return whether another with the same f and h has taken its place."""

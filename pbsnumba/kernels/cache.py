@@ -35,7 +35,7 @@ def load(function: Callable[..., int], arguments: tuple[Any, ...]) -> jit.Kernel
     """Return `function` compiled for the types of `arguments`, from disk if it is there."""
     argument_types = tuple(map(jit.type_of, arguments))
     with _lock:
-        digests = fingerprints([function, *(type(argument) for argument in arguments if isinstance(argument, tuple))])
+        digests = fingerprints([function, *_classes_in(arguments)])
         key = hashlib.sha256(repr([jit.toolchain(), argument_types, *digests.values()]).encode()).hexdigest()
         name = f"{function.__name__}_{key[:32]}"
         # Numba compiles a helper once a process. If a global that it reads has changed since, the key would lie.
@@ -46,6 +46,10 @@ def load(function: Callable[..., int], arguments: tuple[Any, ...]) -> jit.Kernel
             path = folder() / f"{name}.zip"
             _loaded[name] = _read(path) or _build(path, function, argument_types)
         return _loaded[name]
+
+
+def _classes_in(values: tuple[Any, ...]) -> list[type]:
+    return [cls for value in values if isinstance(value, tuple) for cls in (type(value), *_classes_in(value))]
 
 
 def _read(path: Path) -> jit.Kernel | None:

@@ -1,48 +1,81 @@
 """What a kernel asks of a domain.
 
-A domain's rules are a NamedTuple of arrays and numbers, decorated with `@rules`, with the methods of `Rules`. A state
-is a fixed number of int64 words; equal states must have equal words. A move is a number below `MOVE_LIMIT`. Kernels
-check no bounds, so a domain validates its input before it builds its rules.
+A domain's rules are a NamedTuple of arrays and numbers, decorated with `@rules`, with these methods:
+
+    degree(state)               the moves to try are 0 … degree − 1; a constant is quickest
+    allows(state, last, move)   whether the move is legal
+    cost(state, move)           finite, and not negative
+    apply(state, move, child)   make the move in `child`, which arrives as a copy of `state`
+    is_goal(state, goal)        `goal` has a state's width; rules that hold their own goal ignore it
+    heuristic(state, goal)      a lower bound on the cost to go: 0 at a goal, and infinity only at a dead end
+
+These are optional:
+
+    list_moves(state, last, out)                  in place of `degree` and `allows`, where few of many moves are
+                                                  legal: write those into `out`, and return how many there are
+    child_heuristic(state, h, move, child, goal)  `heuristic(child, goal)`, found more quickly from the parent's h
+    defers()                                      True if moves are many and `child_heuristic` does not read `child`:
+                                                  a child of greater f is then built only when its turn comes
+
+A state is a fixed number of int64 words, at most `jit.SCRATCH_WORDS`; equal states must have equal words. A move is a
+number below `NO_MOVE`. `last` is the move that led to the state, or `NO_MOVE`. Given one, a domain may refuse a move
+whose child the state before `last` is itself, or reaches in one move at no greater cost.
+
+Kernels check no bounds, so a domain validates its input before it builds its rules.
 """
 
-from typing import Protocol
+from typing import Any, Protocol
 
-from pbsnumba.kernels.jit import Array, Class, inlined_methods
+import numpy as np
 
-MOVE_LIMIT = 65_000
-NO_MOVE = MOVE_LIMIT  # the `last` move of a start state
+from pbsnumba.kernels.jit import Array, Class, inlined_methods, public_members
+
+NO_MOVE = 65_000
+ILLEGAL = -1
 
 
 class Rules(Protocol):
-    def moves(self, state: Array, last: int, out: Array) -> int:
-        """Write the legal moves into `out` and return their number.
+    """The rules as a kernel sees them, once `@rules` has filled in the rest."""
 
-        `last` is the move that led here. A move may be left out if the state before `last` is, or reaches in one
-        move, the same child at no greater cost. With `NO_MOVE`, none may be left out.
-        """
-
-    def cost(self, state: Array, move: int) -> float:
-        """Return the move's cost, which is finite and not negative."""
-
-    def apply(self, state: Array, move: int, child: Array) -> None:
-        """Make the move in `child`, which arrives as a copy of `state`."""
-
-    def is_goal(self, state: Array, goal: Array) -> bool:
-        """Test for a goal. `goal` has a state's width; a domain whose rules hold the goal ignores it."""
-
-    def heuristic(self, state: Array, goal: Array) -> float:
-        """Return a lower bound on the cost to go: 0 at a goal, and infinity only at a dead end."""
-
-    def child_heuristic(self, state: Array, h: float, move: int, child: Array, goal: Array) -> float:
-        """Optional: return `heuristic(child, goal)` more quickly, knowing that `state` has the value `h`."""
+    def candidates(self, state: Array, last: int, out: Array) -> int: ...
+    def candidate(self, state: Array, last: int, out: Array, index: int) -> int: ...
+    def cost(self, state: Array, move: int) -> float: ...
+    def apply(self, state: Array, move: int, child: Array) -> None: ...
+    def is_goal(self, state: Array, goal: Array) -> bool: ...
+    def heuristic(self, state: Array, goal: Array) -> float: ...
+    def child_heuristic(self, state: Array, h: float, move: int, child: Array, goal: Array) -> float: ...
+    def defers(self) -> bool: ...
 
 
-def _from_scratch(self: Rules, state: Array, h: float, move: int, child: Array, goal: Array) -> float:
-    return self.heuristic(child, goal)
+class _Numbered:
+    def candidates(self: Any, state: Array, last: int, out: Array) -> int:
+        return self.degree(state)
+
+    def candidate(self: Any, state: Array, last: int, out: Array, index: int) -> int:
+        return index if self.allows(state, last, index) else ILLEGAL
+
+
+class _Listed:
+    def candidates(self: Any, state: Array, last: int, out: Array) -> int:
+        return self.list_moves(state, last, out)
+
+    def candidate(self: Any, state: Array, last: int, out: Array, index: int) -> int:
+        return np.int64(out[index])
+
+
+class _Defaults:
+    def child_heuristic(self: Any, state: Array, h: float, move: int, child: Array, goal: Array) -> float:
+        return self.heuristic(child, goal)
+
+    def defers(self) -> bool:
+        return False
 
 
 def rules(cls: Class) -> Class:
-    """Complete a NamedTuple class with the optional methods of `Rules`, and let kernels call it."""
-    if not hasattr(cls, "child_heuristic"):
-        cls.child_heuristic = _from_scratch  # type: ignore[attr-defined]
+    """Complete a NamedTuple class to `Rules`, and let kernels call it."""
+    for name, method in public_members(_Listed if hasattr(cls, "list_moves") else _Numbered).items():
+        setattr(cls, name, method)
+    for name, method in public_members(_Defaults).items():
+        if not hasattr(cls, name):
+            setattr(cls, name, method)
     return inlined_methods(cls)

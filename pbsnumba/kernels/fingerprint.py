@@ -30,8 +30,7 @@ def fingerprints(roots: Iterable[object]) -> dict[object, str]:
 
 def _parts(source: Any) -> list[Any]:
     if isinstance(source, type):
-        members = vars(source).items()
-        return [(name, member) for name, member in members if name == "_fields" or not name.startswith("_")]
+        return list(jit.public_members(source).items())
     parts = jit.compiled_forms(source)
     if isinstance(source, FunctionType):
         names = sorted(set(_names_in(source.__code__)))

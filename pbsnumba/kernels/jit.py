@@ -36,11 +36,17 @@ def inlined(function: Function) -> Function:
     return register_jitable(**_INLINED)(function)
 
 
+def public_members(cls: type) -> dict[str, Any]:
+    """Return the attributes that a class defines or inherits from classes other than Python's own."""
+    bases = [base for base in reversed(cls.__mro__) if base.__module__ != "builtins"]
+    return {name: member for base in bases for name, member in vars(base).items() if not name.startswith("_")}
+
+
 def inlined_methods(cls: Class) -> Class:
     """Let kernels call the methods of a NamedTuple class. The call is resolved by type, and inlined."""
-    for name, member in vars(cls).items():
-        if isinstance(member, FunctionType) and not name.startswith("_"):
-            _methods[cls, name] = inlined(member)
+    for name, member in public_members(cls).items():
+        if isinstance(member, FunctionType):
+            _methods[cls, name] = member if member in _methods.values() else inlined(member)
             lower_builtin((cls, name), types.VarArg(types.Any))(partial(_emit_method_call, member))
     return cls
 
@@ -114,7 +120,7 @@ def _emit_prefetch(context: Any, builder: Any, signature: Any, args: Any) -> Any
 
 @_compiles_to(returns=lambda array, index: types.none, emit=_emit_prefetch)
 def prefetch(array: Array, index: Any) -> None:
-    """Start fetching `array[index]` into the cache."""
+    """Start fetching `array[index]` into the cache. An index out of range does no harm."""
 
 
 def _emit_lowest_bit(context: Any, builder: Any, signature: Any, args: Any) -> Any:

@@ -14,7 +14,8 @@ BY_H = 1
 BY_WEIGHTED_F = 2
 BY_POTENTIAL = 3
 
-ORDER = np.dtype([("kind", "i8"), ("weight", "f8"), ("incumbent", "f8")])
+# The last two fields size the open list: `max_h` the rows of buckets, `bands_per_cost` the heap's calendar.
+ORDER = np.dtype([("kind", "i8"), ("weight", "f8"), ("incumbent", "f8"), ("max_h", "i8"), ("bands_per_cost", "f8")])
 
 
 @inlined

@@ -28,12 +28,13 @@ PLAN = np.dtype(
         ("time_limit", "f8"),
         ("expansion_limit", "i8"),
         ("block", "i8"),
-        ("max_h", "i8"),
+        ("stride", "i8"),
+        ("max_h", "i8"),  # -1 unless the costs are small whole numbers
+        ("bands_per_cost", "f8"),
         ("informed", "?"),  # otherwise h is 0
         ("anytime", "?"),
         ("bounded", "?"),  # the order alone keeps the first solution within the weight
         ("reopens", "?"),
-        ("defers", "?"),  # children of a greater f are built only when their turn comes
         ("keeps_paths", "?"),
     ],
     align=True,
@@ -60,7 +61,6 @@ class Bench(NamedTuple):
 
     progress: Array
     order: Array
-    state: Array
     moves: Array
     children: Array  # generated, and waiting to enter the table
     child_states: Array

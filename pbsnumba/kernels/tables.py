@@ -16,7 +16,7 @@ NODE = np.dtype([("g", "f8"), ("parent", "u4"), ("move", "u2"), ("mark", "u2")])
 CLOSED = 1  # the lowest bit of a mark
 NODE_LIMIT = 2**31  # an open list keeps the top bit of a node's number for itself
 
-DENSE_COUNTERS = np.dtype([("epoch", "u2")])
+DENSE_COUNTERS = np.dtype([("stride", "u4"), ("epoch", "u2")])
 HASH_COUNTERS = np.dtype([("count", "u4"), ("bits", "u4"), ("cleared", "u8"), ("indexed", "u8")])
 
 _LAST_EPOCH = 2**16 - 2
@@ -41,8 +41,13 @@ class DenseTable(NamedTuple):
     def words(self) -> int:
         return 1
 
-    def clear(self) -> None:
+    def waits(self) -> bool:
+        """Whether a child gains by waiting between `screen` and `node_of`."""
+        return False
+
+    def clear(self, stride: int) -> None:
         counters = self.counters[0]
+        counters["stride"] = stride
         if counters["epoch"] == _LAST_EPOCH:
             for node in range(len(self.nodes)):
                 self.nodes[node]["mark"] = 0
@@ -52,15 +57,16 @@ class DenseTable(NamedTuple):
     def screen(self, state: Array, g: float) -> int:
         """Return the state's key for `node_of`, or -1 if it is plain already that the path is no cheaper."""
         node = self.nodes[np.uint32(state[0])]
-        known = ((node["mark"] & ~CLOSED) == self.counters[0]["epoch"]) & (g >= node["g"] * CHEAPER)
+        known = node["mark"] >= self.counters[0]["epoch"] and g >= node["g"] * CHEAPER
         return -1 if known else np.int64(np.uint32(state[0]))  # type: ignore[return-value]
 
     def node_of(self, key: int, state: Array) -> int:
         """Return the state's node, new with an infinite g if need be, or minus a signal if there is no room."""
         node, epoch = self.nodes[np.uint32(key)], self.counters[0]["epoch"]
-        known = (node["mark"] & ~CLOSED) == epoch
-        node["g"] = node["g"] if known else math.inf
-        node["mark"] = node["mark"] if known else epoch
+        if node["mark"] < epoch:
+            node["g"], node["mark"] = math.inf, epoch
+            prefetch(self.nodes, key - self.counters[0]["stride"])
+            prefetch(self.nodes, key + self.counters[0]["stride"])
         return np.int64(np.uint32(key))  # type: ignore[return-value]
 
     def load(self, node: int, state: Array) -> None:
@@ -95,7 +101,10 @@ class HashTable(NamedTuple):
     def words(self) -> int:
         return self.states.shape[1]
 
-    def clear(self) -> None:
+    def waits(self) -> bool:
+        return True
+
+    def clear(self, stride: int) -> None:
         counters = self.counters[0]
         counters["count"] = counters["indexed"] = 0
         counters["bits"], counters["cleared"] = _FIRST_BITS, 1 << _FIRST_BITS

@@ -16,6 +16,7 @@ MAX_BLOCK = 256
 _HASHED_BLOCK = 16  # enough children in flight to hide the wait for memory
 _MAX_BUCKET_COST = 1024  # finding the next f scans up to this many empty rows
 _MAX_BUCKET_H = 2**16
+_BANDS_PER_MOVE = 32
 
 
 class Algorithm(NamedTuple):
@@ -58,32 +59,43 @@ class Search(NamedTuple):
     block: int | None = None
     threshold: Threshold = Threshold()
 
+    def order(self) -> int:
+        order = ALGORITHMS[self.algorithm].order
+        return orders.BY_F if order == orders.BY_WEIGHTED_F and not self.epsilon else order
+
     def block_for(self, traits: Traits) -> int:
-        return self.block or (1 if traits.state_count or traits.defers else _HASHED_BLOCK)
+        """Blocks hide the wait for hash slots, so a space that fits an array has none."""
+        return 1 if traits.state_count else self.block or _HASHED_BLOCK
+
+    def open_list(self, traits: Traits) -> str:
+        """Return the name of the part of a workspace that serves as Open."""
+        if not _fits_buckets(traits):
+            return "heap"
+        return "stacks" if traits.state_count and self.block is None and self.order() == orders.BY_F else "buckets"
 
     def plan(self, traits: Traits, limits: Limits, keeps_paths: bool) -> Array:
         algorithm = ALGORITHMS[self.algorithm]
-        weight = 1 + self.epsilon if algorithm.weighted else 1.0
         settings = (
-            orders.BY_F if algorithm.order == orders.BY_WEIGHTED_F and weight == 1 else algorithm.order,
-            weight,
+            self.order(),
+            1 + self.epsilon if algorithm.weighted else 1.0,
             self.threshold.cost,
             self.threshold.ratio,
             limits.seconds,
             limits.expansions,
             self.block_for(traits),
-            (int(traits.max_h) if algorithm.informed else 0) if fits_buckets(traits) else -1,
+            traits.stride,
+            (int(traits.max_h) if algorithm.informed else 0) if _fits_buckets(traits) else -1,
+            0.0 if algorithm.anytime else _BANDS_PER_MOVE / traits.usual_cost,
             algorithm.informed,
             algorithm.anytime,
             algorithm.bounded,
             algorithm.must_reopen or not traits.consistent,
-            traits.defers and algorithm.informed,
             keeps_paths,
         )
         return np.array([settings], records.PLAN)
 
 
-def fits_buckets(traits: Traits) -> bool:
+def _fits_buckets(traits: Traits) -> bool:
     return traits.max_whole_cost <= _MAX_BUCKET_COST and traits.max_h < _MAX_BUCKET_H
 
 

@@ -13,7 +13,7 @@ from pbsnumba.kernels.best_first import best_first
 from pbsnumba.kernels.jit import Array, Kernel
 from pbsnumba.progress import ProgressBar
 from pbsnumba.search import workspace
-from pbsnumba.search.algorithms import Search, fits_buckets
+from pbsnumba.search.algorithms import Search
 from pbsnumba.search.limits import Limits
 
 SLICE_SECONDS = 0.02
@@ -38,7 +38,7 @@ def run(
 ) -> Answers:
     """Search from each row of `starts` in turn, on this thread."""
     traits, outcomes = space.traits, np.zeros(len(starts), records.OUTCOME)
-    plan, bucketed = search.plan(traits, limits, paths), fits_buckets(traits)
+    plan, usual_list = search.plan(traits, limits, paths), search.open_list(traits)
     buffers = workspace.acquire(traits, starts.shape[1], search.block_for(traits), limits.memory)
     buffers.bench.progress.view(np.uint8).fill(0)
     progress, spilled = buffers.bench.progress[0], None
@@ -48,7 +48,7 @@ def run(
         return time.perf_counter() - progress["began"] <= limits.seconds
 
     while True:
-        open_list = buffers.buckets if bucketed and spilled is None else buffers.heap
+        open_list = getattr(buffers, usual_list) if spilled is None else buffers.heap
         arguments = space.rules, buffers.table, open_list, buffers.bench, plan, starts, goals, outcomes[:spilled]
         key = space.rules_type, type(buffers.table), type(open_list)
         if key not in _kernels:

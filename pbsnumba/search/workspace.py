@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from pbsnumba.domains.problem import Traits
-from pbsnumba.kernels import buckets, heap, orders, records, signals, tables
+from pbsnumba.kernels import buckets, heap, orders, records, signals, stacks, tables
 from pbsnumba.kernels.jit import Array
 from pbsnumba.search import machine
 
@@ -25,8 +25,10 @@ _GROWTH = {
     signals.NEEDS_ROWS: ("buckets", ("rows", "ranking")),
     signals.NEEDS_ROW_INDEX: ("buckets", ("row_of",)),
     signals.NEEDS_BUCKETS: ("buckets", ("heads", "filled")),
-    signals.NEEDS_F_HEAP: ("heap", ("by_f",)),
+    signals.NEEDS_F_HEAP: ("heap", ("by_f", "links")),
     signals.NEEDS_PRIORITY_HEAP: ("heap", ("by_priority",)),
+    signals.NEEDS_STACKS: ("stacks", ("tops",)),
+    signals.NEEDS_STACK_LINKS: ("stacks", ("links",)),
     signals.NEEDS_PATH: ("bench", ("path_moves", "path_states")),
 }
 
@@ -56,18 +58,22 @@ class Workspace:
             links=new(buckets.LINK),
             counters=new(buckets.COUNTERS, 1),
         )
-        self.heap = heap.Heap(new(heap.ENTRY), new(heap.ENTRY), new(heap.COUNTERS, 1))
+        self.stacks = stacks.Stacks(new(buckets.LINK), new(buckets.LINK), new(stacks.COUNTERS, 1))
+        self.heap = heap.Heap(
+            new(heap.ENTRY), new(heap.ENTRY), new("u4", heap.BANDS), new(heap.LINK), new(heap.COUNTERS, 1)
+        )
         self.bench = records.Bench(
             progress=new(records.PROGRESS, 1),
             order=new(orders.ORDER, 1),
-            state=new("i8", words),
             moves=new("u2", moves),
             children=new(records.CHILD, children),
             child_states=new(state, children),
             path_moves=new("u2"),
             path_states=new(state),
         )
-        self.nbytes = sum(array.nbytes for part in (self.table, self.buckets, self.heap, self.bench) for array in part)
+        self.nbytes = sum(
+            array.nbytes for part in (self.table, self.buckets, self.stacks, self.heap, self.bench) for array in part
+        )
 
     def grow(self, signal: int, limit: float, goes_on: Callable[[], bool]) -> bool:
         """Double the buffers that `signal` names. Return False if memory is short, or `goes_on` says to give up."""

@@ -62,7 +62,7 @@ class DockyardRules(NamedTuple):
             height += self.field(state, container) >> self.level_bits == pile
         return height
 
-    def moves(self, state: Array, last: int, out: Array) -> int:
+    def list_moves(self, state: Array, last: int, out: Array) -> int:
         here, count = self.location(state), 0
         last_action, last_subject, last_target = parts(last)
         for there in range(len(self.cranes)):

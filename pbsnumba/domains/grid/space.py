@@ -3,53 +3,21 @@
 import io
 import math
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from pbsnumba.domains import maps
+from pbsnumba.domains.grid.rules import DIAGONAL, GridRules, ManhattanRules, OctileRules
 from pbsnumba.domains.problem import COST_LIMIT, Kind, Problem, Problems, Space, Traits, max_whole_cost, numbers
 from pbsnumba.errors import InputError, one_of
-from pbsnumba.kernels.contract import rules
 from pbsnumba.kernels.jit import Array
 
 WALL, GROUND, WATER = range(3)
 
-_DIAGONAL = math.sqrt(2)
 _MOVE_NAMES = np.array(list(maps.STEPS), object)
 _NO_COSTS = np.zeros(0)
-
-
-@rules
-class GridRules(NamedTuple):
-    """A state is a cell's number."""
-
-    exits: Array
-    offsets: Array
-    cell_costs: Array  # empty if every cell costs 1
-    width: int
-    least_cost: float
-    diagonal_saving: float  # what a diagonal saves on two straight steps
-
-    def moves(self, state: Array, last: int, out: Array) -> int:
-        return maps.list_moves(np.int64(self.exits[np.uint32(state[0])]), last, out)
-
-    def cost(self, state: Array, move: int) -> float:
-        length = _DIAGONAL if move >= 4 else 1.0
-        return length * self.cell_costs[np.uint32(state[0] + self.offsets[move])] if len(self.cell_costs) else length
-
-    def apply(self, state: Array, move: int, child: Array) -> None:
-        child[0] += self.offsets[move]
-
-    def is_goal(self, state: Array, goal: Array) -> bool:
-        return state[0] == goal[0]
-
-    def heuristic(self, state: Array, goal: Array) -> float:
-        x, y = maps.coordinates(state[0], self.width)
-        goal_x, goal_y = maps.coordinates(goal[0], self.width)
-        across, down = abs(x - goal_x), abs(y - goal_y)
-        return self.least_cost * (across + down - self.diagonal_saving * min(across, down))
 
 
 class Grid(Space):
@@ -62,15 +30,18 @@ class Grid(Space):
         self.terrain, self.costs, self.connectivity = terrain, costs, int(connectivity)
         self.height, self.width = terrain.shape
         entered = costs[np.isfinite(costs)] if costs.size else np.ones(1)
-        least, saving = float(entered.min()), 0.0 if connectivity == 4 else 2 - _DIAGONAL
+        least, saving = float(entered.min()), 0.0 if connectivity == 4 else 2 - DIAGONAL
         exits = maps.exits(terrain, self.connectivity)
-        self.rules = GridRules(exits, maps.offsets(self.width), costs.ravel(), self.width, least, saving)
+        rules = GridRules if costs.size else ManhattanRules if connectivity == 4 else OctileRules
+        self.rules = rules(exits, maps.offsets(self.width), costs.ravel(), maps.layout(self.width), least, saving)
         self.traits = Traits(
             self.connectivity,
             consistent=True,
             max_whole_cost=max_whole_cost(entered) if connectivity == 4 else math.inf,
             max_h=least * (self.width + self.height),
+            usual_cost=float(np.median(entered[:: len(entered) // 1000 + 1])),
             state_count=terrain.size,
+            stride=self.width,
         )
 
     @classmethod

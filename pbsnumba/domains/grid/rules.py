@@ -1,0 +1,85 @@
+"""Moving on a map. A state is a cell's number. Maps of unit costs have quicker forms of the general rules."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from pbsnumba.domains import maps
+from pbsnumba.kernels.contract import rules
+from pbsnumba.kernels.jit import Array
+
+DIAGONAL = math.sqrt(2)
+
+
+@rules
+class GridRules(NamedTuple):
+    exits: Array
+    offsets: Array
+    cell_costs: Array
+    layout: maps.Layout
+    least_cost: float
+    diagonal_saving: float  # what a diagonal saves on two straight steps
+
+    def degree(self, state: Array) -> int:
+        return 8 if self.diagonal_saving else 4
+
+    def allows(self, state: Array, last: int, move: int) -> bool:
+        return self.exits[np.uint32(state[0])] >> move & 1 != 0 and last != move ^ 1
+
+    def length(self, move: int) -> float:
+        return DIAGONAL if move >= 4 else 1.0
+
+    def cost(self, state: Array, move: int) -> float:
+        return self.length(move) * self.cell_costs[np.uint32(state[0] + self.offsets[move])]
+
+    def apply(self, state: Array, move: int, child: Array) -> None:
+        child[0] += self.offsets[move]
+
+    def is_goal(self, state: Array, goal: Array) -> bool:
+        return state[0] == goal[0]
+
+    def heuristic(self, state: Array, goal: Array) -> float:
+        (x, y), (goal_x, goal_y) = self.layout.point(state[0]), self.layout.point(goal[0])
+        across, down = abs(x - goal_x), abs(y - goal_y)
+        return self.least_cost * (across + down - self.diagonal_saving * min(across, down))
+
+
+@rules
+class ManhattanRules(GridRules):
+    def degree(self, state: Array) -> int:
+        return 4
+
+    def cost(self, state: Array, move: int) -> float:
+        return 1.0
+
+    def child_heuristic(self, state: Array, h: float, move: int, child: Array, goal: Array) -> float:
+        (x, y), (goal_x, goal_y) = self.layout.point(state[0]), self.layout.point(goal[0])
+        closer = (y > goal_y) | (y < goal_y) << 1 | (x > goal_x) << 2 | (x < goal_x) << 3
+        return h - 1 if closer >> move & 1 else h + 1
+
+
+def _undominated() -> Array:
+    """For each last move and set of legal moves, keep those to cells that the parent cannot step to itself."""
+    steps, legal = list(maps.STEPS.values()), np.arange(256)
+    kept = np.tile(legal, (len(steps) + 1, 1))
+    for last, (last_x, last_y) in enumerate(steps):
+        for move, (x, y) in enumerate(steps):
+            from_parent = abs(last_x + x), abs(last_y + y)
+            if sum(from_parent) <= 1:
+                kept[last] &= ~(1 << move)
+            elif from_parent == (1, 1):  # the parent's diagonal is open if the one back past its corner is
+                kept[last] &= ~((legal >> steps.index((x - last_x, y - last_y)) & 1) << move)
+    return kept.astype(np.uint8)
+
+
+_UNDOMINATED = _undominated()
+
+
+@rules
+class OctileRules(GridRules):
+    def list_moves(self, state: Array, last: int, out: Array) -> int:
+        return maps.list_moves(_UNDOMINATED[min(last, 8), self.exits[np.uint32(state[0])]], out)
+
+    def cost(self, state: Array, move: int) -> float:
+        return self.length(move)
