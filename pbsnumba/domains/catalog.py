@@ -19,7 +19,7 @@ import numpy as np
 
 from pbsnumba.domains import NAMES
 from pbsnumba.domains.problem import Problem, check_problems, spaces_of
-from pbsnumba.errors import FileError, InputError, one_of, whole_number
+from pbsnumba.errors import FileError, one_of, whole_number
 from pbsnumba.files import PathLike, write_atomically
 from pbsnumba.progress import ProgressBar
 
@@ -68,10 +68,10 @@ def _module(domain: str) -> ModuleType:
 
 
 def _stream(source: Callable[..., Iterator[Problem]], first: object, options: dict[str, Any]) -> Iterator[Problem]:
-    """Call a domain's generator or reader. Where a domain offers no choice of heuristic or cost, its own may be named."""
+    """Call a generator or a reader. Where a domain offers no choice of heuristic or cost, its own may be named."""
     offered = list(inspect.signature(source).parameters)[1:]
     for name in options:
-        one_of("option", name, dict.fromkeys([*offered, *_STATED_BY_KIND]))
+        one_of("domain option", name, dict.fromkeys([*offered, *_STATED_BY_KIND]))
     for problem in source(first, **{name: value for name, value in options.items() if name in offered}):
         for name in options.keys() - offered:
             one_of(name, options[name], [problem.space.kind[name]])

@@ -46,7 +46,6 @@ class Threshold(NamedTuple):
     """A learned reason to stop an anytime search: U ≤ (1 + ε) × (cost + ratio × h(start))."""
 
     condition: str = "threshold"
-    delta: float = 0.0
     cost: float = 0.0
     ratio: float = 0.0
 

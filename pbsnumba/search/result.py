@@ -62,7 +62,8 @@ class Result:
     epsilon: float = field(repr=False)
     start_h: float = field(repr=False)
     reopened: int = field(repr=False)
-    block: int = field(repr=False)  # the most nodes expanded at a time; 1 is the textbook order
+    block: int = field(repr=False)  # the most nodes expanded at a time
+    ties: str = field(repr=False)  # least-h or newest; a block of 1 with least-h is the textbook order
 
 
 def _status(stop: int, has_solution: bool) -> Status:
@@ -82,8 +83,9 @@ def result_of(answers: Answers, index: int, search: Search) -> Result:
         moves = tuple(answers.space.name_moves(answers.path_moves[at + 1 : at + size]))
         path = answers.space.unpack(answers.path_states[at : at + size])
     verdict = _status(stop, cost < math.inf), cost, bound, _GUARANTEES[proof], _reason(stop, search)
+    ties = "newest" if search.open_list(answers.space.traits) == "stacks" else "least-h"
     settings = search.algorithm, search.epsilon
-    return Result(*verdict, expanded, generated, seconds, moves, path, *settings, start_h, reopened, block)
+    return Result(*verdict, expanded, generated, seconds, moves, path, *settings, start_h, reopened, block, ties)
 
 
 class Results(Sequence[Result]):

@@ -1,6 +1,6 @@
 """`solve` and `solve_many`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Generator, Iterable, Sequence
 
 from pbsnumba.domains.problem import Problem, check_problem, check_problems
 from pbsnumba.progress import ProgressBar
@@ -9,6 +9,8 @@ from pbsnumba.search.algorithms import Search, choose
 from pbsnumba.search.batch import run_batch
 from pbsnumba.search.limits import Limits, check_limits
 from pbsnumba.search.result import Result, Results, result_of
+
+_STREAM_STEPS = 256
 
 
 def solve(
@@ -69,3 +71,11 @@ def run_many(
     activity: str = "Solving",
 ) -> Results:
     return Results(list(run_batch(problems, search, limits, threads, paths, activity)), search)
+
+
+def stream(
+    problems: Sequence[Problem], search: Search, limits: Limits, threads: int | None, paths: bool
+) -> Generator[Result, None, None]:
+    """Yield the results in order, soon after each is known, so that an interruption loses little."""
+    for answers in run_batch(problems, search, limits, threads, paths, max_chunk=len(problems) // _STREAM_STEPS + 1):
+        yield from (result_of(answers, index, search) for index in range(len(answers.outcomes)))

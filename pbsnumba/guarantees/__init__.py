@@ -1,0 +1,1 @@
+"""Learning from sample problems: distributions, the quantile rule, conditions and the model."""

@@ -1,0 +1,46 @@
+"""Models and samples on disk: JSON with a format name, a version and a checksum."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+from pbsnumba.errors import FileError
+from pbsnumba.files import PathLike, read_text, write_atomically
+
+VERSIONS = {"pbsnumba-model": 1, "pbsnumba-sample": 1}
+
+
+def store(path: PathLike, format_name: str, content: dict[str, Any]) -> None:
+    document = {
+        "format": format_name,
+        "version": VERSIONS[format_name],
+        "checksum": _checksum(content),
+        "content": content,
+    }
+    write_atomically(path, json.dumps(document, indent=1, allow_nan=False) + "\n")
+
+
+def retrieve(path: Path) -> tuple[str, dict[str, Any]]:
+    """Return a stored file's format name and content, once it has proved whole."""
+    text = read_text(path)
+    try:
+        document = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise FileError(f"{path}: the file is damaged, or not a model or sample: {error}") from None
+    if not isinstance(document, dict) or document.get("format") not in list(VERSIONS):
+        raise FileError(f"{path}: the file is not a pbsnumba model or sample, or is damaged")
+    format_name, version, content = document["format"], document.get("version"), document.get("content")
+    if isinstance(version, int) and version > VERSIONS[format_name]:
+        raise FileError(f"{path}: the file has format version {version}, which needs a newer pbsnumba")
+    if (
+        version != VERSIONS[format_name]
+        or not isinstance(content, dict)
+        or document.get("checksum") != _checksum(content)
+    ):
+        raise FileError(f"{path}: the file is damaged or was edited: it does not match its checksum")
+    return format_name, content
+
+
+def _checksum(content: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
