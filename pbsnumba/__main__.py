@@ -1,0 +1,5 @@
+import sys
+
+from pbsnumba.cli import main
+
+sys.exit(main())

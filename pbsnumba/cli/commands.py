@@ -1,0 +1,201 @@
+"""The commands. Each imports what it needs when it runs, so that `--help` is quick."""
+
+import contextlib
+import itertools
+import tempfile
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import App, Parameter
+
+import pbsnumba as pbs
+from pbsnumba.cli import output
+from pbsnumba.domains import NAMES
+from pbsnumba.errors import InputError
+
+app = App(
+    name="pbsnumba",
+    help="Probably bounded-suboptimal heuristic search.",
+    help_format="plaintext",
+    version=lambda: pbs.__version__,
+    default_parameter=Parameter(negative=()),
+    result_action="return_value",
+    suppress_keyboard_interrupt=False,
+)
+
+_GENERATED = 200
+_OPTIONS_HELP = (
+    "The domain's options. pancake: --size. grid: --map --connectivity --size --map-seed. "
+    "vacuum: --size --walls --dirt. dockyard: --locations --containers --misplaced."
+)
+
+Domain = Annotated[str, Parameter(help=f"One of: {', '.join(NAMES)}.")]
+Paths = Annotated[Path, Parameter(name="PATH", help="Problem files, or folders of them.")]
+Options = Annotated[str, Parameter(help=_OPTIONS_HELP)]
+Epsilon = Annotated[float, Parameter(help="The bound is a cost of at most (1 + epsilon) times the optimal one.")]
+Delta = Annotated[float, Parameter(help="The share of problems that may miss the bound.")]
+Confidence = Annotated[
+    float, Parameter(help="The chance that the training problems give a model that keeps its promise.")
+]
+
+
+@Parameter(name="*")
+@dataclass(frozen=True)
+class Resources:
+    time_limit: Annotated[float | None, Parameter(help="Seconds for each search.")] = None
+    memory_limit: Annotated[str | None, Parameter(help="For all searches together, such as 500MB or 2GiB.")] = None
+    expansion_limit: Annotated[int | None, Parameter(help="Expansions for each search.")] = None
+    threads: Annotated[int | None, Parameter(help="By default, one for each processor.")] = None
+
+
+_ALL_RESOURCES = Resources()
+
+
+@app.command
+def evaluate(
+    domain: Domain,
+    /,
+    *paths: Paths,
+    epsilon: Epsilon = 0.1,
+    delta: Delta = 0.1,
+    confidence: Confidence = 0.95,
+    method: Annotated[
+        list[str] | None, Parameter(help="An algorithm or condition to compare; may be repeated.")
+    ] = None,
+    count: Annotated[
+        int | None, Parameter(alias="-n", help=f"Problems to generate, if no PATH; {_GENERATED} by default.")
+    ] = None,
+    train: Annotated[int | None, Parameter(help="Problems to fit on; half by default.")] = None,
+    seed: Annotated[int, Parameter(help="For generating and splitting.")] = 0,
+    folder: Annotated[
+        Path | None, Parameter(name=["--output", "-o"], help="For the CSV files and the plot; by default a new folder.")
+    ] = None,
+    resources: Resources = _ALL_RESOURCES,
+    **options: Options,
+) -> None:
+    """Split problems at random, fit on some, and compare methods on the rest."""
+    if paths and count is not None:
+        raise InputError("--count is for generated problems, so it cannot go with a PATH")
+    if paths:
+        problems = _read(domain, paths, options)
+    else:
+        problems = pbs.generate(domain, _GENERATED if count is None else count, seed, **_typed(options))
+    unused = (Path(f"evaluation-{domain}{f'-{number}' * (number > 1)}") for number in itertools.count(1))
+    folder = folder or next(path for path in unused if not path.exists())
+    _check_writable(next(path for path in (folder, *folder.absolute().parents) if path.exists()))
+    settings = asdict(resources) | ({"methods": method} if method else {})
+    evaluation = pbs.evaluate(problems, epsilon, delta, confidence=confidence, train=train, seed=seed, **settings)
+    output.print_evaluation(evaluation)
+    output.say(f"Wrote {', '.join(map(str, evaluation.save(folder)))}")
+
+
+@app.command
+def solve(
+    domain: Domain,
+    /,
+    *paths: Paths,
+    algorithm: Annotated[str | None, Parameter(help="astar, dijkstra, greedy, wastar or apts.")] = None,
+    epsilon: Annotated[float | None, Parameter(help="Solve certainly within 1 + epsilon of optimal.")] = None,
+    model: Annotated[Path | None, Parameter(help="Solve with a model from `fit`.")] = None,
+    block: Annotated[int | None, Parameter(help="Nodes to expand at a time; 1 gives the textbook order.")] = None,
+    json: Annotated[bool, Parameter(help="Print a JSON object a line, with the moves and the path.")] = False,
+    resources: Resources = _ALL_RESOURCES,
+    **options: Options,
+) -> None:
+    """Solve problems, optimally unless told otherwise."""
+    from pbsnumba.search.algorithms import check_block, choose
+    from pbsnumba.search.limits import check_limits
+    from pbsnumba.search.solving import stream
+
+    limits = check_limits(resources.time_limit, resources.memory_limit, resources.expansion_limit)
+    search, problems = choose(algorithm, epsilon, block), _read(domain, paths, options)
+    if model is not None:
+        if algorithm is not None or epsilon is not None:
+            raise InputError("a model has its own algorithm and epsilon, so --model cannot go with either")
+        fitted = pbs.load(model)
+        if not isinstance(fitted, pbs.Model):
+            raise InputError(f"{model} holds a sample, not a model")
+        fitted.population.check(problems)
+        search = fitted.search._replace(block=check_block(block))
+    width = max(len(output.printable(problem.name)) for problem in problems)
+    with contextlib.closing(stream(problems, search, limits, resources.threads, json)) as results:
+        for problem, result in zip(problems, results, strict=True):
+            if problem is problems[0] and not json:
+                print(output.result_header(width))
+            print(
+                output.json_line(problem.name, result) if json else output.result_line(width, problem.name, result),
+                flush=True,
+            )
+
+
+@app.command
+def fit(
+    domain: Domain,
+    /,
+    *paths: Paths,
+    file: Annotated[Path, Parameter(name=["--output", "-o"], help="The model's file.")],
+    epsilon: Epsilon = 0.1,
+    delta: Delta = 0.1,
+    confidence: Confidence = 0.95,
+    method: Annotated[str, Parameter(help="h-ratio, absolute or max-fmin.")] = "h-ratio",
+    generator: Annotated[str, Parameter(help="The anytime algorithm.")] = "apts",
+    resources: Resources = _ALL_RESOURCES,
+    **options: Options,
+) -> None:
+    """Learn from problems, and save the model."""
+    problems = _read(domain, paths, options)
+    if file.is_dir() or (file.exists() and any(map(file.samefile, paths))):
+        raise InputError(
+            f"{file} is {'a folder' if file.is_dir() else 'one of the problem files'}; name a file for the model"
+        )
+    _check_writable(file.parent)
+    model = pbs.fit(
+        problems, epsilon, delta, method=method, generator=generator, confidence=confidence, **asdict(resources)
+    )
+    model.save(file)
+    output.say(f"{model}\nWrote {file}")
+
+
+@app.command
+def generate(
+    domain: Domain,
+    /,
+    *,
+    count: Annotated[int, Parameter(alias="-n", help="How many problems.")],
+    folder: Annotated[Path, Parameter(name=["--output", "-o"], help="The folder for 1.in, 2.in and so on.")],
+    seed: Annotated[int, Parameter(help="The same seed gives the same problems.")] = 0,
+    **options: Options,
+) -> None:
+    """Write random problems to a folder."""
+    paths = pbs.write(pbs.generate(domain, count, seed, **_typed(options)), folder)
+    output.say(f"Wrote {len(paths):,} {domain} problems to {folder}")
+
+
+def _read(domain: str, paths: tuple[Path, ...], options: dict[str, str]) -> "list[pbs.Problem]":
+    if not paths:
+        raise InputError("name a PATH: a problem file, or a folder of them")
+    return pbs.read(domain, paths, **_typed(options))
+
+
+def _typed(options: dict[str, str]) -> dict[str, Any]:
+    """Turn the domain's options into keywords, with numbers and sizes such as 300x200 as Python has them."""
+    from pbsnumba.domains.text import is_number
+
+    typed: dict[str, Any] = {}
+    for name, text in options.items():
+        if name in ("domain", "path", "count", "seed"):
+            raise InputError(f"this command has no option --{name}")
+        parts = text.split("x")
+        values = [float(part) for part in parts] if name != "map" and all(map(is_number, parts)) else []
+        numbers = tuple(int(value) if value.is_integer() else value for value in values)
+        typed[name.replace("-", "_")] = text if not numbers else numbers[0] if len(numbers) == 1 else numbers
+    return typed
+
+
+def _check_writable(folder: Path) -> None:
+    """Find out before the long work, not after it."""
+    try:
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(f"cannot write in {folder}: {error.strerror}") from None

@@ -1,0 +1,1 @@
+"""Experiments on the public interface: evaluation, its tables and its plots."""
