@@ -14,7 +14,7 @@ _BLUE, _ORANGE = "#0072B2", "#D55E00"  # from the colour-blind-safe set of Okabe
 
 def evaluation_figure(evaluation: "Evaluation") -> Figure:
     rows = evaluation.rows
-    figure = Figure(figsize=(10, 1.5 + 0.4 * len(rows)), layout="constrained")
+    figure = Figure(figsize=(10, 1.7 + 0.4 * len(rows)), layout="constrained")
     figure.suptitle(repr(evaluation), parse_math=False)
     time, work, quality = figure.subplots(1, 3, sharey=True)
     limited = [row.problems - row.finished for row in rows]
@@ -24,7 +24,7 @@ def evaluation_figure(evaluation: "Evaluation") -> Figure:
 
     bars = time.barh(names, [row.seconds for row in rows], color=_BLUE)
     time.bar_label(bars, [f"{row.speed_up:.2f}×" for row in rows], padding=3)
-    time.set(xlabel="search time, s (label: speed-up over A*)", xmargin=0.2)
+    time.set(xlabel="search time, s\n(labels: speed-up over A*)", xmargin=0.25)
     time.invert_yaxis()
 
     work.barh(names, [row.expanded for row in rows], color=_BLUE)
@@ -34,6 +34,7 @@ def evaluation_figure(evaluation: "Evaluation") -> Figure:
     share, low, high = np.array([(row.within_bound, row.within_low, row.within_high) for row in rows]).T
     quality.errorbar(share, names, xerr=[share - low, high - share], fmt="o", color=_BLUE, capsize=3)
     quality.axvline(1 - evaluation.promise.delta, color=_ORANGE, linestyle="--")
-    quality.set(xlabel="within the bound, 95% interval (dashes: 1 − δ)")
+    quality.set(xlabel="share within the bound\n(95% interval; dashes: 1 − δ)")
+    quality.locator_params(axis="x", nbins=4)
     quality.xaxis.set_major_formatter(PercentFormatter(1))
     return figure

@@ -2,10 +2,9 @@
 
 import itertools
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack
-from functools import partial
 
 import numpy as np
 
@@ -21,6 +20,7 @@ from pbsnumba.search.limits import Limits
 MAX_THREADS = 1024
 MAX_CHUNK = 4096
 
+_TRIVIAL_EXPANSIONS = 2000  # about the cost of handing a problem to a thread
 _CHUNKS_PER_THREAD = 32  # so that threads finish together, however uneven the problems are
 
 
@@ -37,27 +37,23 @@ def run_batch(
     threads = machine.processors() if threads is None else whole_number("threads", threads, 1, MAX_THREADS)
     threads = max(1, min(threads, len(problems)))
     size = max_chunk if threads == 1 else min(len(problems) // (threads * _CHUNKS_PER_THREAD) + 1, max_chunk)
-    chunks = list(_chunks(problems, size))
     with ExitStack() as stack:
-        monitor = _Monitor(stack.enter_context(ProgressBar(activity, len(problems))))
-
-        def solve(chunk: Problems, allowed: Limits) -> Answers:
-            watch = monitor.watcher()
-            answers = driver.run(chunk.space, chunk.packed_starts, chunk.packed_goals, search, allowed, paths, watch)
-            watch(len(chunk), 0)
-            return answers
-
-        getters: list[Callable[[], Answers]] = [partial(solve, chunk, limits) for chunk in chunks]
-        busy = []
+        monitor = _Monitor(stack.enter_context(ProgressBar(activity, len(problems))), search, paths)
+        chunks = list(_chunks(problems, size))
+        answered, futures = {}, {}
         if threads > 1:
-            pool = ThreadPoolExecutor(threads)
+            answered = _answer_trivial(chunks, limits, monitor)
+            pool, share = ThreadPoolExecutor(threads), limits._replace(memory=limits.memory / threads)
             stack.callback(pool.shutdown, wait=False, cancel_futures=True)
             stack.callback(monitor.cancelled.set)
-            busy = [pool.submit(solve, chunk, limits._replace(memory=limits.memory / threads)) for chunk in chunks]
-            getters = [partial(driver.await_result, future, monitor.show) for future in busy]
+            futures = {chunk: pool.submit(monitor.solve, chunk, share) for chunk in chunks if chunk not in answered}
 
-        for chunk, get in zip(chunks, getters, strict=True):
-            answers = get()
+        busy = list(futures.values())
+        for chunk in chunks:
+            if chunk in futures:
+                answers = driver.await_result(futures[chunk], monitor.show)
+            else:
+                answers = answered.get(chunk) or monitor.solve(chunk, limits)
             crowded = answers.outcomes["stop"] == records.MEMORY_LIMIT
             if (threads == 1 and len(chunk) == 1) or not crowded.any():
                 yield answers
@@ -67,15 +63,32 @@ def run_batch(
             monitor.add(-int(crowded.sum()))
             for index, again in enumerate(crowded):
                 one = slice(index, index + 1)
-                yield solve(chunk[one], limits) if again else answers._replace(outcomes=answers.outcomes[one])
+                yield monitor.solve(chunk[one], limits) if again else answers._replace(outcomes=answers.outcomes[one])
+
+
+def _answer_trivial(chunks: list[Problems], limits: Limits, monitor: "_Monitor") -> dict[Problems, Answers]:
+    """Try lone problems briefly on this thread, while most prove trivial: threads would only queue for the GIL."""
+    answered: dict[Problems, Answers] = {}
+    brief, misses = limits._replace(expansions=min(limits.expansions, _TRIVIAL_EXPANSIONS)), 0
+    for chunk in (chunk for chunk in chunks if len(chunk) == 1):
+        answers = monitor.solve(chunk, brief)
+        if answers.outcomes["stop"][0] != records.EXPANSION_LIMIT:
+            answered[chunk] = answers
+            continue
+        monitor.add(-1)
+        misses += 1
+        if misses > 1 + len(answered) // 4:
+            break
+    return answered
 
 
 class _Monitor:
-    """Counts the problems that all threads have finished, and tells the threads when to give up."""
+    """Runs chunks on any thread, counts the problems that are finished, and tells the threads when to give up."""
 
-    def __init__(self, bar: ProgressBar) -> None:
+    def __init__(self, bar: ProgressBar, search: Search, paths: bool) -> None:
         self.cancelled = threading.Event()
-        self._bar, self._done, self._lock = bar, 0, threading.Lock()
+        self._bar, self._search, self._paths = bar, search, paths
+        self._done, self._lock = 0, threading.Lock()
 
     def add(self, finished: int) -> None:
         with self._lock:
@@ -84,7 +97,7 @@ class _Monitor:
     def show(self) -> None:
         self._bar.update(self._done)
 
-    def watcher(self) -> driver.Watcher:
+    def solve(self, chunk: Problems, limits: Limits) -> Answers:
         counted = 0
 
         def watch(finished: int, expanded: int) -> None:
@@ -95,7 +108,10 @@ class _Monitor:
             counted = finished
             self.show()
 
-        return watch
+        starts, goals = chunk.packed_starts, chunk.packed_goals
+        answers = driver.run(chunk.space, starts, goals, self._search, limits, self._paths, watch)
+        watch(len(chunk), 0)
+        return answers
 
 
 def _chunks(problems: Sequence[Problem], size: int) -> Iterator[Problems]:

@@ -37,7 +37,7 @@ def run(
     space: Space, starts: Array, goals: Array, search: Search, limits: Limits, paths: bool, watch: Watcher
 ) -> Answers:
     """Search from each row of `starts` in turn, on this thread."""
-    traits, outcomes = space.traits, np.zeros(len(starts), records.OUTCOME)
+    traits, outcomes = space.traits, workspace.unshared_zeros(records.OUTCOME, len(starts))
     plan, usual_list = search.plan(traits, limits, paths), search.open_list(traits)
     buffers = workspace.acquire(traits, starts.shape[1], search.block_for(traits), limits.memory)
     buffers.bench.progress.view(np.uint8).fill(0)

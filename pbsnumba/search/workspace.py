@@ -13,6 +13,7 @@ from pbsnumba.kernels.jit import Array
 from pbsnumba.search import machine
 
 _FIRST_LENGTH = 256
+_CACHE_LINE_BYTES = 128
 _SMALL_BYTES = 2**22  # taken without asking the machine
 _STEP_BYTES = 2**24  # copied between two looks at the clock and at Ctrl-C
 _IDLE_BYTES = 2**29  # kept for later searches, in all
@@ -37,12 +38,15 @@ _idle_lock = threading.Lock()
 _idle: list["Workspace"] = []
 
 
+def unshared_zeros(dtype: Any, length: int = _FIRST_LENGTH) -> Array:
+    """Return an array with margins: two threads that write to one cache line slow each other down."""
+    margin = _CACHE_LINE_BYTES // np.dtype(dtype).itemsize + 1
+    return np.zeros(length + 2 * margin, dtype)[margin:-margin]
+
+
 class Workspace:
     def __init__(self, words: int, dense_states: int, moves: int, children: int) -> None:
-        def new(dtype: Any, length: int = _FIRST_LENGTH) -> Array:
-            return np.zeros(length, dtype)
-
-        state = np.dtype((np.int64, (words,)))
+        new, state = unshared_zeros, np.dtype((np.int64, (words,)))
         self.words, self.dense_states = words, dense_states
         self.table: tables.DenseTable | tables.HashTable = (
             tables.DenseTable(new(tables.NODE, dense_states), new(tables.DENSE_COUNTERS, 1))
