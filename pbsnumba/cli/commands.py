@@ -84,7 +84,7 @@ def evaluate(
     unused = (Path(f"evaluation-{domain}{f'-{number}' * (number > 1)}") for number in itertools.count(1))
     folder = folder or next(path for path in unused if not path.exists())
     _check_writable(next(path for path in (folder, *folder.absolute().parents) if path.exists()))
-    settings = asdict(resources) | ({"methods": method} if method else {})
+    settings: dict[str, Any] = asdict(resources) | ({"methods": method} if method else {})
     evaluation = pbs.evaluate(problems, epsilon, delta, confidence=confidence, train=train, seed=seed, **settings)
     output.print_evaluation(evaluation)
     output.say(f"Wrote {', '.join(map(str, evaluation.save(folder)))}")
@@ -144,11 +144,13 @@ def fit(
     **options: Options,
 ) -> None:
     """Learn from problems, and save the model."""
+    from pbsnumba.domains.catalog import problem_files
+
     problems = _read(domain, paths, options)
-    if file.is_dir() or (file.exists() and any(map(file.samefile, paths))):
-        raise InputError(
-            f"{file} is {'a folder' if file.is_dir() else 'one of the problem files'}; name a file for the model"
-        )
+    if file.is_dir():
+        raise InputError(f"{file} is a folder; name a file for the model")
+    if file.exists() and any(map(file.samefile, problem_files(domain, paths))):
+        raise InputError(f"{file} is one of the problem files; name another for the model")
     _check_writable(file.parent)
     model = pbs.fit(
         problems, epsilon, delta, method=method, generator=generator, confidence=confidence, **asdict(resources)

@@ -39,10 +39,12 @@ def generate(domain: str, count: int, seed: int = 0, **options: Any) -> list[Pro
 
 def read(domain: str, path: PathLike | Iterable[PathLike], **options: Any) -> list[Problem]:
     """Return the problems in a file or a folder, or in several."""
-    module = _module(domain)
+    return _collect("Reading", None, _stream(_module(domain).read, problem_files(domain, path), options))
+
+
+def problem_files(domain: str, path: PathLike | Iterable[PathLike]) -> list[Path]:
     paths = [path] if isinstance(path, str | os.PathLike) else path
-    files = [file for each in paths for file in _files(Path(each), module.SUFFIXES)]
-    return _collect("Reading", None, _stream(module.read, files, options))
+    return [file for each in paths for file in _files(Path(each), _module(domain).SUFFIXES)]
 
 
 def write(problems: Iterable[Problem], folder: PathLike) -> list[Path]:

@@ -8,7 +8,7 @@ import numpy as np
 from pbsnumba.domains.problem import numbers
 from pbsnumba.domains.text import Line
 from pbsnumba.errors import InputError, whole_number
-from pbsnumba.kernels.jit import Array, inlined, inlined_methods, lowest_bit
+from pbsnumba.kernels.jit import Array, inlined, inlined_methods, lowest_bit, signed
 
 CELL_LIMIT = 2**26
 SIDE_LIMIT = 2**20
@@ -61,7 +61,7 @@ def exits(terrain: Array, connectivity: int) -> Array:
 @inlined
 def list_moves(legal: int, out: Array) -> int:
     """Write out the moves whose bits are set, and count them."""
-    left, count = np.int64(legal), 0
+    left, count = signed(legal), 0
     while left:
         out[count] = lowest_bit(left)
         left, count = left & (left - 1), count + 1

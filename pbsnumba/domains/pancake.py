@@ -13,7 +13,7 @@ from pbsnumba.domains.problem import Kind, Problem, Space, Traits, numbers
 from pbsnumba.domains.text import Line, filled_lines, without_header
 from pbsnumba.errors import InputError, whole_number
 from pbsnumba.kernels.contract import rules
-from pbsnumba.kernels.jit import Array, as_bytes, inlined
+from pbsnumba.kernels.jit import Array, as_bytes, inlined, signed
 
 MAX_SIZE = 255
 SUFFIXES = (".in", ".txt", ".csv")
@@ -24,7 +24,7 @@ _ANSWER_COLUMNS = {"cost", "length", "opt", "optimal"}
 
 @inlined
 def _is_gap(upper: np.uint8, lower: np.uint8) -> int:
-    return 1 if abs(np.int64(upper) - np.int64(lower)) > 1 else 0
+    return 1 if abs(signed(upper) - signed(lower)) > 1 else 0
 
 
 @rules

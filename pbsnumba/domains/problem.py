@@ -12,7 +12,7 @@ import numpy as np
 
 from pbsnumba.errors import InputError
 from pbsnumba.kernels import jit
-from pbsnumba.kernels.contract import ILLEGAL, NO_MOVE, Rules
+from pbsnumba.kernels.contract import ILLEGAL, NO_MOVE
 from pbsnumba.kernels.jit import Array
 
 COST_LIMIT = 1e100  # of one move: no sum or product in a search can then overflow
@@ -36,7 +36,7 @@ class Space(ABC):
     """All that problems can share: the rules, and how states and moves look to a user."""
 
     domain: ClassVar[str]
-    rules: Rules
+    rules: Any  # a NamedTuple under `@rules`
     traits: Traits
 
     @property

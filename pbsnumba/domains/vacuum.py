@@ -15,7 +15,7 @@ from pbsnumba.domains.problem import Kind, Problem, Space, Traits, numbers
 from pbsnumba.domains.text import Line, all_lines, filled_lines, without_header
 from pbsnumba.errors import InputError, real_number, whole_number
 from pbsnumba.kernels.contract import rules
-from pbsnumba.kernels.jit import Array, lowest_bit, scratch
+from pbsnumba.kernels.jit import Array, lowest_bit, scratch, signed
 
 MAX_DIRT = 37  # with the number of a cell, it fills one word
 SUFFIXES = (".in", ".txt")
@@ -50,7 +50,7 @@ class VacuumRules(NamedTuple):
         return 0
 
     def list_moves(self, state: Array, last: int, out: Array) -> int:
-        steps = self.exits[np.uint32(self.cell(state))] & ((1 << _SUCK) - 1) & ~(1 << min(last ^ 1, _SUCK))
+        steps = signed(self.exits[np.uint32(self.cell(state))]) & ~(1 << _SUCK | 1 << min(last ^ 1, _SUCK))
         return maps.list_moves(1 << _SUCK if self.dirt_here(state) else steps, out)
 
     def cost(self, state: Array, move: int) -> float:
@@ -197,11 +197,17 @@ def read(paths: list[Path]) -> Iterator[Problem]:
 
 def _map_rows(lines: list[Line], width: int, height: int) -> list[tuple[Line, str]]:
     """Pick the rows out of the lines below the size. A space is a free cell, so blanks need care."""
-    rows = [line for line in lines[1:] if not line.is_blank()]
-    if len(rows) > height and lines[0].is_blank() and not set(rows[0].cells()) <= set(_ALPHABET):
-        lines, rows = lines[lines.index(rows[0]) :], rows[1:]  # a blank line has pushed the ignored one down
-    if len(rows) < height:
-        rows = [line for line in lines[1:] if not line.is_blank() or len(line.cells()) >= width]
+
+    def rows_below(ignored: int) -> list[Line]:
+        filled = [line for line in lines[ignored + 1 :] if not line.is_blank()]
+        if len(filled) >= height:
+            return filled
+        return [line for line in lines[ignored + 1 :] if not line.is_blank() or len(line.cells()) >= width]
+
+    rows = rows_below(0)
+    title = next((place for place, line in enumerate(lines) if not line.is_blank()), 0)
+    if title and not set(lines[title].cells()) <= set(_ALPHABET) and len(rows_below(title)) == height:
+        rows = rows_below(title)  # a blank line has pushed the ignored one down
     texts = [row.cells().rstrip(" ") for row in rows]
     # Editors strip trailing spaces, which are cells only in a map that is drawn with spaces.
     spaced = not any("." in text or "_" in text for text in texts) and any(" " in text for text in texts)

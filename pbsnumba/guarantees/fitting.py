@@ -9,7 +9,8 @@ from pbsnumba.guarantees.conditions import check_method, check_promise
 from pbsnumba.guarantees.model import Model
 from pbsnumba.guarantees.population import Population
 from pbsnumba.guarantees.quantile import safe_rank
-from pbsnumba.guarantees.sample import Sample, measure
+from pbsnumba.guarantees.sample import Sample, measure_within
+from pbsnumba.search.limits import check_limits
 
 
 def fit(
@@ -31,19 +32,14 @@ def fit(
     max-fmin. The limits and threads are for `measure`, which a `Sample` has been through already.
     """
     promise, condition = check_promise(epsilon, delta, confidence), check_method(method, generator)
+    limits = check_limits(time_limit, memory_limit, expansion_limit)
     known = train if isinstance(train, Sample) else check_problems(train)
     population = known.population if isinstance(known, Sample) else Population.of(known)
     rank = safe_rank(len(known), promise.delta, promise.confidence) if condition.statistic else 0
     quantile, limited = math.inf, 0
     if rank and condition.statistic:
         if not isinstance(known, Sample):
-            known = measure(
-                known,
-                time_limit=time_limit,
-                memory_limit=memory_limit,
-                expansion_limit=expansion_limit,
-                threads=threads,
-            )
+            known = measure_within(known, limits, threads)
         quantile, limited = float(known.cdf(condition.statistic).values[rank - 1]), int((~known.exact).sum())
     model = Model(
         population, method, generator, *promise, len(known), limited, rank, quantile if quantile < math.inf else None

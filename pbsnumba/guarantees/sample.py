@@ -1,7 +1,7 @@
 """The optimal costs of some problems, found once for any number of fits."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,7 +15,7 @@ from pbsnumba.guarantees.distribution import Distribution
 from pbsnumba.guarantees.population import Population
 from pbsnumba.kernels.jit import Array
 from pbsnumba.search.algorithms import choose
-from pbsnumba.search.limits import check_limits
+from pbsnumba.search.limits import Limits, check_limits
 from pbsnumba.search.solving import run_many
 
 
@@ -68,7 +68,10 @@ def measure(
     threads: int | None = None,
 ) -> Sample:
     """Solve the problems optimally. One that hits a limit is kept, with its proven lower bound as its cost."""
-    problems, limits = check_problems(problems), check_limits(time_limit, memory_limit, expansion_limit)
+    return measure_within(check_problems(problems), check_limits(time_limit, memory_limit, expansion_limit), threads)
+
+
+def measure_within(problems: Sequence[Problem], limits: Limits, threads: int | None) -> Sample:
     population = Population.of(problems)
     results = run_many(problems, choose(None, None, None), limits, threads, False, "Measuring")
     return Sample(population, results.lower_bound, results.start_h, results.guarantee == "optimal")

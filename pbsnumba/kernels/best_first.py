@@ -13,7 +13,7 @@ import numpy as np
 from pbsnumba.kernels import records, signals
 from pbsnumba.kernels.bounds import CHEAPER, TOLERANCE, within
 from pbsnumba.kernels.contract import ILLEGAL, NO_MOVE, Rules
-from pbsnumba.kernels.jit import Array, clock, inlined, scratch
+from pbsnumba.kernels.jit import Array, clock, inlined, scratch, signed
 from pbsnumba.kernels.records import Bench
 from pbsnumba.kernels.tables import CLOSED, NODE_LIMIT, copy_state
 
@@ -168,7 +168,7 @@ def _expand(
     If the domain defers, only the children up to `f` are built. One item stands in Open for the rest, with their least
     f and least h, so it comes up no later than any of them would (partial expansion: Felner et al., AAAI 2012).
     """
-    progress, g, last = bench.progress[0], table.nodes[node]["g"], np.int64(table.nodes[node]["move"])
+    progress, g, last = bench.progress[0], table.nodes[node]["g"], signed(table.nodes[node]["move"])
     defers = rules.defers() and plan["informed"] and h >= 0
     if h < 0 or not is_first:
         h = rules.heuristic(state, goal)
@@ -217,9 +217,9 @@ def _stage(bench: Bench, key: int, g: float, h: float, parent: np.uint32, move: 
 @inlined
 def _admit_staged(table: Any, open_list: Any, bench: Bench, plan: np.void, outcome: np.void) -> int:
     progress = bench.progress[0]
-    for index in range(np.int64(progress["admitted"]), np.int64(progress["staged"])):
+    for index in range(signed(progress["admitted"]), signed(progress["staged"])):
         child, state = bench.children[index], bench.child_states[index]
-        g, h, parent, move = child["g"], child["h"], child["parent"], np.int64(child["move"])
+        g, h, parent, move = child["g"], child["h"], child["parent"], signed(child["move"])
         if move == _REQUEUE:
             signal = open_list.push(bench.order[0], parent + _DEFERRED, g + h, h)
         else:
@@ -279,7 +279,7 @@ def _accept(rules: Rules, table: Any, bench: Bench, plan: np.void, goal_node: np
         bench.path_moves[place], node = table.nodes[node]["move"], table.nodes[node]["parent"]
     cost = 0.0  # summed afresh: an ancestor may have been reached more cheaply since the goal got its g
     for place in range(first + 1, end):
-        cost += rules.cost(bench.path_states[place - 1], np.int64(bench.path_moves[place]))
+        cost += rules.cost(bench.path_states[place - 1], signed(bench.path_moves[place]))
     outcome["cost"], outcome["path_size"] = cost, end - first
     if not plan["anytime"]:
         return records.GOAL

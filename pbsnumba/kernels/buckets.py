@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pbsnumba.kernels import signals
-from pbsnumba.kernels.jit import Array, inlined, inlined_methods, lowest_bit
+from pbsnumba.kernels.jit import Array, inlined, inlined_methods, lowest_bit, signed
 from pbsnumba.kernels.orders import BY_F, priority
 
 F_LIMIT = 2**24
@@ -73,7 +73,7 @@ def _rerank(row: np.void, order: np.void) -> None:
 @inlined
 def _seek(row: np.void, filled: Array) -> bool:
     """Move the row's `least` up to its first stack that holds anything. Return whether there is one."""
-    place = np.int64(row["least"])
+    place = signed(row["least"])
     while place <= row["most"]:
         word = filled[place >> 6] >> np.uint64(place & 63)
         if word:
@@ -118,11 +118,11 @@ class Buckets(NamedTuple):
         link = counters["free_link"]
         if link == 0 and counters["links_used"] + 1 >= len(self.links):
             return signals.NEEDS_LINKS
-        whole_f, whole_h = np.uint32(np.int64(f)), np.uint32(np.int64(h))
+        whole_f, whole_h = np.uint32(signed(f)), np.uint32(signed(h))
         number = self.row_of[whole_f]
         if number == 0:
             number = counters["free_row"] or np.uint32(counters["rows_used"] + 1)
-            end = np.int64(number) * counters["width"]
+            end = signed(number) * counters["width"]
             if end > len(self.heads):
                 return signals.TOO_SPREAD if end > BUCKET_LIMIT else signals.NEEDS_BUCKETS
             if number >= len(self.rows):
@@ -163,7 +163,7 @@ class Buckets(NamedTuple):
             if number:
                 if _seek(self.rows[number], self.filled):
                     counters["least_f"] = f
-                    return np.int64(number)  # type: ignore[return-value]
+                    return signed(number)
                 if order["kind"] == BY_F:  # otherwise it is ranked, and `best` releases it
                     self.release(number)
             f = np.uint32(f + 1)
@@ -181,20 +181,20 @@ class Buckets(NamedTuple):
                 self.release(number)
                 number = last
             elif row["least"] - row["first"] == row["ranked_h"]:
-                return np.int64(number)  # type: ignore[return-value]
+                return signed(number)
             else:
                 _rerank(row, order)
             _sink_from_top(self.rows, self.ranking, self.counters[0]["live"], number)
 
     def item(self, spot: int) -> int:
-        return np.int64(self.links[self.heads[self.rows[spot]["least"]]]["item"])  # type: ignore[return-value]
+        return signed(self.links[self.heads[self.rows[spot]["least"]]]["item"])
 
     def f(self, spot: int) -> float:
         return np.float64(self.rows[spot]["f"])
 
     def h(self, spot: int, g: float) -> float:
         """Return the h of the item at the spot, whose node has this g; or -1 if this kind of list does not keep it."""
-        return np.float64(np.int64(self.rows[spot]["least"]) - np.int64(self.rows[spot]["first"]))
+        return np.float64(signed(self.rows[spot]["least"]) - signed(self.rows[spot]["first"]))
 
     def remove(self, spot: int) -> bool:
         """Remove the item at the spot. Return whether another with the same f and h has taken its place."""

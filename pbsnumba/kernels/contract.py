@@ -26,9 +26,7 @@ Kernels check no bounds, so a domain validates its input before it builds its ru
 
 from typing import Any, Protocol
 
-import numpy as np
-
-from pbsnumba.kernels.jit import Array, Class, inlined_methods, public_members
+from pbsnumba.kernels.jit import Array, Class, inlined_methods, public_members, signed
 
 NO_MOVE = 65_000
 ILLEGAL = -1
@@ -60,7 +58,7 @@ class _Listed:
         return self.list_moves(state, last, out)
 
     def candidate(self: Any, state: Array, last: int, out: Array, index: int) -> int:
-        return np.int64(out[index])
+        return signed(out[index])
 
 
 class _Defaults:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pbsnumba.kernels import signals
-from pbsnumba.kernels.jit import Array, bits_of, float_of, inlined, inlined_methods
+from pbsnumba.kernels.jit import Array, bits_of, float_of, inlined, inlined_methods, signed
 from pbsnumba.kernels.orders import BY_F, priority
 from pbsnumba.kernels.tables import CLOSED
 
@@ -49,7 +49,7 @@ def _rise(heap: Array, place: np.uint32, key: int, tie: int) -> None:
 
 @inlined
 def _band(order: np.void, key: int) -> int:
-    return np.int64(min(float_of(key) * order["bands_per_cost"], 2.0**62))
+    return signed(min(float_of(key) * order["bands_per_cost"], 2.0**62))
 
 
 @inlined

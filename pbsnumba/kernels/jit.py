@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 from types import FunctionType
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
 import llvmlite
 import numba
@@ -24,6 +24,10 @@ Array = NDArray[Any]
 Kernel = Callable[..., int]
 Function = TypeVar("Function", bound=Callable[..., Any])
 Class = TypeVar("Class", bound=type)
+
+# In a kernel, `int` keeps an unsigned type, and a variable that is given both uint64 and int64 becomes a float.
+# Indices are cast the other way, with np.uint32, which spares Numba the test for a negative one.
+signed: Callable[[Any], int] = cast(Any, np.int64)
 
 # Without reference counts (`_nrt`) a kernel cannot allocate, and passing an array costs nothing.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}

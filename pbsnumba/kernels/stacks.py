@@ -10,7 +10,7 @@ import numpy as np
 
 from pbsnumba.kernels import signals
 from pbsnumba.kernels.buckets import F_LIMIT
-from pbsnumba.kernels.jit import Array, inlined_methods
+from pbsnumba.kernels.jit import Array, inlined_methods, signed
 
 COUNTERS = np.dtype([("least_f", "u4"), ("most_f", "u4"), ("links_used", "u4")])
 
@@ -35,7 +35,7 @@ class Stacks(NamedTuple):
         if f != place:  # a branch, so that the usual push need not wait for f to be worked out
             if f >= len(self.tops):
                 return signals.TOO_SPREAD if f >= F_LIMIT else signals.NEEDS_STACKS
-            place = np.uint32(np.int64(f))
+            place = np.uint32(signed(f))
             counters["least_f"], counters["most_f"] = min(counters["least_f"], place), max(counters["most_f"], place)
         top = self.tops[place]
         self.links[link]["item"], self.links[link]["next"] = top["item"], top["next"]
@@ -46,7 +46,7 @@ class Stacks(NamedTuple):
         counters = self.counters[0]
         while counters["least_f"] <= counters["most_f"]:
             if self.tops[counters["least_f"]]["next"]:
-                return np.int64(counters["least_f"]) + 1
+                return signed(counters["least_f"]) + 1
             counters["least_f"] += 1
         return 0
 
@@ -54,7 +54,7 @@ class Stacks(NamedTuple):
         return lowest
 
     def item(self, spot: int) -> int:
-        return np.int64(self.tops[np.uint32(spot - 1)]["item"])
+        return signed(self.tops[np.uint32(spot - 1)]["item"])
 
     def f(self, spot: int) -> float:
         return np.float64(spot - 1)

@@ -10,7 +10,7 @@ import numpy as np
 
 from pbsnumba.kernels import signals
 from pbsnumba.kernels.bounds import CHEAPER
-from pbsnumba.kernels.jit import Array, inlined, inlined_methods, prefetch
+from pbsnumba.kernels.jit import Array, inlined, inlined_methods, prefetch, signed
 
 NODE = np.dtype([("g", "f8"), ("parent", "u4"), ("move", "u2"), ("mark", "u2")])
 CLOSED = 1  # the lowest bit of a mark
@@ -58,7 +58,7 @@ class DenseTable(NamedTuple):
         """Return the state's key for `node_of`, or -1 if it is plain already that the path is no cheaper."""
         node = self.nodes[np.uint32(state[0])]
         known = node["mark"] >= self.counters[0]["epoch"] and g >= node["g"] * CHEAPER
-        return -1 if known else np.int64(np.uint32(state[0]))  # type: ignore[return-value]
+        return -1 if known else signed(np.uint32(state[0]))
 
     def node_of(self, key: int, state: Array) -> int:
         """Return the state's node, new with an infinite g if need be, or minus a signal if there is no room."""
@@ -67,7 +67,7 @@ class DenseTable(NamedTuple):
             node["g"], node["mark"] = math.inf, epoch
             prefetch(self.nodes, key - self.counters[0]["stride"])
             prefetch(self.nodes, key + self.counters[0]["stride"])
-        return np.int64(np.uint32(key))  # type: ignore[return-value]
+        return signed(np.uint32(key))
 
     def load(self, node: int, state: Array) -> None:
         state[0] = node
@@ -112,24 +112,24 @@ class HashTable(NamedTuple):
             self.slots[slot] = 0
 
     def screen(self, state: Array, g: float) -> int:
-        key = np.int64(_hash(state))
+        key = signed(_hash(state))
         prefetch(self.slots, key >> (63 - self.counters[0]["bits"]))
-        return key  # type: ignore[return-value]
+        return key
 
     def node_of(self, key: int, state: Array) -> int:
         counters = self.counters[0]
-        count, mask = np.int64(counters["count"]), (1 << np.int64(counters["bits"])) - 1
+        count, mask = signed(counters["count"]), (1 << signed(counters["bits"])) - 1
         if count > mask >> 1 or counters["indexed"] < counters["count"]:
             return -signals.NEEDS_SLOTS
         slot, tag = (key >> (63 - counters["bits"])) & mask, key & 0xFFFFFFFF & ~mask
         while self.slots[np.uint32(slot)]:
-            held = np.int64(self.slots[np.uint32(slot)])
+            held = signed(self.slots[np.uint32(slot)])
             if held & ~mask == tag:
                 node, difference = np.uint32((held & mask) - 1), 0
                 for word in range(len(state)):
                     difference |= self.states[node, word] ^ state[word]
                 if difference == 0:
-                    return np.int64(node)  # type: ignore[return-value]
+                    return signed(node)
             slot = (slot + 1) & mask
         if count == len(self.nodes):
             return -signals.NEEDS_NODES
@@ -137,32 +137,32 @@ class HashTable(NamedTuple):
         copy_state(state, self.states[count], len(state))
         self.nodes[count]["g"], self.nodes[count]["mark"] = math.inf, 0
         counters["count"] = counters["indexed"] = count + 1
-        return count  # type: ignore[return-value]
+        return count
 
     def load(self, node: int, state: Array) -> None:
         copy_state(self.states[node], state, len(state))
 
     def make_room(self) -> int:
         counters = self.counters[0]
-        count, bits = np.int64(counters["count"]), np.int64(counters["bits"])
+        count, bits = signed(counters["count"]), signed(counters["bits"])
         if count == counters["indexed"]:
             bits += 2 if bits < 18 else 1  # while it fits in the cache, fewer rounds matter more than size
             if 1 << bits > len(self.slots):
                 return signals.NEEDS_SLOTS
             counters["bits"] = bits
             counters["cleared"] = counters["indexed"] = 0
-        mask, first = (1 << bits) - 1, np.int64(counters["cleared"])
+        mask, first = (1 << bits) - 1, signed(counters["cleared"])
         end = min(first + 16 * _CHORE_SIZE, mask + 1)
         counters["cleared"] = end
         for slot in range(first, end):
             self.slots[np.uint64(slot)] = 0
         if end > mask:
-            first = np.int64(counters["indexed"])
+            first = signed(counters["indexed"])
             end = min(first + _CHORE_SIZE, count)
             counters["indexed"] = end
             for node in range(first, end):
-                prefetch(self.slots, np.int64(_hash(self.states[min(node + 16, end - 1)])) >> (63 - bits))
-                key = np.int64(_hash(self.states[node]))
+                prefetch(self.slots, signed(_hash(self.states[min(node + 16, end - 1)])) >> (63 - bits))
+                key = signed(_hash(self.states[node]))
                 slot = key >> (63 - bits)
                 while self.slots[np.uint32(slot)]:
                     slot = (slot + 1) & mask

@@ -17,7 +17,7 @@ from pbsnumba.guarantees.conditions import CONDITIONS, Promise, check_promise
 from pbsnumba.guarantees.fitting import fit
 from pbsnumba.guarantees.model import Model
 from pbsnumba.guarantees.population import Population
-from pbsnumba.guarantees.sample import Sample, measure
+from pbsnumba.guarantees.sample import Sample, measure_within
 from pbsnumba.kernels.bounds import within
 from pbsnumba.kernels.jit import Array
 from pbsnumba.lab.tables import as_csv
@@ -169,9 +169,7 @@ def evaluate(
 
     known: Sample | list[Problem] = training
     if any(CONDITIONS[name].statistic for name in names if name in CONDITIONS):
-        known = measure(
-            training, time_limit=time_limit, memory_limit=memory_limit, expansion_limit=expansion_limit, threads=threads
-        )
+        known = measure_within(training, limits, threads)
     models = {
         name: fit(known, epsilon, delta, method=name, confidence=confidence) for name in names if name in CONDITIONS
     }

@@ -81,10 +81,11 @@ def _load(arguments: tuple[Any, ...], watch: Callable[[], None]) -> Kernel:
     future = pool.submit(cache.load, best_first, arguments)
     pool.shutdown(wait=False)
     with ProgressBar("Compiling, once for this domain") as bar:
-        return await_result(future, lambda: (bar.update(), watch()))
+        return await_result(future, bar.update, watch)
 
 
-def await_result(future: Future[T], meanwhile: Callable[[], object]) -> T:
+def await_result(future: Future[T], *meanwhile: Callable[[], None]) -> T:
     while not future.done() and not wait([future], SLICE_SECONDS).done:
-        meanwhile()
+        for call in meanwhile:
+            call()
     return future.result()

@@ -17,6 +17,8 @@ _CACHE_LINE_BYTES = 128
 _SMALL_BYTES = 2**22  # taken without asking the machine
 _STEP_BYTES = 2**24  # copied between two looks at the clock and at Ctrl-C
 _IDLE_BYTES = 2**29  # kept for later searches, in all
+_IDLE_COUNT = 256
+_CARRIED_SHARE = 1 / 8  # of a memory limit, the most that buffers from earlier searches may take up
 
 # For each signal, the part of the workspace and the arrays in it that double together.
 _GROWTH = {
@@ -132,17 +134,23 @@ def acquire(traits: Traits, words: int, block: int, limit: float) -> Workspace:
     dense_bytes = traits.state_count * tables.NODE.itemsize
     dense_states = traits.state_count if dense_bytes <= limit / 2 else 0
     children = block * (traits.max_moves + 1)
+
+    def suits(idle: Workspace) -> bool:
+        return (
+            idle.words == words
+            and (idle.dense_states >= dense_states > 0 or idle.dense_states == dense_states)
+            and len(idle.bench.moves) >= traits.max_moves
+            and len(idle.bench.children) >= children
+            and idle.nbytes - dense_states * tables.NODE.itemsize <= limit * _CARRIED_SHARE
+        )
+
     with _idle_lock:
-        for idle in reversed(_idle):
-            if (
-                idle.words == words
-                and (idle.dense_states >= dense_states > 0 or idle.dense_states == dense_states)
-                and len(idle.bench.moves) >= traits.max_moves
-                and len(idle.bench.children) >= children
-                and idle.nbytes - (dense_bytes if dense_states else 0) <= limit / 8  # or it would crowd this search
-            ):
-                _idle.remove(idle)
-                return idle
+        reused = next(filter(suits, reversed(_idle)), None)
+        if reused:
+            _idle.remove(reused)
+        _trim_idle(limit * _CARRIED_SHARE)
+    if reused:
+        return reused
     if dense_states and _machine_has(dense_bytes):
         with contextlib.suppress(MemoryError):
             return Workspace(words, dense_states, traits.max_moves, children)
@@ -153,5 +161,9 @@ def release(workspace: Workspace) -> None:
     if workspace.nbytes <= _IDLE_BYTES:
         with _idle_lock:
             _idle.append(workspace)
-            while len(_idle) > 1 and sum(idle.nbytes for idle in _idle) > _IDLE_BYTES:
-                del _idle[0]
+            _trim_idle(_IDLE_BYTES)
+
+
+def _trim_idle(most_bytes: float) -> None:
+    while len(_idle) > _IDLE_COUNT or sum(idle.nbytes for idle in _idle) > most_bytes:
+        del _idle[0]

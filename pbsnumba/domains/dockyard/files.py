@@ -59,11 +59,12 @@ class _Description:
             if key not in _TOTALS or key in self.totals:
                 missing = next(total for total in _TOTALS if total not in self.totals)
                 raise InputError(f"expected '{missing}: N', not {line.text[:40]!r}")
-            self.totals[key], self.said[key] = whole_number(key, *line.integers(values, "N"), *_TOTALS[key]), line
+            self.totals[key] = whole_number(key, line.integers(values, "N")[0], *_TOTALS[key])
+            self.said[key] = line
         elif key == "location":
-            self.location = self.once(line, "location {}", *line.integers(values, "location"), "locs")
+            self.location = self.once(line, "location {}", line.integers(values, "location")[0], "locs")
         elif key == "pile":
-            self.pile = self.once(line, "pile {}", *line.integers(values, "pile"), "piles")
+            self.pile = self.once(line, "pile {}", line.integers(values, "pile")[0], "piles")
             self.stacks[self.pile] = []
         elif key == "container":
             container, goal = line.integers(values, "container location")

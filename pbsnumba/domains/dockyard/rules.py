@@ -118,13 +118,16 @@ class DockyardRules(NamedTuple):
             self.set_field(child, subject, place << self.level_bits)
 
     def is_goal(self, state: Array, goal: Array) -> bool:
-        return self.heuristic(state, goal) == 0
+        return self.estimate_sum(state) == 0  # h can be 0 elsewhere, if a drive is free
 
     def heuristic(self, state: Array, goal: Array) -> float:
-        """Not consistent: putting a container down can raise h by more than the move costs, and the reverse."""
+        """Admissible, but not consistent: the drive that delivers a container lowers it by 1 more than its cost."""
+        return max(self.estimate_sum(state) - 1, 0.0)
+
+    def estimate_sum(self, state: Array) -> float:
         total, on_robot, here = 0.0, self.pile_count + len(self.cranes), self.location(state)
         for container in range(len(self.estimates)):
             place, level = self.place_and_level(state, container)
             estimate = self.estimates[container, np.uint32(place + here * (place == on_robot))]
             total += estimate + PILE_COST * level if estimate else 0.0
-        return max(total - 1, 0.0)
+        return total

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,7 +13,7 @@ from numpy.typing import ArrayLike
 from pbsnumba.domains import maps
 from pbsnumba.domains.grid.space import GROUND, WALL, WATER, Grid
 from pbsnumba.domains.problem import Problem
-from pbsnumba.domains.text import Line, filled_lines, without_header
+from pbsnumba.domains.text import Line, filled_lines, is_number, without_header
 from pbsnumba.errors import FileError, InputError, one_of
 from pbsnumba.files import PathLike
 
@@ -47,7 +48,8 @@ def grid(cells: MapSource, connectivity: int | None = None) -> Grid:
 
 
 def _read_terrain(path: Path) -> np.ndarray:
-    lines, size = filled_lines(path), {}
+    lines = filled_lines(path)
+    size: dict[str, int] = {}
     for place, line in enumerate(lines):
         key, *values = line.fields()
         if key.lower() == "map" and len(size) == 2:
@@ -70,7 +72,11 @@ def read(paths: list[Path], *, connectivity: int | None = None, map: MapSource |
     if connectivity is not None:
         one_of("connectivity", connectivity, (4, 8))
     locate = cache(_locate)
-    load = cache(lambda path, neighbours: grid(path or map, neighbours))  # each map is held once
+
+    @cache  # each map is held once
+    def load(path: Path | None, neighbours: int) -> Grid:
+        source: Any = path or map
+        return grid(source, neighbours)
 
     def find_map(line: Line, name: str, usual_connectivity: int) -> Grid:
         with line:
@@ -128,7 +134,7 @@ def _read_scenario(lines: list[Line], find_map: _FindMap) -> Iterator[Problem]:
         raise lines[0].error("the scenario holds no problems")
     for line in without_header(rows):
         fields = line.fields()
-        if len(fields) < 9:
+        if len(fields) < 9 or (len(fields) > 9 and is_number(fields[-8])):
             raise line.error(f"expected 'bucket map {_SCENARIO_NUMBERS} length', but the row has {len(fields)} values")
         line.reals([fields[0], fields[-1]])
         width, height, *ends = line.integers(fields[-7:-1])

@@ -1,0 +1,74 @@
+"""A domain of random directed graphs, to try the kernel on what the built-in domains never give it."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse.csgraph import csgraph_from_dense, dijkstra
+
+from pbsnumba.domains.problem import Problem, Space, Traits, max_whole_cost
+from pbsnumba.kernels.contract import rules
+
+
+@rules
+class GraphRules(NamedTuple):
+    costs: np.ndarray
+    h: np.ndarray
+
+    def degree(self, state):
+        return len(self.h)
+
+    def allows(self, state, last, move):
+        return self.costs[state[0], move] < math.inf
+
+    def cost(self, state, move):
+        return self.costs[state[0], move]
+
+    def apply(self, state, move, child):
+        child[0] = move
+
+    def is_goal(self, state, goal):
+        return state[0] == goal[0]
+
+    def heuristic(self, state, goal):
+        return self.h[state[0]]
+
+
+@rules
+class DeferringRules(GraphRules):
+    def child_heuristic(self, state, h, move, child, goal):
+        return h + self.h[move] - self.h[state[0]]
+
+    def defers(self):
+        return True
+
+
+class Graph(Space):
+    domain = "graph"
+    kind = property(lambda self: {})
+
+    def __init__(self, costs, h, layout, consistent):
+        self.rules = (DeferringRules if layout == "deferring" else GraphRules)(costs, h)
+        whole = max_whole_cost(costs[costs < math.inf])
+        self.traits = Traits(len(h), consistent, whole, h.max(), state_count=len(h) * (layout == "dense"))
+
+    def unpack(self, states):
+        return states.copy()
+
+    def name_moves(self, moves):
+        return moves.tolist()
+
+    def text(self, start, goal):
+        return repr((self.rules, start, goal))
+
+
+def random_graph(random, layout, *, real, consistent):
+    """Return a problem and its optimal cost. Some edges are free, and some graphs have no solution."""
+    size = random.integers(2, 60)
+    costs = random.random((size, size)) * 9 if real else random.integers(1, 12, (size, size)).astype(float)
+    costs[random.random(costs.shape) < 0.1] = 0
+    costs[random.random(costs.shape) > random.uniform(1.5, 5) / size] = math.inf
+    to_go = dijkstra(csgraph_from_dense(costs.T, null_value=math.inf), indices=size - 1)
+    h = np.minimum(to_go, 200) * (random.random() if consistent else random.random(size))
+    space = Graph(costs, h if real else np.floor(h), layout, consistent)
+    return Problem(space, np.array([0]), np.array([size - 1])), to_go[0]

@@ -1,0 +1,213 @@
+import re
+
+import numpy as np
+import pytest
+
+import pbsnumba as pbs
+
+MAP = "type octile\nheight 3\nwidth 4\nmap\n..@.\n.GT.\nS...\n"
+YARD = (
+    "locs: 2\ncranes: 2\nboxes: 2\npiles: 2\nrobots: 1\n\n"
+    "location 0\nadjacent: 0 2\ncranes: 1\npiles: 1\n\nlocation 1\nadjacent: 3 0\ncranes: 1\npiles: 0\n\n"
+    "pile 1\n0 1\n\ncontainer 1 1\n"
+)
+# A domain, a file's name and text, and its problems' optimal costs.
+CLEAN = [
+    ("pancake", "a.in", "4\n2 0 3 1\n", [4]),
+    ("pancake", "a.txt", "3 2 1\n1 3 2\n", [1, 3]),
+    ("grid", "a.in", "map: maps/city.map\nstart: 0,0\ngoals: 3,0\n", [7]),
+    ("grid", "a.scen", "version 1\n0 old/city.map 4 3 0 0 1 1 1.41\n0 old/city.map 4 3 0 2 3 2 3\n", [2**0.5, 3]),
+    ("vacuum", "a.in", "4 2\n\nV#*.\n._.*\n", [8]),
+    ("vacuum", "a.in", "4 3\nBoard:\n@# *\n    \n*#  \n", [9]),
+    ("dockyard", "a.in", YARD, [18]),
+]
+AS_SAVED = {
+    "clean": lambda text: text,
+    "crlf": lambda text: text.replace("\n", "\r\n"),
+    "byte-order mark": lambda text: "\ufeff" + text,
+    "no last newline": lambda text: text.rstrip("\n"),
+    "blank lines": lambda text: "\n" + text.replace("\n", "\n\n"),
+    "trailing spaces": lambda text: text.replace("\n", "  \n"),
+    "tabs": lambda text: re.sub(r"(?<=\w) (?=\w)", "\t", text),
+    "commas": lambda text: re.sub(r"(?<=\w) (?=\w)", ",", text),
+    "header": lambda text: "first,second\n" + text,
+}
+
+
+def costs_in(domain, path, **options):
+    return pbs.solve_many(pbs.read(domain, path, **options)).cost.tolist()
+
+
+@pytest.mark.parametrize("habit", AS_SAVED)
+@pytest.mark.parametrize(("domain", "name", "text", "costs"), CLEAN)
+def test_files_as_people_save_them(tmp_path, habit, domain, name, text, costs):
+    (tmp_path / "city.map").write_bytes(AS_SAVED[habit](MAP).encode())
+    (tmp_path / name).write_bytes(AS_SAVED[habit](text).encode())
+    assert costs_in(domain, tmp_path / name) == pytest.approx(costs)
+
+
+@pytest.mark.parametrize(
+    ("text", "stacks"),
+    [
+        ("id,permutation,optimal\n0,1 0 2,1\n1,2 1 0,1\n", [[1, 0, 2], [2, 1, 0]]),
+        ('Stack\n"2 1 3"\n', [[1, 0, 2]]),
+        ("3\n1\n0\n2\n2\n1 0\n", [[1, 0, 2], [1, 0]]),
+        ("1.0e+00 0.0e+00\n", [[1, 0]]),
+        ("1\n0\n", [[0]]),
+    ],
+)
+def test_forms_of_a_pancake_file(tmp_path, text, stacks):
+    (tmp_path / "a").write_text(text)
+    assert [problem.start.tolist() for problem in pbs.read("pancake", tmp_path / "a")] == stacks
+
+
+def test_a_map_drawn_with_spaces_may_lose_its_trailing_ones(tmp_path):
+    (tmp_path / "a").write_text("4 2\n\nV#*\n   *\n")
+    assert costs_in("vacuum", tmp_path / "a") == [8]
+
+
+def test_water_connects_only_to_water(tmp_path):
+    (tmp_path / "a.map").write_text("type octile\nheight 2\nwidth 4\nmap\n.WW.\n.W.O\n")
+    problems = pbs.grid(tmp_path / "a.map", 8).problems([(0, 0), (0, 0), (1, 1)], [(3, 0), (1, 0), (2, 0)])
+    assert pbs.solve_many(problems).cost.tolist() == [np.inf, np.inf, 2]
+
+
+def test_a_map_is_found_from_a_folder_above_and_held_once(tmp_path):
+    (tmp_path / "my maps").mkdir()
+    (tmp_path / "my maps/city.map").write_text(MAP)
+    (tmp_path / "a/b").mkdir(parents=True)
+    for number in 1, 2:
+        (tmp_path / f"a/b/{number}.in").write_text("map: my maps\\city.map\nstart: 0,0\ngoals: 1,1")
+    first, second = pbs.read("grid", tmp_path / "a/b")
+    assert first.space is second.space
+    assert costs_in("grid", tmp_path / "a/b", connectivity=8) == [2**0.5] * 2
+    assert costs_in("grid", tmp_path / "a/b", map=[[1, 5], [5, 2]]) == [7] * 2
+
+
+def test_a_folder_gives_its_numbered_files_in_numeric_order(tmp_path):
+    for name in "10.in", "2.in", "1.in":
+        (tmp_path / name).write_text("1 0")
+    (tmp_path / "basic-statistics.in").write_text("not a problem")
+    assert [problem.name for problem in pbs.read("pancake", tmp_path)] == ["1.in", "2.in", "10.in"]
+
+
+def test_a_folder_of_folders_says_where_to_look(tmp_path):
+    (tmp_path / "generated-40").mkdir()
+    with pytest.raises(pbs.InputError, match="try a folder inside it: generated-40"):
+        pbs.read("pancake", tmp_path)
+
+
+@pytest.mark.parametrize(
+    "problems",
+    [
+        pbs.generate("pancake", 11, size=7),
+        pbs.generate("grid", 3, size=20),
+        pbs.generate("grid", 3, size=20, connectivity=8),
+        pbs.generate("grid", 3, map=[[0.1, np.inf], [1 / 3, 7]]),
+        [*pbs.generate("vacuum", 3, size=(9, 6)), pbs.vacuum([[1, 1]], (0, 0), [(0, 0), (1, 0)])],
+        [
+            *pbs.generate("dockyard", 3, containers=4),
+            pbs.dockyard([[0, 1 / 3], [2, 0]], [[1, 0], []], [1, None], cranes=[2, 0], pile_locations=[0, 0]),
+        ],
+    ],
+    ids=lambda problems: problems[0].domain,
+)
+def test_what_is_written_reads_back(tmp_path, problems):
+    pbs.write(problems, tmp_path / "new")
+    again = pbs.read(problems[0].domain, tmp_path / "new")
+    assert again == problems
+    assert list(pbs.solve_many(again)) == list(pbs.solve_many(problems))
+    with pytest.raises(pbs.InputError, match="already holds problems"):
+        pbs.write(problems[:1], tmp_path / "new")
+
+
+@pytest.mark.parametrize(
+    ("domain", "text", "line", "cause"),
+    [
+        ("pancake", "", 1, "empty"),
+        ("pancake", "hello\n", 1, "expected data"),
+        ("pancake", "0 1 2\n\n1 0\n", 3, "has 2 pancakes, but line 1 has 3"),
+        ("pancake", "4\n0 1 2\n", 2, "expected 4 pancakes"),
+        ("pancake", "3\n0 1 1\n", 2, "pancake 1 is repeated"),
+        ("pancake", "2 O 1\n0 1 2\n", 1, "expected a number, not 'O'"),
+        ("pancake", "0 1\nskip me\n1 0\n", 2, "expected a number"),
+        ("pancake", "99999999999\n0 1\n", 1, "from 1 to 255"),
+        ("pancake", "0 " * 5000, 1, "more than 1,000 values"),
+        ("pancake", b"0 1\n\xff\xfe", 2, "not UTF-8"),
+        ("grid", "map: city.map\nstart: 2,0\ngoals: 0,0", 2, "on a wall; swapping x and y would fit"),
+        ("grid", "map: city.map\nstart: 0,0\ngoals: 9,9", 3, "off the 4 × 3 map"),
+        ("grid", "map: city.map\nstart: 0,0\ngoals: 1,1 3,0", 3, "expected 'x y'"),
+        ("grid", "map: city.map\nstart: 0,0", 2, "no 'goal:' line"),
+        ("grid", "map: lost.map\nstart: 0,0\ngoals: 1,1", 1, "cannot find the map 'lost.map'"),
+        ("grid", "version 2\n", 1, "version 1"),
+        ("grid", "version 1\n0 city.map 4 3 0 0 1 1\n", 2, "the row has 8 values"),
+        ("grid", "version 1\n0 city.map 4 3 0 0 1 1 1,41\n", 2, "the row has 10 values"),
+        ("grid", "version 1\n0 city.map 5 3 0 0 1 1 2\n", 2, "the map is 4 × 3"),
+        ("grid", MAP, 1, "a map holds no problems"),
+        ("vacuum", "3 2\n\nV.*\n..\n", 4, "the row has 2 cells, but the width is 3"),
+        ("vacuum", "3 2\n\nV.*\n", 1, "1 rows, but the height is 2"),
+        ("vacuum", "3 1\n\nV.*\n...\n", 4, "2 rows, but the height is 1"),
+        ("vacuum", "3 1\n\nV?*\n", 3, "unknown symbol '?' at x = 1"),
+        ("vacuum", "3 1\n\n..*\n", 1, "one robot"),
+        ("vacuum", "3 2\n\nV.*\n..V\n", 4, "it has 2"),
+        ("vacuum", "999999 999999\n\nV*\n", 1, "past the limit"),
+        ("dockyard", YARD.replace("robots: 1", "robots: 2"), 5, "robots must be"),
+        ("dockyard", YARD.replace("locs: 2", "locs: 2000000000"), 1, "from 1 to 64"),
+        ("dockyard", YARD.replace("3 0", "3"), 13, "1 distances, but there are 2"),
+        ("dockyard", YARD.replace("3 0", "-3 0"), 13, "distance must be"),
+        ("dockyard", YARD.replace("\n0 1\n", "\n0 0\n"), 18, "container 0 in a pile is repeated"),
+        ("dockyard", YARD.replace("\n0 1\n", "\n0\n"), 3, "container 1 is in no pile"),
+        ("dockyard", YARD.replace("container 1 1", "container 1 2"), 20, "goal location"),
+        ("dockyard", YARD.replace("container 1 1", "contaner 1 1"), 20, "did you mean container"),
+        ("dockyard", YARD.replace("cranes: 2", "cranes: 3"), 2, "have 2 cranes, not 3"),
+    ],
+)
+def test_a_bad_file_is_refused_by_file_line_and_cause(command, tmp_path, domain, text, line, cause):
+    (tmp_path / "city.map").write_text(MAP)
+    (tmp_path / "bad.in").write_bytes(text if isinstance(text, bytes) else text.encode())
+    status, output, error = command("solve", domain, "bad.in")
+    assert (status, output) == (2, "")
+    assert error.startswith(f"pbsnumba: error: bad.in, line {line}: ")
+    assert cause in error
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (MAP.replace(".GT.", ".GT"), "line 6: the row has 3 cells"),
+        (MAP.replace("S...\n", ""), "line 4: the map has 2 rows"),
+        (MAP.replace("G", "é"), "line 6: unknown symbol"),
+        (MAP.replace("height 3", "height 1000000").replace("width 4", "width 1000000"), "line 4: .*past the limit"),
+        ("type octile\nheight 3\n", "line 2: the file ends"),
+    ],
+)
+def test_a_bad_map_is_refused(tmp_path, text, cause):
+    (tmp_path / "a.map").write_bytes(text.encode())
+    with pytest.raises(pbs.InputError, match=f"a.map, {cause}"):
+        pbs.grid(tmp_path / "a.map")
+
+
+def test_an_array_file_is_never_unpickled(tmp_path):
+    np.save(tmp_path / "a.npy", np.array([[{}]], object))
+    with pytest.raises(pbs.InputError, match="not a readable array"):
+        pbs.grid(tmp_path / "a.npy")
+
+
+@pytest.mark.parametrize(("domain", "name", "text", "costs"), CLEAN)
+def test_any_damage_gives_problems_or_a_clear_error(tmp_path, domain, name, text, costs):
+    (tmp_path / "city.map").write_text(MAP)
+    random, pieces, refused = np.random.default_rng(0), [*"0129 ,:\n-.#*\0", "", "", "1e999", "9" * 30], 0
+    for _ in range(300):
+        letters = list(text)
+        for place in random.integers(len(text), size=random.integers(1, 4)):
+            letters[place] = pieces[random.integers(len(pieces))]
+        (tmp_path / name).write_text("".join(letters))
+        try:
+            problems = pbs.read(domain, tmp_path / name)
+        except pbs.InputError as error:
+            assert re.search(r", line \d+: ", str(error))
+            refused += 1
+        else:
+            for problem, result in zip(problems, pbs.solve_many(problems), strict=True):
+                assert result.status == "unsolvable" or problem.replay(result.moves) == result.cost
+    assert refused > 100

@@ -1,0 +1,56 @@
+"""Published answers. A share of them runs by default, and all of them with `-m exhaustive`."""
+
+import numpy as np
+import pytest
+
+import pbsnumba as pbs
+
+FOLDERS = {
+    "pancake": "pancakes/generated-40",
+    "grid": "gridpathfinding/brc202d.map",
+    "vacuum": "vacuumrobot/generated-5-dirt",
+    "dockyard": "dockyard-robot-max-edge-2-out-of-place-30",
+}
+shares = pytest.mark.parametrize("step", [5, pytest.param(1, marks=pytest.mark.exhaustive)])
+
+
+@shares
+@pytest.mark.parametrize("domain", FOLDERS)
+def test_the_papers_costs_and_heuristics(data, domain, step):
+    folder = data / "paper/input" / FOLDERS[domain]
+    ids, costs, start_h = np.loadtxt(folder / "basic-statistics.in", delimiter=",", skiprows=1, usecols=(0, 1, 2)).T
+    assert len(ids) == (90 if domain == "dockyard" else 100)
+    by_name = {problem.name: problem for problem in pbs.read(domain, folder)}
+    problems = [by_name[f"{number:.0f}.in"] for number in ids]
+    assert [problem.start_h for problem in problems] == start_h.tolist()
+    results = pbs.solve_many(problems[::step])
+    assert results.cost.tolist() == costs[::step].tolist()
+    assert results.start_h.tolist() == start_h[::step].tolist()
+    assert all(each.replay(result.moves) == result.cost for each, result in zip(problems[::step], results, strict=True))
+
+
+@shares
+@pytest.mark.parametrize("name", ["brc202d", "AR0011SR", "Berlin_0_256"])
+def test_movingai_lengths(data, name, step):
+    path = data / f"movingai/{name}.map.scen"
+    lengths = np.loadtxt(path, skiprows=1, usecols=8)[::step]
+    assert pbs.solve_many(pbs.read("grid", path)[::step], paths=False).cost == pytest.approx(lengths, abs=0.01)
+
+
+@shares
+def test_hard_pancake_stacks(data, step):
+    path = data / "puzzles/pancake16.csv"
+    costs = np.loadtxt(path, delimiter=",", skiprows=1, usecols=2)[::step]
+    assert pbs.solve_many(pbs.read("pancake", path)[::step]).cost.tolist() == costs.tolist()
+
+
+def test_a_map_with_water_and_swamp(data):
+    problems = pbs.generate("grid", 40, map=data / "movingai/battleground.map", connectivity=8)
+    assert set(pbs.solve_many(problems).status) == {"solved"}
+
+
+@pytest.mark.parametrize("domain", [*list(FOLDERS)[:3], pytest.param("dockyard", marks=pytest.mark.exhaustive)])
+def test_evaluate_runs_on_the_papers_folder(data, command, domain):
+    status, output, _ = command("evaluate", domain, data / "paper/input" / FOLDERS[domain])
+    assert status == 0
+    assert "fitted on 50 problems, tested on 50" in output
