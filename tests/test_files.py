@@ -50,6 +50,8 @@ def test_files_as_people_save_them(tmp_path, habit, domain, name, text, costs):
     ("text", "stacks"),
     [
         ("id,permutation,optimal\n0,1 0 2,1\n1,2 1 0,1\n", [[1, 0, 2], [2, 1, 0]]),
+        ("optimal;permutation;id;note\n3;1 0 2;;checked\n", [[1, 0, 2]]),
+        ("id a b c\n7 1 0 2\n", [[1, 0, 2]]),
         ('Stack\n"2 1 3"\n', [[1, 0, 2]]),
         ("3\n1\n0\n2\n2\n1 0\n", [[1, 0, 2], [1, 0]]),
         ("1.0e+00 0.0e+00\n", [[1, 0]]),

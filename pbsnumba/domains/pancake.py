@@ -19,6 +19,7 @@ MAX_SIZE = 255
 SUFFIXES = (".in", ".txt", ".csv")
 
 _ID_COLUMNS = {"id", "index", "instance", "name", "no", "number", "problem"}
+_STACK_COLUMNS = {"pancakes", "permutation", "stack"}
 _ANSWER_COLUMNS = {"cost", "length", "opt", "optimal"}
 
 
@@ -127,10 +128,9 @@ def read(paths: list[Path], *, size: int | None = None) -> Iterator[Problem]:
 
 
 def _stacks(lines: list[Line]) -> Iterator[tuple[Line, list[int]]]:
-    """Yield each stack with the line that it starts on. A header may name a first id and a last answer column."""
-    columns = [name.lower() for name in lines[0].fields()] if lines[0].is_header() else [""]
-    stack_fields = slice(int(columns[0] in _ID_COLUMNS), -1 if columns[-1] in _ANSWER_COLUMNS else None)
-    rows = [(line, line.integers(line.fields()[stack_fields])) for line in without_header(lines)]
+    """Yield each stack with the line that it starts on."""
+    header = lines[0] if lines[0].is_header() else lines[0]._replace(text="")
+    rows = [(line, line.integers(_stack_fields(line, header))) for line in without_header(lines)]
     if len(rows[0][1]) == 1 and rows[0][1] != [0] and (len(rows) > 1 or rows[0][1] != [1]):
         yield from _counted_stacks(iter(rows))
         return
@@ -138,6 +138,15 @@ def _stacks(lines: list[Line]) -> Iterator[tuple[Line, list[int]]]:
         if len(stack) != len(rows[0][1]):
             raise line.error(f"the row has {len(stack)} pancakes, but line {rows[0][0].number} has {len(rows[0][1])}")
         yield line, stack
+
+
+def _stack_fields(line: Line, header: Line) -> list[str]:
+    """Return the column that the header names as the stack, or else all but a leading id and a trailing answer."""
+    names, cells = [name.text.lower() for name in header.columns()], line.columns()
+    if len(names) == len(cells) and (named := _STACK_COLUMNS.intersection(names)):
+        return cells[names.index(min(named))].fields()
+    names = [name.lower() for name in header.fields()] or [""]
+    return line.fields()[int(names[0] in _ID_COLUMNS) : -1 if names[-1] in _ANSWER_COLUMNS else None]
 
 
 def _counted_stacks(rows: Iterator[tuple[Line, list[int]]]) -> Iterator[tuple[Line, list[int]]]:

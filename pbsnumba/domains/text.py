@@ -43,6 +43,10 @@ class Line(NamedTuple):
             raise self.error(f"more than {_MAX_FIELDS:,} values on one line")
         return fields
 
+    def columns(self) -> list["Line"]:
+        """Split the line as a table's row, whose cells may hold spaces."""
+        return [self._replace(text=cell.strip('" ')) for cell in re.split("[,;\t]", self.text, maxsplit=_MAX_FIELDS)]
+
     def is_header(self) -> bool:
         """A row that holds any number is data, so that a typing slip cannot make it vanish."""
         return not any(map(is_number, self.fields()))

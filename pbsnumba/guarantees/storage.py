@@ -43,4 +43,6 @@ def retrieve(path: Path) -> tuple[str, dict[str, Any]]:
 
 
 def _checksum(content: dict[str, Any]) -> str:
-    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+    """Depend on the values alone: other JSON tools reorder keys, and write 1.0 as 1."""
+    values = json.loads(json.dumps(content), parse_int=float)
+    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()
