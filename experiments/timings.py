@@ -1,0 +1,32 @@
+"""Time the workloads on which pbsnumba is compared with C++ and Java: the median of five runs, on one thread."""
+
+import statistics
+import time
+from functools import partial
+
+from instances import FOLDERS, from_arguments
+
+import pbsnumba as pbs
+
+setup = from_arguments(__doc__)
+workloads = {}
+for domain in FOLDERS:
+    problems = setup.problems(domain)
+    train, test = (problems, problems) if setup.quick else (problems[:50], problems[50:])  # the paper's split
+    workloads[f"astar, {domain}"] = partial(pbs.solve_many, problems if domain in ("pancake", "grid") else test)
+    model = pbs.fit(train, 0.1, 0.1, method="h-ratio", generator="apts", confidence=0.5)  # near the authors' quantile
+    workloads[f"apts + h-ratio, {domain}"] = partial(model.solve_many, test)
+if setup.data and (scenario := setup.data / "movingai/brc202d.map.scen").exists():
+    workloads["astar, octile"] = partial(pbs.solve_many, pbs.read("grid", scenario)[: 8 if setup.quick else None])
+
+print(f"On {setup.source}:")
+for name, solve_all in sorted(workloads.items()):
+    solve_all(expansion_limit=1)  # loads the compiled code
+    seconds = []
+    for _ in range(1 if setup.quick else 5):
+        started = time.perf_counter()
+        results = solve_all(threads=1)
+        seconds.append(time.perf_counter() - started)
+    print(
+        f"{name:26}{len(results):5} problems{statistics.median(seconds):8.3f} s{results.expanded.sum():12,} expansions"
+    )
