@@ -92,7 +92,7 @@ def _advance(
                 rounds = 0
                 continue
 
-        spot = open_list.lowest(order)
+        spot = open_list.lowest(order, table.nodes)
         if not spot:
             return records.EXHAUSTED
         if _is_stale(rules, table.nodes, open_list.item(spot)):

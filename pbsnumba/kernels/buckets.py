@@ -154,7 +154,7 @@ class Buckets(NamedTuple):
             _rise(self.rows, self.ranking, number)
         return signals.OK
 
-    def lowest(self, order: np.void) -> int:
+    def lowest(self, order: np.void, nodes: Array) -> int:
         """Return the spot of an item with the least f, or 0 if Open is empty."""
         counters = self.counters[0]
         f = counters["least_f"]

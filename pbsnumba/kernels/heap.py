@@ -115,7 +115,7 @@ class Heap(NamedTuple):
         counters["waiting"] += 1
         return signals.OK
 
-    def lowest(self, order: np.void) -> int:
+    def lowest(self, order: np.void, nodes: Array) -> int:
         counters = self.counters[0]
         _settle(self.by_f)
         while not self.by_f[0]["key"] or counters["band"] < _band(order, self.by_f[1]["key"]):
@@ -129,7 +129,8 @@ class Heap(NamedTuple):
             self.calendar[counters["band"] & (BANDS - 1)] = 0
             while number:
                 link = self.links[number]
-                _insert(self.by_f, link["key"], link["tie"])
+                if not nodes[link["tie"] & _ITEM]["mark"] & CLOSED:
+                    _insert(self.by_f, link["key"], link["tie"])
                 following = link["next"]
                 link["next"], counters["free_link"] = counters["free_link"], number
                 counters["waiting"] -= 1

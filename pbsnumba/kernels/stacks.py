@@ -42,7 +42,7 @@ class Stacks(NamedTuple):
         top["item"], top["next"], counters["links_used"] = item, link, link
         return signals.OK
 
-    def lowest(self, order: np.void) -> int:
+    def lowest(self, order: np.void, nodes: Array) -> int:
         counters = self.counters[0]
         while counters["least_f"] <= counters["most_f"]:
             if self.tops[counters["least_f"]]["next"]:

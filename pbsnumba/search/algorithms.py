@@ -16,7 +16,8 @@ MAX_BLOCK = 256
 _HASHED_BLOCK = 16  # enough children in flight to hide the wait for memory
 _MAX_BUCKET_COST = 1024  # finding the next f scans up to this many empty rows
 _MAX_BUCKET_H = 2**16
-_BANDS_PER_MOVE = 32
+# Of the heap's calendar. An order that runs far ahead of the least f needs wide bands; one that changes can have none.
+_BANDS_PER_MOVE = {orders.BY_F: 32, orders.BY_H: 2, orders.BY_WEIGHTED_F: 2, orders.BY_POTENTIAL: 0}
 
 
 class Algorithm(NamedTuple):
@@ -84,7 +85,7 @@ class Search(NamedTuple):
             self.block_for(traits),
             traits.stride,
             (int(traits.max_h) if algorithm.informed else 0) if _fits_buckets(traits) else -1,
-            0.0 if algorithm.anytime else _BANDS_PER_MOVE / traits.usual_cost,
+            _BANDS_PER_MOVE[self.order()] / traits.usual_cost,
             algorithm.informed,
             algorithm.anytime,
             algorithm.bounded,
