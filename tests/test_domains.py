@@ -1,5 +1,6 @@
 import itertools
 import math
+import pickle
 
 import numpy as np
 import oracles
@@ -176,6 +177,13 @@ def test_a_start_that_is_a_goal(problem):
     check_every_algorithm(problem, 0, problem.replay)
     result = pbs.solve(problem, expansion_limit=0)
     assert (result.status, result.cost, result.moves, result.expanded) == ("solved", 0, (), 0)
+
+
+@pytest.mark.parametrize("domain", SMALL)
+def test_problems_and_results_can_go_to_other_processes(domain):
+    problem = pbs.generate(domain, 1, **SMALL[domain])[0]
+    result = pbs.solve(problem)
+    assert pbs.solve(pickle.loads(pickle.dumps(problem))) == pickle.loads(pickle.dumps(result)) == result
 
 
 def test_replay_refuses_a_wrong_solution():

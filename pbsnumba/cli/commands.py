@@ -18,7 +18,7 @@ app = App(
     name="pbsnumba",
     help="Probably bounded-suboptimal heuristic search.",
     help_format="plaintext",
-    version=lambda: pbs.__version__,
+    version=pbs.__version__,
     default_parameter=Parameter(negative=()),
     result_action="return_value",
     suppress_keyboard_interrupt=False,
@@ -170,7 +170,9 @@ def generate(
     **options: Options,
 ) -> None:
     """Write random problems to a folder."""
-    paths = pbs.write(pbs.generate(domain, count, seed, **_typed(options)), folder)
+    from pbsnumba.domains.catalog import generate_lazily
+
+    paths = pbs.write(generate_lazily(domain, count, seed, _typed(options)), folder)
     output.say(f"Wrote {len(paths):,} {domain} problems to {folder}")
 
 

@@ -8,6 +8,7 @@ import inspect
 import itertools
 import os
 import re
+import weakref
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from importlib import import_module
@@ -18,7 +19,7 @@ from typing import Any
 import numpy as np
 
 from pbsnumba.domains import NAMES
-from pbsnumba.domains.problem import Problem, check_problems, spaces_of
+from pbsnumba.domains.problem import Problem, Space, check_problem, check_problems
 from pbsnumba.errors import FileError, one_of, whole_number
 from pbsnumba.files import PathLike, write_atomically
 from pbsnumba.progress import ProgressBar
@@ -31,10 +32,14 @@ _STATED_BY_KIND = ("heuristic", "cost")
 
 def generate(domain: str, count: int, seed: int = 0, **options: Any) -> list[Problem]:
     """Return `count` random problems. The same seed gives the same problems, and a greater count extends them."""
+    return _collect("Generating", count, generate_lazily(domain, count, seed, options))
+
+
+def generate_lazily(domain: str, count: int, seed: int, options: dict[str, Any]) -> Iterator[Problem]:
     count = whole_number("the number of problems", count, 0, COUNT_LIMIT)
     random = np.random.default_rng(whole_number("seed", seed, 0))
     stream = itertools.islice(_stream(_module(domain).generate, random, options), count)
-    return _collect("Generating", count, (replace(problem, name=str(n)) for n, problem in enumerate(stream, 1)))
+    return (replace(problem, name=str(number)) for number, problem in enumerate(stream, 1))
 
 
 def read(domain: str, path: PathLike | Iterable[PathLike], **options: Any) -> list[Problem]:
@@ -49,18 +54,23 @@ def problem_files(domain: str, path: PathLike | Iterable[PathLike]) -> list[Path
 
 def write(problems: Iterable[Problem], folder: PathLike) -> list[Path]:
     """Store the problems as 1.in, 2.in, … in a folder that holds no such files yet. Return their paths."""
-    problems, folder = check_problems(problems), Path(folder)
-    folder.mkdir(parents=True, exist_ok=True)
-    if taken := _numbered(folder):
+    folder, spaces = (
+        Path(folder),
+        weakref.WeakSet[Space](),
+    )  # weak, as an iterator's problems need not all fit in memory
+    paths: list[Path] = []
+    if folder.is_dir() and (taken := _numbered(folder)):
         raise FileError(f"{folder} already holds problems, such as {taken[0].name}; choose another folder")
-    for space, _ in spaces_of(problems):
-        for name, content in space.shared_files().items():
-            write_atomically(folder / name, content)
-    paths = [folder / f"{number}.in" for number in range(1, len(problems) + 1)]
-    with ProgressBar("Writing", len(paths)) as bar:
-        for done, (path, problem) in enumerate(zip(paths, problems, strict=True)):
-            bar.update(done)
-            write_atomically(path, problem.text())
+    with ProgressBar("Writing") as bar:
+        for problem in problems if isinstance(problems, Iterator) else check_problems(problems):
+            folder.mkdir(parents=True, exist_ok=True)
+            if check_problem(problem).space not in spaces:
+                spaces.add(problem.space)
+                for name, content in problem.space.shared_files().items():
+                    write_atomically(folder / name, content)
+            paths.append(folder / f"{len(paths) + 1}.in")
+            write_atomically(paths[-1], problem.text())
+            bar.update(len(paths))
     return paths
 
 

@@ -1,8 +1,8 @@
 """The best-first loop. Every best-first algorithm is a plan for it, and it serves every domain, table and open list.
 
-A round admits the staged children to the table and Open, reads the lower bound, and then stages the children of the
-next block of nodes. Between the two halves, the children's hash slots are on their way from memory. The loop can
-return at any point where it finds a buffer full or its time slice over, and the node order never depends on either.
+A round admits the staged children to the table and Open, reads the lower bound, and expands the next block of nodes.
+A child is staged while its hash slot is on its way from memory, or while a buffer is full; otherwise it is admitted at
+once. The loop returns when a buffer is full or its time slice is over, and the node order never depends on either.
 """
 
 import math

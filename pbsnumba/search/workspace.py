@@ -93,21 +93,21 @@ class Workspace:
             return False
         # One thread at a time takes memory and touches it, so that the machine's count is true for the next.
         with _growth_lock if extra > _SMALL_BYTES else contextlib.nullcontext():
-            grown = {}
-            for name in names if _machine_has(extra) else ():
-                old = getattr(part, name)
-                try:
-                    grown[name] = np.zeros((2 * len(old), *old.shape[1:]), old.dtype)
-                except MemoryError:
-                    return False
-                if not _fill(grown[name], 0, old, goes_on):
-                    return False
-                del old
-            if not grown:
+            if not _machine_has(extra):
                 return False
-            setattr(self, part_name, part := part._replace(**grown))  # frees the old arrays
+            try:
+                grown = {name: _empty_double(getattr(part, name)) for name in names}
+            except MemoryError:
+                return False
+            if not all(_fill(grown[name], 0, getattr(part, name), goes_on) for name in names):
+                return False
+            setattr(self, part_name, part := part._replace(**grown))  # frees the old arrays before the rest is touched
             self.nbytes += extra
             return all(_fill(array, array.nbytes // 2, None, goes_on) for array in grown.values())
+
+
+def _empty_double(array: Array) -> Array:
+    return np.zeros((2 * len(array), *array.shape[1:]), array.dtype)
 
 
 def _fill(target: Array, first: int, source: Array | None, goes_on: Callable[[], bool]) -> bool:
