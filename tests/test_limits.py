@@ -1,5 +1,6 @@
 import _thread
 import math
+import signal
 import threading
 import tracemalloc
 
@@ -102,13 +103,15 @@ def test_a_container_limit_counts(tmp_path, monkeypatch, entry, folder, names):
 
 
 @pytest.mark.parametrize("threads", [1, 2])
-def test_ctrl_c_ends_every_thread_and_harms_no_later_search(threads):
+def test_ctrl_c_ends_every_thread_and_harms_no_later_search(threads, request):
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     before = set(threading.enumerate())
     threading.Timer(0.2, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
-        pbs.solve_many(HARD, threads=threads, time_limit=60)
+        pbs.solve_many(HARD, threads=threads, time_limit=30)
     for thread in set(threading.enumerate()) - before:
-        thread.join(20)
+        thread.join(10)
         assert not thread.is_alive()
     assert pbs.solve(pbs.dockyard([[0, 2], [3, 0]], [[0, 1]], {1: 1})).cost == 18
 
