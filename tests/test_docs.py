@@ -1,0 +1,31 @@
+import re
+from pathlib import Path
+
+import pytest
+
+import pbsnumba as pbs
+
+ROOT = Path(__file__).parent.parent
+
+
+def blocks(page, language):
+    found = re.findall(r"^```(\w*)\n(.*?)^```", (ROOT / page).read_text("utf-8"), re.DOTALL | re.MULTILINE)
+    return [text for name, text in found if name == language]
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/solving.md", "docs/models.md", "docs/domains.md"])
+def test_the_python_example_runs(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (example,) = blocks(page, "python")
+    names = {}
+    exec(example, names)
+    assert any(isinstance(value, pbs.Problem | pbs.Results) for value in names.values())
+
+
+def test_the_command_examples_run(command):
+    lines = blocks("docs/command.md", "sh")[0].splitlines()
+    assert [command(*line.split()[1:])[0] for line in lines] == [0] * 4
+
+
+def test_the_dockyard_file_is_the_constructors_example():
+    assert blocks("docs/domains.md", "")[-1] == pbs.dockyard([[0, 2], [3, 0]], [[0, 1], []], {1: 1}).text()
