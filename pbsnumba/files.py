@@ -25,6 +25,8 @@ def read_text(path: Path) -> str:
 
 def write_atomically(path: PathLike, content: str | bytes) -> None:
     target = Path(path).resolve()  # through a link, which must stay a link
+    if target.exists() and not target.is_file():  # renaming over a device would replace the device
+        raise FileError(f"{path} is not a regular file, so it cannot be replaced")
     partial = target.with_name(f".{uuid.uuid4().hex}.partial")
     try:
         with partial.open("xb") as file:

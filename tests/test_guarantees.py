@@ -186,6 +186,14 @@ def test_a_failed_save_leaves_the_old_model(tmp_path, model, monkeypatch):
     assert {file.name: file.read_text() for file in tmp_path.iterdir()} == {"model.json": "old"}
 
 
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs a named pipe")
+def test_a_save_replaces_only_regular_files(tmp_path, model):
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(pbs.InputError, match="not a regular file"):
+        model.save(tmp_path / "pipe")
+    assert (tmp_path / "pipe").is_fifo()
+
+
 def test_no_damage_to_a_model_goes_unnoticed(tmp_path, model):
     path = tmp_path / "model.json"
     model.save(path)
