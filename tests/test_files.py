@@ -1,4 +1,6 @@
+import os
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -66,6 +68,16 @@ def test_forms_of_a_pancake_file(tmp_path, text, stacks):
 def test_a_map_drawn_with_spaces_may_lose_its_trailing_ones(tmp_path):
     (tmp_path / "a").write_text("4 2\n\nV#*\n   *\n")
     assert costs_in("vacuum", tmp_path / "a") == [8]
+
+
+@pytest.mark.skipif(not Path("/dev/fd").is_dir(), reason="needs /dev/fd")
+@pytest.mark.parametrize(("domain", "name", "text", "costs"), [case for case in CLEAN if case[0] != "grid"])
+def test_a_file_is_read_once_so_a_pipe_will_do(domain, name, text, costs):
+    reader, writer = os.pipe()
+    os.write(writer, text.encode())
+    os.close(writer)
+    assert costs_in(domain, f"/dev/fd/{reader}") == costs
+    os.close(reader)
 
 
 def test_water_connects_only_to_water(tmp_path):

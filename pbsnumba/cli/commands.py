@@ -104,7 +104,7 @@ def solve(
     **options: Options,
 ) -> None:
     """Solve problems, optimally unless told otherwise."""
-    from pbsnumba.search.algorithms import check_block, choose
+    from pbsnumba.search.algorithms import choose
     from pbsnumba.search.limits import check_limits
     from pbsnumba.search.solving import stream
 
@@ -117,7 +117,7 @@ def solve(
         if not isinstance(fitted, pbs.Model):
             raise InputError(f"{model} holds a sample, not a model")
         fitted.population.check(problems)
-        search = fitted.search._replace(block=check_block(block))
+        search = fitted.search._replace(block=search.block)
     width = max(len(output.printable(problem.name)) for problem in problems)
     with contextlib.closing(stream(problems, search, limits, resources.threads, json)) as results:
         for problem, result in zip(problems, results, strict=True):

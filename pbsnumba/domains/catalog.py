@@ -54,17 +54,15 @@ def problem_files(domain: str, path: PathLike | Iterable[PathLike]) -> list[Path
 
 def write(problems: Iterable[Problem], folder: PathLike) -> list[Path]:
     """Store the problems as 1.in, 2.in, … in a folder that holds no such files yet. Return their paths."""
-    folder, spaces = (
-        Path(folder),
-        weakref.WeakSet[Space](),
-    )  # weak, as an iterator's problems need not all fit in memory
+    folder = Path(folder)
+    spaces = weakref.WeakSet[Space]()  # weak, as an iterator's problems need not all fit in memory
     paths: list[Path] = []
     if folder.is_dir() and (taken := _numbered(folder)):
         raise FileError(f"{folder} already holds problems, such as {taken[0].name}; choose another folder")
     with ProgressBar("Writing") as bar:
-        for problem in problems if isinstance(problems, Iterator) else check_problems(problems):
+        for problem in map(check_problem, problems) if isinstance(problems, Iterator) else check_problems(problems):
             folder.mkdir(parents=True, exist_ok=True)
-            if check_problem(problem).space not in spaces:
+            if problem.space not in spaces:
                 spaces.add(problem.space)
                 for name, content in problem.space.shared_files().items():
                     write_atomically(folder / name, content)

@@ -35,6 +35,17 @@ def check_size(width: object, height: object) -> tuple[int, int]:
     return width, height
 
 
+def check_array(values: object) -> Array:
+    cells = numbers("the map", values, 2)
+    check_size(*cells.shape[::-1])
+    return cells
+
+
+def is_mask(cells: Array) -> bool:
+    """Whether the array only says which cells are free."""
+    return cells.dtype == bool or bool(((cells == 0) | (cells == 1)).all())
+
+
 def size_option(size: int | tuple[int, int]) -> tuple[int, int]:
     return check_size(*size) if isinstance(size, tuple | list) and len(size) == 2 else check_size(size, size)
 

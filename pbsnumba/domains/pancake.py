@@ -1,6 +1,6 @@
 """The pancake puzzle: sort a stack by flipping its top, with the gap heuristic (Helmert, SoCS 2010)."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -129,8 +129,8 @@ def read(paths: list[Path], *, size: int | None = None) -> Iterator[Problem]:
 
 def _stacks(lines: list[Line]) -> Iterator[tuple[Line, list[int]]]:
     """Yield each stack with the line that it starts on."""
-    header = lines[0] if lines[0].is_header() else lines[0]._replace(text="")
-    rows = [(line, line.integers(_stack_fields(line, header))) for line in without_header(lines)]
+    stack_fields = _stack_picker(lines[0]) if lines[0].is_header() else Line.fields
+    rows = [(line, line.integers(stack_fields(line))) for line in without_header(lines)]
     if len(rows[0][1]) == 1 and rows[0][1] != [0] and (len(rows) > 1 or rows[0][1] != [1]):
         yield from _counted_stacks(iter(rows))
         return
@@ -140,13 +140,18 @@ def _stacks(lines: list[Line]) -> Iterator[tuple[Line, list[int]]]:
         yield line, stack
 
 
-def _stack_fields(line: Line, header: Line) -> list[str]:
-    """Return the column that the header names as the stack, or else all but a leading id and a trailing answer."""
-    names, cells = [name.text.lower() for name in header.columns()], line.columns()
-    if len(names) == len(cells) and (named := _STACK_COLUMNS.intersection(names)):
-        return cells[names.index(min(named))].fields()
-    names = [name.lower() for name in header.fields()] or [""]
-    return line.fields()[int(names[0] in _ID_COLUMNS) : -1 if names[-1] in _ANSWER_COLUMNS else None]
+def _stack_picker(header: Line) -> Callable[[Line], list[str]]:
+    """Pick the column that the header names as the stack, or else all but a leading id and a trailing answer."""
+    columns, words = [name.text.lower() for name in header.columns()], [name.lower() for name in header.fields()]
+    named = [columns.index(name) for name in sorted(_STACK_COLUMNS.intersection(columns))]
+    inner = slice(int(words[0] in _ID_COLUMNS), -1 if words[-1] in _ANSWER_COLUMNS else None)
+
+    def pick(line: Line) -> list[str]:
+        if named and len(cells := line.columns()) == len(columns):
+            return cells[named[0]].fields()
+        return line.fields()[inner]
+
+    return pick
 
 
 def _counted_stacks(rows: Iterator[tuple[Line, list[int]]]) -> Iterator[tuple[Line, list[int]]]:

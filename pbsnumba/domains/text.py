@@ -3,7 +3,7 @@
 import io
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -77,16 +77,20 @@ def is_number(field: str) -> bool:
 
 
 def all_lines(path: Path) -> Iterator[Line]:
-    for number, text in enumerate(io.StringIO(read_text(path), newline=None), 1):
-        yield Line(path, number, text.removesuffix("\n"))
+    """Yield the lines. There is at least one that is not blank."""
+    text = read_text(path)
+    if Line(path, 1, text).is_blank():
+        raise Line(path, 1, "").error("the file is empty")
+    for number, row in enumerate(io.StringIO(text, newline=None), 1):
+        yield Line(path, number, row.removesuffix("\n"))
+
+
+def filled(lines: Iterable[Line]) -> list[Line]:
+    return [line for line in lines if not line.is_blank()]
 
 
 def filled_lines(path: Path) -> list[Line]:
-    """Return the lines that are not blank. There is at least one."""
-    lines = [line for line in all_lines(path) if not line.is_blank()]
-    if not lines:
-        raise Line(path, 1, "").error("the file is empty")
-    return lines
+    return filled(all_lines(path))
 
 
 def without_header(lines: list[Line]) -> list[Line]:

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pbsnumba.domains import maps
-from pbsnumba.domains.problem import Kind, Problem, Space, Traits, numbers
-from pbsnumba.domains.text import Line, all_lines, filled_lines, without_header
+from pbsnumba.domains.problem import Kind, Problem, Space, Traits
+from pbsnumba.domains.text import Line, all_lines, filled, without_header
 from pbsnumba.errors import InputError, real_number, whole_number
 from pbsnumba.kernels.contract import rules
 from pbsnumba.kernels.jit import Array, lowest_bit, scratch, signed
@@ -141,9 +141,8 @@ class Room(Space):
 
 def vacuum(free_cells: ArrayLike, robot: ArrayLike, dirt: ArrayLike) -> Problem:
     """Return a vacuum problem. `free_cells` is indexed [y, x]; `robot` is an (x, y), and `dirt` a list of them."""
-    cells = numbers("the map", free_cells, 2)
-    maps.check_size(*cells.shape[::-1])
-    if cells.dtype != bool and not ((cells == 0) | (cells == 1)).all():
+    cells = maps.check_array(free_cells)
+    if not maps.is_mask(cells):
         raise InputError("the map must be true (or 1) where a cell is free, and false (or 0) at a wall")
     free = cells.astype(bool, order="C")
     robot_cell, dirt_cells = (
@@ -181,10 +180,11 @@ def generate(
 
 def read(paths: list[Path]) -> Iterator[Problem]:
     for path in paths:
-        size_line = without_header(filled_lines(path))[0]
+        lines = list(all_lines(path))
+        size_line = without_header(filled(lines))[0]
         with size_line:
             size = maps.check_size(*size_line.integers(size_line.fields(), "width height"))
-        rows = _map_rows([line for line in all_lines(path) if line.number > size_line.number], *size)
+        rows = _map_rows(lines[size_line.number :], *size)
         codes = maps.symbols(rows, size_line, size, _ALPHABET)
         robots = np.argwhere((codes == ord("V")) | (codes == ord("@")) | (codes == ord("X")))
         if len(robots) != 1:
@@ -199,9 +199,8 @@ def _map_rows(lines: list[Line], width: int, height: int) -> list[tuple[Line, st
     """Pick the rows out of the lines below the size. A space is a free cell, so blanks need care."""
 
     def rows_below(ignored: int) -> list[Line]:
-        filled = [line for line in lines[ignored + 1 :] if not line.is_blank()]
-        if len(filled) >= height:
-            return filled
+        if len(rows := filled(lines[ignored + 1 :])) >= height:
+            return rows
         return [line for line in lines[ignored + 1 :] if not line.is_blank() or len(line.cells()) >= width]
 
     rows = rows_below(0)

@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pbsnumba.domains import maps
-from pbsnumba.domains.grid.space import GROUND, WALL, WATER, Grid
+from pbsnumba.domains.grid.space import GROUND, WALL, WATER, Grid, check_connectivity
 from pbsnumba.domains.problem import Problem
 from pbsnumba.domains.text import Line, filled_lines, is_number, without_header
-from pbsnumba.errors import FileError, InputError, one_of
+from pbsnumba.errors import FileError, InputError
 from pbsnumba.files import PathLike
 
 MapSource = Grid | PathLike | ArrayLike
@@ -33,7 +33,7 @@ def grid(cells: MapSource, connectivity: int | None = None) -> Grid:
     if isinstance(cells, Grid):
         return cells if connectivity in (None, cells.connectivity) else Grid(cells.terrain, cells.costs, connectivity)
     connectivity = 4 if connectivity is None else connectivity
-    one_of("connectivity", connectivity, (4, 8))
+    check_connectivity(connectivity)
     if not isinstance(cells, str | os.PathLike):
         return Grid.of_array(cells, connectivity)
     path = Path(cells)
@@ -70,7 +70,7 @@ def _read_terrain(path: Path) -> np.ndarray:
 
 def read(paths: list[Path], *, connectivity: int | None = None, map: MapSource | None = None) -> Iterator[Problem]:
     if connectivity is not None:
-        one_of("connectivity", connectivity, (4, 8))
+        check_connectivity(connectivity)
     locate = cache(_locate)
 
     @cache  # each map is held once

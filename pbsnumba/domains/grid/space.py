@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from pbsnumba.domains import maps
 from pbsnumba.domains.grid.rules import DIAGONAL, GridRules, ManhattanRules, OctileRules
-from pbsnumba.domains.problem import COST_LIMIT, Kind, Problem, Problems, Space, Traits, max_whole_cost, numbers
+from pbsnumba.domains.problem import COST_LIMIT, Kind, Problem, Problems, Space, Traits, max_whole_cost
 from pbsnumba.errors import InputError, one_of
 from pbsnumba.kernels.jit import Array
 
@@ -20,13 +20,17 @@ _MOVE_NAMES = np.array(list(maps.STEPS), object)
 _NO_COSTS = np.zeros(0)
 
 
+def check_connectivity(connectivity: int) -> None:
+    one_of("connectivity", connectivity, (4, 8))
+
+
 class Grid(Space):
     """A map that any number of problems share. Make it with `grid`."""
 
     domain = "grid"
 
     def __init__(self, terrain: Array, costs: Array, connectivity: int) -> None:
-        one_of("connectivity", connectivity, (4, 8))
+        check_connectivity(connectivity)
         self.terrain, self.costs, self.connectivity = terrain, costs, int(connectivity)
         self.height, self.width = terrain.shape
         entered = costs[np.isfinite(costs)] if costs.size else np.ones(1)
@@ -50,9 +54,8 @@ class Grid(Space):
 
     @classmethod
     def of_array(cls, values: ArrayLike, connectivity: int) -> "Grid":
-        cells = numbers("the map", values, 2)
-        maps.check_size(*cells.shape[::-1])
-        if cells.dtype == bool or ((cells == 0) | (cells == 1)).all():
+        cells = maps.check_array(values)
+        if maps.is_mask(cells):
             return cls.of_terrain(cells, connectivity)
         costs = cells.astype(np.float64, order="C")
         free = costs != math.inf
