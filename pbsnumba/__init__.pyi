@@ -15,11 +15,20 @@ from .guarantees.loading import load as load
 from .guarantees.model import Model as Model
 from .guarantees.sample import Sample as Sample
 from .guarantees.sample import measure as measure
+from .guarantees.state_ratios import RatioBin as RatioBin
+from .guarantees.validation import Validation as Validation
 from .lab.evaluation import Evaluation as Evaluation
 from .lab.evaluation import evaluate as evaluate
+from .lab.plots import plot_confidence as plot_confidence
+from .lab.plots import plot_costs as plot_costs
+from .lab.plots import plot_path as plot_path
+from .lab.plots import plot_profile as plot_profile
+from .lab.plots import plot_ratios as plot_ratios
+from .lab.plots import plot_work as plot_work
 from .search.result import Result as Result
 from .search.result import Results as Results
 from .search.result import Status as Status
+from .search.solving import improve as improve
 from .search.solving import solve as solve
 from .search.solving import solve_many as solve_many
 

@@ -31,7 +31,7 @@ class ProgressBar:
         """Show how much is done. Calls from other threads than the main one do nothing."""
         if threading.current_thread() is not threading.main_thread():
             return
-        if self._display is None and time.perf_counter() > self._due:
+        if not ProgressBar._shown and time.perf_counter() > self._due:
             self._due = float("inf")
             self._open()
         if self._display is not None and done is not None:
@@ -39,8 +39,6 @@ class ProgressBar:
             self._display.update(self._display.task_ids[0], completed=done, count=count)
 
     def _open(self) -> None:
-        if ProgressBar._shown:
-            return
         from rich.console import Console
         from rich.progress import BarColumn, Progress, TimeElapsedColumn
 

@@ -13,13 +13,25 @@ SETTINGS = [
     ("wastar", 2, 3),
     ("apts", None, 1),
     ("apts", 0.3, 1.3),
+    (None, 0.8, 1.8),
+    ("xdp", 0.15, 1.15),
+    ("xup", 0.5, 1.5),
+    ("pwxd", 0.3, 1.3),
+    ("awastar", 0.1, 1.1),
+]
+# These need more machine code, so only some tests run them.
+ALL_SETTINGS = [
+    *SETTINGS,
+    *[(name, epsilon, 1 + epsilon) for name in ("focal", "dps", "ees", "arastar") for epsilon in (0, 0.15, 1.5)],
+    *[(name, 2, 3) for name in ("xdp", "xup", "pwxd")],
+    ("awastar", None, 1),
 ]
 
 
 def check_claims(result, optimum, replay):
     """Whatever stopped the search, all that the result says must be true."""
     assert result.lower_bound <= optimum * (1 + 1e-12)
-    assert (result.status == "unsolvable") <= (optimum == math.inf)
+    assert (result.status == "unsolvable" and result.reason != "bound") <= (optimum == math.inf)
     if result.cost < math.inf:
         assert replay(result.moves) == pytest.approx(result.cost, rel=1e-12)
         assert len(result.path) == len(result.moves) + 1
@@ -32,8 +44,8 @@ def check_claims(result, optimum, replay):
         assert result.cost <= weight * optimum * (1 + 1e-11)
 
 
-def check_every_algorithm(problem, optimum, replay, **options):
-    for algorithm, epsilon, weight in SETTINGS:
+def check_every_algorithm(problem, optimum, replay, settings=SETTINGS, **options):
+    for algorithm, epsilon, weight in settings:
         result = pbs.solve(problem, algorithm, epsilon=epsilon, **options)
         check_claims(result, optimum, replay)
         assert result.status == ("solved" if optimum < math.inf else "unsolvable")

@@ -50,7 +50,10 @@ class Graph(Space):
     def __init__(self, costs, h, layout, consistent):
         self.rules = (DeferringRules if layout == "deferring" else GraphRules)(costs, h)
         whole = max_whole_cost(costs[costs < math.inf])
-        self.traits = Traits(len(h), consistent, whole, h.max(), state_count=len(h) * (layout == "dense"))
+        least = costs[costs > 0].min(initial=1e9)
+        self.traits = Traits(
+            len(h), consistent, whole, h.max(), least_cost=least, state_count=len(h) * (layout == "dense")
+        )
 
     def unpack(self, states):
         return states.copy()

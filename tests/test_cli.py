@@ -49,7 +49,7 @@ def test_evaluate_reports_what_its_runs_show(command):
     summary, runs = rows_of("evaluation-vacuum/summary.csv"), rows_of("evaluation-vacuum/runs.csv")
     problems = {problem.name: problem for problem in pbs.generate("vacuum", 200, size=24, dirt=3)}
     assert status == 0
-    assert [row["method"] for row in summary] == ["astar", "wastar", "max-fmin", "absolute", "h-ratio"]
+    assert [row["method"] for row in summary] == ["astar", "wastar", "max-fmin", "absolute", "h-ratio", "auto"]
     for row in summary:
         own = [run for run in runs if run["method"] == row["method"]]
         ratios = [float(run["cost"]) / pbs.solve(problems[run["problem"]], "dijkstra").cost for run in own]

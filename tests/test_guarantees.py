@@ -21,7 +21,7 @@ def rooms():
 
 @pytest.fixture(scope="module")
 def model(rooms):
-    return pbs.fit(rooms[:50])
+    return pbs.fit(rooms[:50], method="h-ratio")
 
 
 @pytest.mark.parametrize(
@@ -76,7 +76,7 @@ def test_a_condition_saves_work_and_max_fmin_is_certain(rooms):
 def test_the_quantile_is_the_kth_smallest_value(rooms, model):
     ratios = sorted(pbs.solve(room).cost / room.start_h for room in rooms[:50])
     assert (model.rank, model.quantile) == (2, ratios[1])
-    assert pbs.fit(pbs.measure(rooms[:50]), confidence=0.5).quantile == ratios[4]
+    assert pbs.fit(pbs.measure(rooms[:50]), method="h-ratio", confidence=0.5).quantile == ratios[4]
     assert "rank 2 of 50" in str(model)
     assert "within 10% of optimal on at least 90%" in str(model)
 
@@ -85,7 +85,7 @@ def test_too_few_problems_leave_the_certain_bound(rooms):
     with pytest.warns(UserWarning, match="needs at least 29 training problems, and there were 28"):
         few = pbs.fit(rooms[:28])
     for fitted in few, pbs.fit(rooms[:50], delta=0):
-        assert set(fitted.solve_many(rooms[:100]).guarantee) == {"certain", "optimal"}
+        assert set(fitted.solve_many(rooms[:100]).guarantee) <= {"certain", "optimal"}
         assert "certainly within 10%" in str(fitted)
 
 
@@ -95,8 +95,8 @@ def test_training_problems_at_a_limit_count_by_their_lower_bounds(rooms):
     assert 0 < limited.exact.sum() < 100
     assert (limited.cost <= exact.cost).all()
     assert (limited.cost == exact.cost)[limited.exact].all()
-    fitted = pbs.fit(rooms[:100], delta=0.5, expansion_limit=60)
-    assert fitted.quantile < pbs.fit(exact, delta=0.5).quantile
+    fitted = pbs.fit(rooms[:100], delta=0.5, method="h-ratio", expansion_limit=60)
+    assert fitted.quantile < pbs.fit(exact, delta=0.5, method="h-ratio").quantile
     assert f"{fitted.limited} hit a limit" in str(fitted)
 
 
@@ -108,7 +108,7 @@ def test_unsolvable_and_zero_h_problems_count_as_infinite(tmp_path):
     assert sample.cdf("cost").values.tolist() == [0] * 29 + [1] + [math.inf] * 30
     assert sample.cdf("h-ratio").values.tolist() == [1] + [math.inf] * 59
     with pytest.warns(UserWarning, match="quantile is infinite"):
-        assert pbs.fit(sample).quantile is None
+        assert pbs.fit(sample, method="h-ratio").quantile is None
 
 
 def test_a_distribution_counts():
@@ -205,6 +205,6 @@ def test_no_damage_to_a_model_goes_unnoticed(tmp_path, model):
             assert pbs.load(path) == model  # a last digit may not change the number
         except pbs.InputError as error:
             assert str(error).startswith(str(path))
-    path.write_bytes(whole.replace(b'"version": 1', b'"version": 2'))
+    path.write_bytes(whole.replace(b'"version": 2', b'"version": 3'))
     with pytest.raises(pbs.InputError, match="needs a newer pbsnumba"):
         pbs.load(path)

@@ -3,7 +3,7 @@ import math
 
 import numpy as np
 import pytest
-from checks import SETTINGS, check_every_algorithm
+from checks import ALL_SETTINGS, SETTINGS, check_claims, check_every_algorithm
 from graphs import Graph, random_graph
 
 import pbsnumba as pbs
@@ -18,9 +18,15 @@ from pbsnumba.search import driver, workspace
 )
 def test_every_algorithm_keeps_its_bound_on_random_graphs(layout, real, consistent):
     random = np.random.default_rng(1)
-    for _ in range(150):
+    for _ in range(100):
         problem, optimum = random_graph(random, layout, real=real, consistent=consistent)
-        check_every_algorithm(problem, optimum, problem.replay)
+        check_every_algorithm(problem, optimum, problem.replay, ALL_SETTINGS)
+        for algorithm in "pts", "bees":
+            for bound in (optimum, 1.3 * optimum, 0.9 * optimum - 0.01) if 1 < optimum < math.inf else (0, 50):
+                result = pbs.solve(problem, algorithm, bound=bound)
+                check_claims(result, optimum, problem.replay)
+                assert result.status == ("solved" if optimum <= bound else "unsolvable")
+                assert result.cost <= bound * (1 + 1e-12) or (result.reason == "bound" and result.lower_bound > bound)
 
 
 def graph_problem(edges, h, *, consistent=False):

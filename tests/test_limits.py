@@ -125,7 +125,7 @@ def test_memory_sizes(text, size):
     ("settings", "cause"),
     [
         ({"algorithm": "a*"}, "unknown algorithm"),
-        ({"algorithm": "greedy", "epsilon": 0.1}, "keeps no bound"),
+        ({"algorithm": "greedy", "epsilon": 0.1}, "greedy takes no epsilon"),
         ({"epsilon": -0.1}, "epsilon"),
         ({"epsilon": math.nan}, "epsilon"),
         ({"time_limit": -1}, "time_limit"),

@@ -29,6 +29,14 @@ _OPTIONS_HELP = (
     "The domain's options. pancake: --size. grid: --map --connectivity --size --map-seed. "
     "vacuum: --size --walls --dirt. dockyard: --locations --containers --misplaced."
 )
+_ALGORITHMS_HELP = (
+    "astar, dijkstra or greedy; wastar, xdp, xup, pwxd, focal, dps or ees, with --epsilon; pts or bees, with --bound; "
+    "or the anytime apts, awastar or arastar."
+)
+_METHODS_HELP = (
+    "auto, calibrated-weight, calibrated-patience or calibrated-stop; or one of the paper's conditions: max-fmin, "
+    "absolute, h-ratio, per-h, open-based or oracle."
+)
 
 Domain = Annotated[str, Parameter(help=f"One of: {', '.join(NAMES)}.")]
 Paths = Annotated[Path, Parameter(name="PATH", help="Problem files, or folders of them.")]
@@ -61,7 +69,7 @@ def evaluate(
     delta: Delta = 0.1,
     confidence: Confidence = 0.95,
     method: Annotated[
-        list[str] | None, Parameter(help="An algorithm or condition to compare; may be repeated.")
+        list[str] | None, Parameter(help="An algorithm, a method of `fit`, or GENERATOR+METHOD; may be repeated.")
     ] = None,
     count: Annotated[
         int | None, Parameter(alias="-n", help=f"Problems to generate, if no PATH; {_GENERATED} by default.")
@@ -95,8 +103,10 @@ def solve(
     domain: Domain,
     /,
     *paths: Paths,
-    algorithm: Annotated[str | None, Parameter(help="astar, dijkstra, greedy, wastar or apts.")] = None,
+    algorithm: Annotated[str | None, Parameter(help=_ALGORITHMS_HELP)] = None,
     epsilon: Annotated[float | None, Parameter(help="Solve certainly within 1 + epsilon of optimal.")] = None,
+    weight: Annotated[float | None, Parameter(help="The weight of awastar, or the first one of arastar.")] = None,
+    bound: Annotated[float | None, Parameter(help="The greatest cost that pts or bees may return.")] = None,
     model: Annotated[Path | None, Parameter(help="Solve with a model from `fit`.")] = None,
     block: Annotated[int | None, Parameter(help="Nodes to expand at a time; 1 gives the textbook order.")] = None,
     json: Annotated[bool, Parameter(help="Print a JSON object a line, with the moves and the path.")] = False,
@@ -109,13 +119,15 @@ def solve(
     from pbsnumba.search.solving import stream
 
     limits = check_limits(resources.time_limit, resources.memory_limit, resources.expansion_limit)
-    search, problems = choose(algorithm, epsilon, block), _read(domain, paths, options)
+    search, problems = choose(algorithm, epsilon, block, weight=weight, bound=bound), _read(domain, paths, options)
     if model is not None:
         if algorithm is not None or epsilon is not None:
             raise InputError("a model has its own algorithm and epsilon, so --model cannot go with either")
         fitted = pbs.load(model)
         if not isinstance(fitted, pbs.Model):
             raise InputError(f"{model} holds a sample, not a model")
+        if block is not None and fitted.fingerprint:
+            raise InputError("a calibrated model vouches for one exact search, so it cannot go with --block")
         fitted.population.check(problems)
         search = fitted.search._replace(block=search.block)
     width = max(len(output.printable(problem.name)) for problem in problems)
@@ -138,8 +150,8 @@ def fit(
     epsilon: Epsilon = 0.1,
     delta: Delta = 0.1,
     confidence: Confidence = 0.95,
-    method: Annotated[str, Parameter(help="h-ratio, absolute or max-fmin.")] = "h-ratio",
-    generator: Annotated[str, Parameter(help="The anytime algorithm.")] = "apts",
+    method: Annotated[str, Parameter(help=_METHODS_HELP)] = "auto",
+    generator: Annotated[str | None, Parameter(help="The algorithm that the method runs.")] = None,
     resources: Resources = _ALL_RESOURCES,
     **options: Options,
 ) -> None:

@@ -23,6 +23,7 @@ def say(text: str) -> None:
 
 def json_line(name: str, result: "Result") -> str:
     fields: dict[str, Any] = {field.name: getattr(result, field.name) for field in dataclasses.fields(result)}
+    del fields["search"]
     fields["path"] = None if result.path is None else result.path.tolist()
     return json.dumps({"problem": name} | {key: None if value == math.inf else value for key, value in fields.items()})
 
@@ -63,6 +64,8 @@ def print_evaluation(evaluation: "Evaluation") -> None:
         )
     say(f"{evaluation}\n")
     Console(width=200, highlight=False).print(table)  # so wide that no figure is ever cut short
-    say("\nTime and expansions are totals; speed-up is over astar; conditions stop apts.")
+    say("\nTime and expansions are totals; speed-up is over astar; conditions stop apts, unless another is named.")
+    if "auto" in evaluation.models:
+        say(f"\n{evaluation.models['auto']}\n")
     if evaluation.unproven:
         say(f"No method proved the optimal cost of {evaluation.unproven:,} problems: they are judged by a lower bound.")

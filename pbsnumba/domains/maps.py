@@ -12,6 +12,7 @@ from pbsnumba.kernels.jit import Array, inlined, inlined_methods, lowest_bit, si
 
 CELL_LIMIT = 2**26
 SIDE_LIMIT = 2**20
+SMALL_SIDE = 256  # a model may carry a few maps of this size
 
 # Opposite moves differ in their lowest bit.
 STEPS = {

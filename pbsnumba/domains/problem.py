@@ -27,7 +27,9 @@ class Traits(NamedTuple):
     consistent: bool = False
     max_whole_cost: float = math.inf  # of a move, if every cost and h is a whole number
     max_h: float = math.inf
-    usual_cost: float = 1.0  # of a move; only speed depends on it
+    usual_cost: float = 1.0  # of a move; a calibrated search rounds its priorities to half of it
+    least_cost: float = 1.0  # of a move that is not free; only rules without `steps_to_go` need it
+    astar_below: float = 0.0  # the ε below which A* is quicker than a weighted search
     state_count: int = 0  # if every state is one word below this, and an array that long is worth having
     stride: int = 0  # in that array, a state's children often lie this far from it; only speed depends on it
 
@@ -59,6 +61,10 @@ class Space(ABC):
     def shared_files(self) -> dict[str, bytes]:
         """Return the files that `text` refers to, by name."""
         return {}
+
+    def small_options(self) -> dict[str, Any] | None:
+        """If these problems are too large for a model to carry, return the generator's options for small ones."""
+        return None
 
     @cached_property
     def rules_type(self) -> tuple[type, str]:
@@ -107,6 +113,9 @@ class Problem:
         if not rules.is_goal(state, self.packed_goal):
             raise InputError("the moves do not end at a goal")
         return float(cost)
+
+    def alone(self) -> "Problems":
+        return Problems(self.space, self.packed_start[None], self.packed_goal[None])
 
     def text(self) -> str:
         """The problem as `write` stores it."""

@@ -118,7 +118,9 @@ class Room(Space):
         # A spanning tree of k points is no longer than a tour of them in √k strips.
         max_h = (math.isqrt(len(dirt)) + 3) * (self.width + self.height) + len(dirt)
         state_count = states if states <= _DENSE_STATES else 0
-        self.traits = Traits(4, True, max_whole_cost=1, max_h=max_h, state_count=state_count, stride=self.width)
+        self.traits = Traits(
+            4, True, 1, max_h, astar_below=0.2 * bool(state_count), state_count=state_count, stride=self.width
+        )
 
     @cached_property
     def kind(self) -> Kind:
@@ -127,6 +129,9 @@ class Room(Space):
 
     def unpack(self, states: Array) -> Array:
         return maps.points(states[:, 0] & ((1 << self.cell_bits) - 1), self.width)
+
+    def targets(self, goal: Array) -> Array:
+        return maps.points(self.dirt, self.width)
 
     def name_moves(self, moves: Array) -> list[Any]:
         return _MOVE_NAMES[moves].tolist()
@@ -137,6 +142,9 @@ class Room(Space):
         ((x, y),) = self.unpack(start[None])
         codes[y, x] = ord("X" if codes[y, x] == ord("*") else "V")
         return f"{self.width} {self.height}\n\n{maps.draw(codes)}"
+
+    def small_options(self) -> dict[str, Any] | None:
+        return {"size": maps.SMALL_SIDE, "dirt": len(self.dirt)} if self.free.size > maps.SMALL_SIDE**2 else None
 
 
 def vacuum(free_cells: ArrayLike, robot: ArrayLike, dirt: ArrayLike) -> Problem:

@@ -1,40 +1,80 @@
-"""The stopping conditions of Stern, Dreiman and Valenzano (AIJ 267, 2019), and the generators that they stop."""
+"""The stopping conditions of Stern, Dreiman and Valenzano (AIJ 267, 2019). Max-fmin is on in all of them."""
 
-from typing import NamedTuple
+import math
 
-from pbsnumba.errors import one_of, real_number
-from pbsnumba.search.algorithms import ALGORITHMS, check_epsilon
+import numpy as np
 
+from pbsnumba.guarantees.promise import Lesson, Promise
+from pbsnumba.guarantees.quantile import problems_needed
+from pbsnumba.guarantees.sample import Sample, shuffled
+from pbsnumba.guarantees.trials import Trials
+from pbsnumba.search.settings import OpenBased, Search, Threshold
 
-class Condition(NamedTuple):
-    """Stop at U ≤ (1 + ε) × q × scale, where q is a low quantile of the statistic. Max-fmin is always on as well."""
-
-    statistic: str | None
-    scales_with_h: bool = False
-
-
-CONDITIONS = {
-    "max-fmin": Condition(None),
-    "absolute": Condition("cost"),
-    "h-ratio": Condition("h-ratio", scales_with_h=True),
-}
-GENERATORS = [name for name, algorithm in ALGORITHMS.items() if algorithm.anytime]
+_MOST_BINS = 8
+_LEAST_PER_BIN = 25
+_EDGE_SHARE = 10  # one problem in so many fixes the bins
 
 
-class Promise(NamedTuple):
-    """With this confidence over the training set, at most δ of new problems cost more than (1 + ε) × optimal."""
-
-    epsilon: float
-    delta: float
-    confidence: float
+def max_fmin(trials: Trials, promise: Promise, generator: str) -> Lesson:
+    """Stop at U ≤ (1 + ε) × the greatest proven lower bound."""
+    return Lesson(Search(generator, promise.epsilon))
 
 
-def check_promise(epsilon: float, delta: float, confidence: float) -> Promise:
-    delta, confidence = real_number("delta", delta, 0, 1, "[)"), real_number("confidence", confidence, 0, 1, "()")
-    return Promise(check_epsilon(epsilon), delta, confidence)
+def oracle(trials: Trials, promise: Promise, generator: str) -> Lesson:
+    """Stop at U ≤ (1 + ε) × Opt, which no condition can beat on the same anytime generator."""
+    told = Threshold(is_told=True)
+    return Lesson(Search(generator, promise.epsilon, guarantee="certain", condition="oracle", threshold=told))
 
 
-def check_method(method: str, generator: str) -> Condition:
-    one_of("method", method, CONDITIONS)
-    one_of("generator", generator, GENERATORS)
-    return CONDITIONS[method]
+def absolute(trials: Trials, promise: Promise, generator: str) -> Lesson:
+    """Stop at U ≤ (1 + ε) × a low quantile of Opt."""
+    threshold = Threshold(cost=_quantile(trials.sample, "cost", promise))
+    return Lesson(thresholded(generator, promise.epsilon, "absolute", threshold), promise.rank(len(trials.sample)))
+
+
+def h_ratio(trials: Trials, promise: Promise, generator: str) -> Lesson:
+    """Stop at U ≤ (1 + ε) × h(start) × a low quantile of Opt / h(start)."""
+    threshold = Threshold(ratios=(_quantile(trials.sample, "h-ratio", promise),))
+    return Lesson(thresholded(generator, promise.epsilon, "h-ratio", threshold), promise.rank(len(trials.sample)))
+
+
+def per_h(trials: Trials, promise: Promise, generator: str) -> Lesson:
+    """As `h_ratio`, with a quantile for each bin of h(start).
+
+    The bins are fixed by the h of problems that are then left out, so that the rest are a plain sample of each.
+    """
+    sample, tops = trials.sample, np.zeros(0)
+    if rank := promise.rank(len(sample)):
+        per_bin = max(3 * problems_needed(promise.delta, promise.confidence), _LEAST_PER_BIN)
+        if (bins := min(len(sample) // per_bin, _MOST_BINS)) > 1:
+            mixed, left_out = shuffled(sample), len(sample) // _EDGE_SHARE
+            edges = np.quantile(mixed.start_h[:left_out], np.arange(1, bins) / bins, method="inverted_cdf")
+            sample, tops = mixed[left_out:], np.unique(edges[edges < math.inf])
+    shared = promise._replace(confidence=1 - (1 - promise.confidence) / (len(tops) + 1))
+    places = np.searchsorted(tops, sample.start_h)
+    ratios = tuple(_quantile(sample[places == place], "h-ratio", shared) for place in range(len(tops) + 1))
+    return Lesson(thresholded(generator, promise.epsilon, "per-h", Threshold(0.0, ratios, tuple(tops.tolist()))), rank)
+
+
+def open_based(trials: Trials, promise: Promise, generator: str) -> Lesson:
+    """Stop once no open node is likely to lead to a solution below U / (1 + ε)."""
+    search = Search(generator, promise.epsilon)
+    if bins := trials.sample.bins_within(trials.limits, trials.threads) if promise.delta else []:
+        ratios, tops = tuple(tuple(each.ratios.values.tolist()) for each in bins), [each.most_h for each in bins]
+        learned = OpenBased(promise.delta, ratios, tuple(tops[:-1]))
+        search = search._replace(guarantee="assumed", condition="open-based", open_based=learned)
+    return Lesson(search)
+
+
+def thresholded(generator: str, epsilon: float, condition: str, threshold: Threshold) -> Search:
+    """A threshold of 0 leaves the certain bound."""
+    if not (threshold.cost or any(threshold.ratios)):
+        return Search(generator, epsilon)
+    return Search(generator, epsilon, guarantee="probable", condition=condition, threshold=threshold)
+
+
+def _quantile(sample: Sample, statistic: str, promise: Promise) -> float:
+    """Return 0 if no value is safe, or the safe one is infinite."""
+    rank = promise.rank(len(sample))
+    value = float(sample.cdf(statistic).values[rank - 1]) if rank else 0.0
+    return value if value < math.inf else 0.0

@@ -1,16 +1,19 @@
 """`fit`: from training problems to a model."""
 
-import math
 import warnings
 from collections.abc import Iterable
 
 from pbsnumba.domains.problem import Problem, check_problems
-from pbsnumba.guarantees.conditions import check_method, check_promise
+from pbsnumba.errors import InputError
+from pbsnumba.guarantees.fingerprint import Fingerprint
+from pbsnumba.guarantees.methods import check_method
 from pbsnumba.guarantees.model import Model
-from pbsnumba.guarantees.population import Population
-from pbsnumba.guarantees.quantile import safe_rank
-from pbsnumba.guarantees.sample import Sample, measure_within
-from pbsnumba.search.limits import check_limits
+from pbsnumba.guarantees.promise import Promise, check_promise
+from pbsnumba.guarantees.sample import Sample, measure_within, unmeasured
+from pbsnumba.guarantees.trials import Trials
+from pbsnumba.progress import ProgressBar
+from pbsnumba.search.batch import check_threads
+from pbsnumba.search.limits import Limits, check_limits
 
 
 def fit(
@@ -18,8 +21,8 @@ def fit(
     epsilon: float = 0.1,
     delta: float = 0.1,
     *,
-    method: str = "h-ratio",
-    generator: str = "apts",
+    method: str = "auto",
+    generator: str | None = None,
     confidence: float = 0.95,
     time_limit: float | None = None,
     memory_limit: float | str | None = None,
@@ -28,22 +31,38 @@ def fit(
 ) -> Model:
     """Learn to solve problems like `train` within 1 + epsilon of optimal, on all but a share `delta` of them.
 
-    That holds with probability `confidence` over the draw of the training problems. `method` is h-ratio, absolute or
-    max-fmin. The limits and threads are for `measure`, which a `Sample` has been through already.
+    That holds with probability `confidence` over the draw of the training problems. `method` is auto,
+    calibrated-weight, calibrated-patience, calibrated-stop, or one of the paper's conditions: max-fmin, absolute,
+    h-ratio, per-h, open-based and oracle. `generator` is the algorithm that it runs. The limits are for each search of
+    the training. To fit at several values of epsilon or delta, pass a `Sample` from `measure`.
     """
-    promise, condition = check_promise(epsilon, delta, confidence), check_method(method, generator)
-    limits = check_limits(time_limit, memory_limit, expansion_limit)
+    promise, limits = check_promise(epsilon, delta, confidence), check_limits(time_limit, memory_limit, expansion_limit)
     known = train if isinstance(train, Sample) else check_problems(train)
-    population = known.population if isinstance(known, Sample) else Population.of(known)
-    rank = safe_rank(len(known), promise.delta, promise.confidence) if condition.statistic else 0
-    quantile, limited = math.inf, 0
-    if rank and condition.statistic:
-        if not isinstance(known, Sample):
-            known = measure_within(known, limits, threads)
-        quantile, limited = float(known.cdf(condition.statistic).values[rank - 1]), int((~known.exact).sum())
-    model = Model(
-        population, method, generator, *promise, len(known), limited, rank, quantile if quantile < math.inf else None
-    )
+    return fit_within(known, promise, method, generator, limits, threads)
+
+
+def fit_within(
+    known: Iterable[Problem] | Sample,
+    promise: Promise,
+    name: str,
+    generator: str | None,
+    limits: Limits,
+    threads: int | None,
+) -> Model:
+    method, threads = check_method(name, generator), check_threads(threads)
+    sample = known if isinstance(known, Sample) else unmeasured(check_problems(known))
+    if not len(sample):
+        raise InputError("there are no problems to learn from")
+    if name == "auto" and sample.source is None:  # with costs alone, no search can be tried
+        name, method = "h-ratio", check_method("h-ratio", generator)
+    uses_costs = method.needs_costs and promise.rank(len(sample)) > 0
+    if uses_costs and sample is not known:
+        sample = measure_within(sample.problems, limits, threads)
+    with ProgressBar("Calibrating; searches so far") as bar:
+        lesson = method.learn(Trials(sample, limits, threads, bar), promise, generator or method.default)
+    fingerprint = Fingerprint.of(lesson.search, sample) if lesson.tested_on else None
+    limited = int((~sample.exact).sum()) * uses_costs
+    model = Model(sample.population, name, *promise, len(sample), limited, lesson, fingerprint)
     if promise.delta and model.shortfall():
-        warnings.warn(f"the model solves with the certain bound only: {model.shortfall()}", stacklevel=2)
+        warnings.warn(f"the model solves with the certain bound only: {model.shortfall()}", stacklevel=3)
     return model

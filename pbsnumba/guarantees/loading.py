@@ -1,18 +1,44 @@
-"""`load`: a stored model or sample."""
+"""`load`: a stored model or sample, of this format version or an earlier one."""
 
+import warnings
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from pbsnumba.errors import FileError
 from pbsnumba.files import PathLike
-from pbsnumba.guarantees import storage
+from pbsnumba.guarantees import model_file, storage
+from pbsnumba.guarantees.explanation import REFIT
 from pbsnumba.guarantees.model import Model
 from pbsnumba.guarantees.sample import Sample
 
 
 def load(path: PathLike) -> Model | Sample:
     """Return the model or sample that `save` wrote to `path`."""
-    format_name, content = storage.retrieve(Path(path))
+    format_name, version, content = storage.retrieve(Path(path))
     try:
-        return Model.from_content(content) if format_name == "pbsnumba-model" else Sample.from_content(content)
-    except (KeyError, TypeError, ValueError) as error:
+        if format_name == "pbsnumba-sample":
+            return Sample.from_content(content if version > 1 else content | {"problems": None})
+        model = Model(**model_file.fields_of(content if version > 1 else _model_2_from_1(content)))
+    except (KeyError, TypeError, ValueError, AttributeError) as error:
         raise FileError(f"{path}: this release cannot use the file's content: {error}") from None
+    if model.fingerprint and not model.fingerprint.matches(model.search, model.population.domain):
+        warnings.warn(f"{path}: the model solves with the certain bound only: {REFIT}", stacklevel=2)
+        return replace(model, needs_refit=True)
+    return model
+
+
+def _model_2_from_1(content: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 held a generator, and the quantile of `absolute` or `h-ratio` if it had one."""
+    quantile, is_absolute = content["quantile"], content["method"] == "absolute"
+    search = {"algorithm": content["generator"], "guarantee": "none", "condition": "", "threshold": None}
+    search |= {"weight": None, "patience": None, "stop_weight": 1, "open_based": None}
+    if quantile:
+        threshold = {
+            "cost": quantile * is_absolute,
+            "ratios": [quantile] * (not is_absolute),
+            "tops": [],
+            "is_told": False,
+        }
+        search |= {"guarantee": "probable", "condition": content["method"], "threshold": threshold}
+    return content | {"search": search, "tested_on": 0, "failures": 0, "fingerprint": None}

@@ -1,21 +1,21 @@
 """A fitted model: a search, what it learned, and what it promises."""
 
-import math
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
-from functools import cached_property
-from typing import Any
+from dataclasses import dataclass
 
 from pbsnumba.domains.problem import Problem, check_problem, check_problems
-from pbsnumba.errors import real_number
+from pbsnumba.errors import InputError
 from pbsnumba.files import PathLike
-from pbsnumba.guarantees import storage
-from pbsnumba.guarantees.conditions import CONDITIONS, check_method, check_promise
+from pbsnumba.guarantees import explanation, model_file, storage
+from pbsnumba.guarantees.fingerprint import Fingerprint
 from pbsnumba.guarantees.population import Population
-from pbsnumba.guarantees.quantile import problems_needed
-from pbsnumba.search.algorithms import Search, Threshold
+from pbsnumba.guarantees.promise import Lesson
+from pbsnumba.guarantees.sample import Sample, measure_within
+from pbsnumba.guarantees.validation import Validation
+from pbsnumba.search.algorithms import choose
 from pbsnumba.search.limits import check_limits
 from pbsnumba.search.result import Result, Results
+from pbsnumba.search.settings import Search
 from pbsnumba.search.solving import run_many, run_one
 
 
@@ -25,20 +25,37 @@ class Model:
 
     population: Population
     method: str
-    generator: str
     epsilon: float
     delta: float
     confidence: float
     trained_on: int
-    limited: int  # training problems that hit a limit
-    rank: int  # k: the quantile is the k-th smallest training value
-    quantile: float | None  # None if the model has only the certain bound
+    limited: int  # training problems whose optimal search hit a limit
+    lesson: Lesson
+    fingerprint: Fingerprint | None = None  # of a calibrated search
+    needs_refit: bool = False  # this release does not reproduce the fingerprint
 
-    @cached_property
+    @property
     def search(self) -> Search:
-        learned = self.quantile or 0.0
-        cost, ratio = (0.0, learned) if CONDITIONS[self.method].scales_with_h else (learned, 0.0)
-        return Search(self.generator, self.epsilon, threshold=Threshold(self.method, cost, ratio))
+        return choose(epsilon=self.epsilon) if self.needs_refit else self.lesson.search
+
+    @property
+    def generator(self) -> str:
+        return self.lesson.search.algorithm
+
+    @property
+    def guarantee(self) -> str:
+        """The weakest that a finished search can have: certain, probable or assumed."""
+        return "certain" if self.search.guarantee == "none" else self.search.guarantee
+
+    @property
+    def rank(self) -> int:
+        return self.lesson.rank
+
+    @property
+    def quantile(self) -> float | None:
+        """The q of `absolute` or `h-ratio`."""
+        threshold = self.lesson.search.threshold
+        return (threshold.cost or sum(threshold.ratios) or None) if threshold and not threshold.tops else None
 
     def solve(
         self,
@@ -67,48 +84,31 @@ class Model:
         self.population.check(problems)
         return run_many(problems, self.search, limits, threads, paths)
 
+    def validate(
+        self,
+        problems: Iterable[Problem] | Sample,
+        *,
+        time_limit: float | None = None,
+        memory_limit: float | str | None = None,
+        expansion_limit: int | None = None,
+        threads: int | None = None,
+    ) -> Validation:
+        """Test the promise on new problems. Each is solved optimally too, unless they come as a `Sample`."""
+        limits = check_limits(time_limit, memory_limit, expansion_limit)
+        tests = problems.problems if isinstance(problems, Sample) else check_problems(problems)
+        if not tests:
+            raise InputError("there are no problems to validate on")
+        self.population.check(tests)
+        sample = problems if isinstance(problems, Sample) else measure_within(tests, limits, threads)
+        return Validation.of(self, sample, run_many(tests, self.search, limits, threads, False, "Validating"))
+
     def save(self, path: PathLike) -> None:
         """Write the model as JSON, all or nothing."""
-        settings = {field.name: getattr(self, field.name) for field in fields(self) if field.name != "population"}
-        storage.store(path, "pbsnumba-model", {**self.population._asdict(), **settings})
-
-    @classmethod
-    def from_content(cls, content: dict[str, Any]) -> "Model":
-        settings = dict(content)
-        model = cls(Population(settings.pop("domain"), settings.pop("options")), **settings)
-        check_method(model.method, model.generator)
-        check_promise(model.epsilon, model.delta, model.confidence)
-        real_number("the quantile", model.quantile or 0, 0, math.inf, "[)")
-        return model
+        storage.store(path, "pbsnumba-model", model_file.content_of(self))
 
     def shortfall(self) -> str | None:
         """Say why a method that learns has learned nothing, if so."""
-        if self.quantile is not None or not CONDITIONS[self.method].statistic:
-            return None
-        if self.delta == 0:
-            return "no number of training problems is enough for delta = 0"
-        if self.rank:
-            return "its quantile is infinite, as most training problems are unsolvable or have h(start) = 0"
-        return (
-            f"delta = {self.delta:g} at confidence {self.confidence:g} needs at least "
-            f"{problems_needed(self.delta, self.confidence):,} training problems, and there were {self.trained_on:,}"
-        )
+        return explanation.shortfall(self)
 
     def __repr__(self) -> str:
-        weight, bound = f"{1 + self.epsilon:.12g}", f"within {100 * self.epsilon:.10g}% of optimal"
-        lines = [f"Model: {self.generator} + {self.method}, for {self.population.describe()}"]
-        if self.quantile is None:
-            learned = (
-                f"nothing, because {self.shortfall()}" if self.shortfall() else "nothing; max-fmin needs no training"
-            )
-            return "\n".join([*lines, f"Learned: {learned}.", f"Promise: every solution is certainly {bound}."])
-        value = f"{self.quantile:.6g}{' * h(start)' if CONDITIONS[self.method].scales_with_h else ''}"
-        stand_ins = f"; {self.limited:,} hit a limit and count by their lower bounds" if self.limited else ""
-        lines += [
-            f"Learned: the optimal cost is seldom below {value} "
-            f"(rank {self.rank:,} of {self.trained_on:,} problems{stand_ins}).",
-            f"Stops:   at a cost of at most {weight} * {value}, or {weight} * the proven lower bound.",
-            f"Promise: {bound} on at least {100 * (1 - self.delta):.10g}% of problems drawn like the training ones, "
-            f"with {100 * self.confidence:.10g}% confidence.",
-        ]
-        return "\n".join(lines)
+        return explanation.explain(self)

@@ -2,13 +2,14 @@
 
 import hashlib
 import json
+import math
 from pathlib import Path
 from typing import Any
 
 from pbsnumba.errors import FileError
 from pbsnumba.files import PathLike, read_text, write_atomically
 
-VERSIONS = {"pbsnumba-model": 1, "pbsnumba-sample": 1}
+VERSIONS = {"pbsnumba-model": 2, "pbsnumba-sample": 2}
 
 
 def store(path: PathLike, format_name: str, content: dict[str, Any]) -> None:
@@ -21,8 +22,8 @@ def store(path: PathLike, format_name: str, content: dict[str, Any]) -> None:
     write_atomically(path, json.dumps(document, indent=1, allow_nan=False) + "\n")
 
 
-def retrieve(path: Path) -> tuple[str, dict[str, Any]]:
-    """Return a stored file's format name and content, once it has proved whole."""
+def retrieve(path: Path) -> tuple[str, int, dict[str, Any]]:
+    """Return a stored file's format name, version and content, once it has proved whole."""
     text = read_text(path)
     try:
         document = json.loads(text)
@@ -34,12 +35,21 @@ def retrieve(path: Path) -> tuple[str, dict[str, Any]]:
     if isinstance(version, int) and version > VERSIONS[format_name]:
         raise FileError(f"{path}: the file has format version {version}, which needs a newer pbsnumba")
     if (
-        version != VERSIONS[format_name]
+        version not in range(1, VERSIONS[format_name] + 1)
         or not isinstance(content, dict)
         or document.get("checksum") != _checksum(content)
     ):
         raise FileError(f"{path}: the file is damaged or was edited: it does not match its checksum")
-    return format_name, content
+    return format_name, int(document["version"]), content
+
+
+def nulled(value: Any) -> Any:
+    """JSON has no infinity, so null stands for it, in lists too."""
+    return list(map(nulled, value)) if isinstance(value, list | tuple) else None if value == math.inf else value
+
+
+def restored(value: Any) -> Any:
+    return tuple(map(restored, value)) if isinstance(value, list) else math.inf if value is None else value
 
 
 def _checksum(content: dict[str, Any]) -> str:

@@ -1,8 +1,7 @@
 """The best-first loop. Every best-first algorithm is a plan for it, and it serves every domain, table and open list.
 
-A round admits the staged children to the table and Open, reads the lower bound, and expands the next block of nodes.
-A child is staged while its hash slot is on its way from memory, or while a buffer is full; otherwise it is admitted at
-once. The loop returns when a buffer is full or its time slice is over, and the node order never depends on either.
+A turn admits the staged children to the table and Open, reads the lower bound, and expands the next block of nodes. The
+loop returns when a buffer is full or its time slice is over, and the node order never depends on either.
 """
 
 import math
@@ -11,15 +10,15 @@ from typing import Any
 import numpy as np
 
 from pbsnumba.kernels import records, signals
-from pbsnumba.kernels.bounds import CHEAPER, TOLERANCE, within
-from pbsnumba.kernels.contract import ILLEGAL, NO_MOVE, Rules
-from pbsnumba.kernels.jit import Array, clock, inlined, scratch, signed
+from pbsnumba.kernels.contract import NO_MOVE, Rules
+from pbsnumba.kernels.expansion import DEFERRED, admit_staged, expand, is_stale, stage
+from pbsnumba.kernels.jit import Array, clock, inlined, scratch
 from pbsnumba.kernels.records import Bench
-from pbsnumba.kernels.tables import CLOSED, NODE_LIMIT, copy_state
+from pbsnumba.kernels.stopping import accept, condition_met, judge, next_round, order_bound, refuting_cost
+from pbsnumba.kernels.tables import copy_state
 
-_DEFERRED = NODE_LIMIT  # added to a node's number: the item stands for its children that are not built yet
-_REQUEUE = NO_MOVE + 1  # the move of a staged child that is such an item
-_ROUNDS_PER_LOOK = 256  # at the clock
+_TURNS_PER_LOOK = 256  # at the clock
+_LEAST_STEP = 16  # expansions between two rises of the weight
 _WARM_UP_SHIFT = 12  # a block gains a node every 4,096 expansions, so that a small search keeps the textbook order
 
 
@@ -35,7 +34,12 @@ def best_first(
         stop = progress["verdict"] or _advance(rules, table, open_list, bench, plan, goal, outcome)
         if stop > 0:
             return stop
-        _conclude(plan, progress, outcome, stop)
+        judge(plan, progress, outcome, stop)
+        if stop == records.IMPROVED:
+            return signals.IMPROVED
+        progress["path_end"] += outcome["path_size"] * plan["keeps_paths"]
+        progress["query"] += 1
+        progress["phase"], progress["verdict"] = records.FRESH, 0
     return signals.OK
 
 
@@ -43,21 +47,26 @@ def best_first(
 def _begin(
     rules: Rules, table: Any, open_list: Any, bench: Bench, plan: np.void, start: Array, goal: Array, outcome: np.void
 ) -> None:
-    """Stage the start state. A restart on another open list keeps the incumbent, the bound and the counts."""
-    progress, order, root = bench.progress[0], bench.order[0], bench.children[0]
+    """Stage the start state. A restart keeps the incumbent, the bound and the counts."""
+    progress, order = bench.progress[0], bench.order[0]
     if progress["phase"] == records.FRESH:
-        progress["began"], progress["cutoff"] = clock(), math.inf
+        progress["began"], progress["cutoff"] = clock(), plan["cost_bound"]
         outcome["cost"], outcome["block"], outcome["path_at"] = math.inf, 1, progress["path_end"]
         outcome["start_h"] = outcome["lower_bound"] = rules.heuristic(start, goal)
-    order["kind"], order["weight"], order["incumbent"] = plan["order"], plan["weight"], outcome["cost"]
+    order["kind"], order["weight"], order["bound"] = plan["order"], plan["order_weight"], order_bound(plan, outcome)
     order["max_h"], order["bands_per_cost"] = plan["max_h"], plan["bands_per_cost"]
+    order["usual_cost"] = plan["usual_cost"]
     table.clear(plan["stride"])
     open_list.clear(order)
-    copy_state(start, bench.child_states[0], table.words())
-    root["g"], root["h"], root["move"] = 0.0, outcome["start_h"] if plan["informed"] else 0.0, NO_MOVE
-    root["key"] = table.screen(start, 0.0)
-    progress["staged"], progress["admitted"] = outcome["start_h"] < math.inf, 0
+    bench.rounds.clear()
+    bench.refuters.clear(refuting_cost(plan, outcome))
+    progress["staged"], progress["admitted"] = 0, 0
+    progress["hurry_at"] = _LEAST_STEP if plan["patience"] < math.inf else 2**62
     progress["phase"], progress["skipped_f"] = records.SEARCHING, math.inf
+    if outcome["start_h"] < progress["cutoff"]:
+        copy_state(start, bench.child_states[0], table.words())
+        h = outcome["start_h"] if plan["informed"] else 0.0
+        stage(bench, table.screen(start, 0.0), 0.0, h, 0.0, np.uint32(0), NO_MOVE)
 
 
 @inlined
@@ -69,242 +78,117 @@ def _advance(
     # On the stack, states of one word turn into registers.
     state, child, goal = scratch()[: table.words()], scratch()[: table.words()], scratch()[: table.words()]
     copy_state(packed_goal, goal, table.words())
-    rounds = 0
+    turns = 0
     while True:
-        rounds -= 1
-        if rounds < 0:
-            rounds, now = _ROUNDS_PER_LOOK, clock()
+        turns -= 1
+        if turns < 0:
+            turns, now = _TURNS_PER_LOOK, clock()
             if now - progress["began"] > plan["time_limit"]:
                 return records.TIME_LIMIT
             if now > progress["pause_at"]:
                 return signals.PAUSED
-            if progress["phase"] == records.REORDERING:
-                if open_list.reorder(order, progress["cutoff"], table.nodes):
-                    progress["phase"] = records.SEARCHING
-                rounds = 0
+            if progress["phase"] > records.SEARCHING:
+                signal = _do_chores(table, open_list, bench)
+                if signal:
+                    return signal
+                turns = 0
                 continue
         if progress["staged"]:
-            signal = _admit_staged(table, open_list, bench, plan, outcome)
+            signal = admit_staged(table, open_list, bench, plan, outcome)
             if signal:
                 signal = table.make_room() if signal == signals.NEEDS_SLOTS else signal
                 if signal:
                     return signal
-                rounds = 0
+                turns = 0
                 continue
 
         spot = open_list.lowest(order, table.nodes)
         if not spot:
-            return records.EXHAUSTED
-        if _is_stale(rules, table.nodes, open_list.item(spot)):
+            if not bench.rounds.has_waiters():
+                return records.EXHAUSTED
+            next_round(bench, outcome)
+            turns = 0
+            continue
+        if is_stale(rules, table.nodes, open_list.item(spot)):
             open_list.remove(spot)
             continue
-        if open_list.f(spot) > outcome["lower_bound"]:
-            outcome["lower_bound"] = max(outcome["lower_bound"], min(open_list.f(spot), progress["skipped_f"]))
-            stop = _condition_met(plan, outcome)
+        if open_list.f(spot) > outcome["lower_bound"] and progress["skipped_f"] > outcome["lower_bound"]:
+            outcome["lower_bound"] = min(open_list.f(spot), progress["skipped_f"])
+            stop = condition_met(plan, outcome)
             if stop:
                 return stop
+            if plan["follows"] and order_bound(plan, outcome) > order["bound"]:
+                order["bound"] = order_bound(plan, outcome)
+                if open_list.is_outdated(order):
+                    progress["phase"], turns = records.REORDERING, 0
+                    continue
+        if outcome["expanded"] >= progress["hurry_at"]:
+            _hurry(plan, progress, order, outcome["expanded"])
+            turns = 0
+            continue
+        if bench.refuters.are_unlikely():
+            return records.CONDITION
 
-        spot, taken, has_more = open_list.best(order, spot), 0, True
+        spot, taken, has_more = open_list.best(order, spot, table.nodes), 0, True
         while has_more:
             item = open_list.item(spot)
-            if _is_stale(rules, table.nodes, item):
+            if is_stale(rules, table.nodes, item):
                 has_more = open_list.remove(spot)
                 continue
-            is_first = not (rules.defers() and item >= _DEFERRED)
-            node = np.uint32(item if is_first else item - _DEFERRED)
-            f, h = open_list.f(spot), open_list.h(spot, table.nodes[node]["g"])
+            is_first = not (rules.defers() and item >= DEFERRED)
+            node = np.uint32(item if is_first else item - DEFERRED)
+            g = table.nodes[node]["g"]
+            f, h = open_list.f(spot), open_list.h(spot, g)
             table.load(node, state)
+            if bench.rounds.is_on() and _ends_round(rules, order, progress, state, goal, g, h):
+                next_round(bench, outcome)
+                turns = 0
+                break
             is_goal = is_first and h <= 0 and rules.is_goal(state, goal)
             if is_goal or (is_first and outcome["expanded"] >= plan["expansion_limit"]):
                 if taken:
                     break  # the bound must first count this block's children
-                stop = _accept(rules, table, bench, plan, node, outcome) if is_goal else records.EXPANSION_LIMIT
+                stop = accept(rules, table, bench, plan, node, outcome) if is_goal else records.EXPANSION_LIMIT
                 if stop:
                     return stop
-                rounds = 0
+                turns = 0
                 break
             has_more, taken = open_list.remove(spot), taken + 1
-            _expand(rules, table, open_list, bench, plan, outcome, state, child, goal, node, is_first, f, h)
+            expand(rules, table, open_list, bench, plan, outcome, state, child, goal, node, is_first, f, h)
             has_more = has_more and taken < min(plan["block"], 1 + (outcome["expanded"] >> _WARM_UP_SHIFT))
         if taken > 1:
             outcome["block"] = max(outcome["block"], taken)
 
 
 @inlined
-def _is_stale(rules: Rules, nodes: Array, item: int) -> bool:
-    """A node's own item is stale once it is closed; the item for its deferred children, if it is open again."""
-    if rules.defers() and item >= _DEFERRED:
-        return nodes[np.uint32(item - _DEFERRED)]["mark"] & CLOSED == 0
-    return nodes[np.uint32(item)]["mark"] & CLOSED != 0
+def _hurry(plan: np.void, progress: np.void, order: np.void, expanded: int) -> None:
+    """Raise the weight. Unlike a power, a square root is rounded alike on every machine."""
+    order["weight"] = plan["order_weight"] * math.sqrt(math.sqrt(1 + expanded / plan["patience"]))
+    progress["hurry_at"], progress["phase"] = expanded + (expanded >> 2) + _LEAST_STEP, records.REORDERING
 
 
 @inlined
-def _condition_met(plan: np.void, outcome: np.void) -> int:
-    if within(outcome["cost"], plan["weight"], outcome["lower_bound"]):
-        return records.MAX_FMIN
-    if within(outcome["cost"], plan["weight"], plan["stop_cost"] + plan["stop_ratio"] * outcome["start_h"]):
-        return records.THRESHOLD
-    return 0
+def _ends_round(rules: Rules, order: np.void, progress: np.void, state: Array, goal: Array, g: float, h: float) -> bool:
+    """A round of ARA* is over when its best node ranks no better than the incumbent."""
+    return (
+        order["weight"] > 1
+        and g + order["weight"] * (h if h >= 0 else rules.heuristic(state, goal)) >= progress["cutoff"]
+    )
 
 
 @inlined
-def _expand(
-    rules: Rules,
-    table: Any,
-    open_list: Any,
-    bench: Bench,
-    plan: np.void,
-    outcome: np.void,
-    state: Array,
-    child: Array,
-    goal: Array,
-    node: np.uint32,
-    is_first: bool,
-    f: float,
-    h: float,
-) -> None:
-    """Admit or stage the children of a node.
-
-    If the domain defers, only the children up to `f` are built. One item stands in Open for the rest, with their least
-    f and least h, so it comes up no later than any of them would (partial expansion: Felner et al., AAAI 2012).
-    """
-    progress, g, last = bench.progress[0], table.nodes[node]["g"], signed(table.nodes[node]["move"])
-    defers = rules.defers() and plan["informed"] and h >= 0
-    if h < 0 or not is_first:
-        h = rules.heuristic(state, goal)
-    table.nodes[node]["mark"] |= CLOSED
-    outcome["expanded"] += is_first
-
-    generated, later_f, later_h = 0, math.inf, math.inf
-    for index in range(rules.candidates(state, last, bench.moves)):
-        move = rules.candidate(state, last, bench.moves, index)
-        if move == ILLEGAL:
-            continue
-        generated += 1
-        child_g, child_h = g + rules.cost(state, move), 0.0
-        if defers:
-            child_h = rules.child_heuristic(state, h, move, child, goal)
-            if child_g + child_h > f:
-                later_f, later_h = min(later_f, child_g + child_h), min(later_h, child_h)
-                continue
-            if child_g + child_h < f and not is_first:
-                continue
-        copy_state(state, child, table.words())
-        rules.apply(state, move, child)
-        key = table.screen(child, child_g)
-        if key < 0:
-            continue
-        if plan["informed"] and not defers:
-            child_h = rules.child_heuristic(state, h, move, child, goal)
-        if child_g + child_h >= progress["cutoff"]:
-            continue
-        waits = table.waits() or progress["staged"] > 0
-        if waits or _admit(table, open_list, bench, plan, outcome, key, child, child_g, child_h, node, move):
-            copy_state(child, bench.child_states[progress["staged"]], table.words())
-            _stage(bench, key, child_g, child_h, node, move)
-    outcome["generated"] += generated * is_first
-    if later_f < progress["cutoff"]:
-        _stage(bench, 0, later_f - later_h, later_h, node, _REQUEUE)
-
-
-@inlined
-def _stage(bench: Bench, key: int, g: float, h: float, parent: np.uint32, move: int) -> None:
-    child = bench.children[bench.progress[0]["staged"]]
-    child["key"], child["g"], child["h"], child["parent"], child["move"] = key, g, h, parent, move
-    bench.progress[0]["staged"] += 1
-
-
-@inlined
-def _admit_staged(table: Any, open_list: Any, bench: Bench, plan: np.void, outcome: np.void) -> int:
-    progress = bench.progress[0]
-    for index in range(signed(progress["admitted"]), signed(progress["staged"])):
-        child, state = bench.children[index], bench.child_states[index]
-        g, h, parent, move = child["g"], child["h"], child["parent"], signed(child["move"])
-        if move == _REQUEUE:
-            signal = open_list.push(bench.order[0], parent + _DEFERRED, g + h, h)
-        else:
-            signal = _admit(table, open_list, bench, plan, outcome, child["key"], state, g, h, parent, move)
+def _do_chores(table: Any, open_list: Any, bench: Bench) -> int:
+    """Do a bounded share of what a new bound or a new round calls for. Return a signal."""
+    progress, order = bench.progress[0], bench.order[0]
+    if progress["phase"] == records.REORDERING and open_list.reorder(order, progress["cutoff"], table.nodes):
+        progress["phase"] = records.RECOUNTING
+    if progress["phase"] == records.RECOUNTING and bench.refuters.recount():
+        progress["phase"] = records.RELEASING
+    if progress["phase"] == records.RELEASING:
+        signal = bench.rounds.release(open_list, order, table.nodes, progress["cutoff"])
         if signal:
-            progress["admitted"] = index
             return signal
-    progress["staged"] = progress["admitted"] = 0
+        progress["phase"] = records.SEARCHING
+        if bench.rounds.is_on():
+            progress["skipped_f"] = math.inf
     return signals.OK
-
-
-@inlined
-def _admit(
-    table: Any,
-    open_list: Any,
-    bench: Bench,
-    plan: np.void,
-    outcome: np.void,
-    key: int,
-    state: Array,
-    g: float,
-    h: float,
-    parent: np.uint32,
-    move: int,
-) -> int:
-    """Put a child in the table and Open, if its path is the cheapest yet. After a signal, it can be tried again."""
-    number = table.node_of(key, state)
-    if number < 0:
-        return -number
-    node = table.nodes[number]
-    if g >= node["g"] * CHEAPER:
-        return signals.OK
-    is_closed = node["mark"] & CLOSED
-    if is_closed and not plan["reopens"]:
-        bench.progress[0]["skipped_f"] = min(bench.progress[0]["skipped_f"], g + h)
-        return signals.OK
-    signal = open_list.push(bench.order[0], number, g + h, h)
-    if not signal:
-        node["g"], node["parent"], node["move"] = g, parent, move
-        if is_closed:
-            node["mark"] -= CLOSED
-            outcome["reopened"] += 1
-    return signal
-
-
-@inlined
-def _accept(rules: Rules, table: Any, bench: Bench, plan: np.void, goal_node: np.uint32, outcome: np.void) -> int:
-    """Make the path to a goal the incumbent. Return why the search is over, a signal, or 0 to go on."""
-    progress, first, end, node = bench.progress[0], outcome["path_at"], outcome["path_at"] + 1, goal_node
-    while table.nodes[node]["move"] != NO_MOVE:
-        node, end = table.nodes[node]["parent"], end + 1
-    if end > len(bench.path_moves):
-        return signals.NEEDS_PATH
-    node = goal_node
-    for place in range(end - 1, first - 1, -1):
-        table.load(node, bench.path_states[place])
-        bench.path_moves[place], node = table.nodes[node]["move"], table.nodes[node]["parent"]
-    cost = 0.0  # summed afresh: an ancestor may have been reached more cheaply since the goal got its g
-    for place in range(first + 1, end):
-        cost += rules.cost(bench.path_states[place - 1], signed(bench.path_moves[place]))
-    outcome["cost"], outcome["path_size"] = cost, end - first
-    if not plan["anytime"]:
-        return records.GOAL
-    table.nodes[goal_node]["mark"] |= CLOSED
-    bench.order[0]["incumbent"] = cost
-    progress["cutoff"], progress["phase"] = cost * (1 - TOLERANCE / 4), records.REORDERING
-    return _condition_met(plan, outcome)
-
-
-@inlined
-def _conclude(plan: np.void, progress: np.void, outcome: np.void, stop: int) -> None:
-    """Record what the search has proved, and turn to the next query."""
-    cost, bound = outcome["cost"], outcome["lower_bound"]
-    if stop == records.EXHAUSTED:
-        bound = cost
-    elif stop == records.GOAL and plan["bounded"]:
-        implied = cost / plan["weight"] * (1 - TOLERANCE / 4)
-        bound = max(bound, np.ceil(implied) if plan["max_h"] >= 0 else implied)
-    if within(cost, 1.0, bound):
-        bound, outcome["proof"] = cost, records.OPTIMAL
-    elif within(cost, plan["weight"], bound):
-        outcome["proof"] = records.CERTAIN
-    elif stop == records.THRESHOLD:
-        outcome["proof"] = records.PROBABLE
-    outcome["lower_bound"], outcome["stop"], outcome["seconds"] = bound, stop, clock() - progress["began"]
-    progress["path_end"] += outcome["path_size"] * plan["keeps_paths"]
-    progress["query"] += 1
-    progress["phase"], progress["verdict"] = records.FRESH, 0

@@ -5,12 +5,13 @@ from typing import Any
 from pbsnumba.kernels.jit import inlined
 
 TOLERANCE = 1e-12
+SLACK = 1 + TOLERANCE / 4  # times a bound: enough to cover its rounding, and well `within` it
 # A path counts as cheaper only below this share of the other. Sums of the same real costs in another order differ in
 # their last bits, and would reopen nodes without end.
 CHEAPER = 1 - 2.0**-46
 
 
 @inlined
-def within(cost: Any, weight: float, optimum: Any) -> Any:
+def within(cost: Any, weight: Any, optimum: Any) -> Any:
     """Return cost ≤ weight × optimum, for numbers or arrays."""
     return cost <= weight * optimum * (1 + TOLERANCE)

@@ -3,7 +3,7 @@
 Every priority prefers the least h within a row, so only the rows need ranking. That is a heap of a few hundred entries
 however many nodes there are, and the least f comes free. A row's rank may be too good; it is put right at the top.
 
-`Heap` has the same methods. A spot, as `lowest` and `best` return it, is here a row's number; row 0 is never used.
+A spot is a row's number; row 0 is never used.
 """
 
 from typing import NamedTuple
@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pbsnumba.kernels import signals
-from pbsnumba.kernels.jit import Array, inlined, inlined_methods, lowest_bit, signed
+from pbsnumba.kernels.jit import Array, inlined, lowest_bit, signed
+from pbsnumba.kernels.open_list import open_list
 from pbsnumba.kernels.orders import BY_F, priority
 
 F_LIMIT = 2**24
@@ -84,7 +85,7 @@ def _seek(row: np.void, filled: Array) -> bool:
     return False
 
 
-@inlined_methods
+@open_list
 class Buckets(NamedTuple):
     row_of: Array  # by f
     rows: Array
@@ -110,8 +111,7 @@ class Buckets(NamedTuple):
         row["rank"], counters["free_row"] = counters["free_row"], number
         counters["live"] -= 1
 
-    def push(self, order: np.void, item: int, f: float, h: float) -> int:
-        """Add an item, or change nothing and return the signal that says what is short."""
+    def push(self, order: np.void, item: int, f: float, h: float, d: float) -> int:
         counters = self.counters[0]
         if f >= len(self.row_of) or h >= counters["width"]:
             return signals.TOO_SPREAD if f >= F_LIMIT or h >= counters["width"] else signals.NEEDS_ROW_INDEX
@@ -155,7 +155,6 @@ class Buckets(NamedTuple):
         return signals.OK
 
     def lowest(self, order: np.void, nodes: Array) -> int:
-        """Return the spot of an item with the least f, or 0 if Open is empty."""
         counters = self.counters[0]
         f = counters["least_f"]
         while f <= counters["most_f"]:
@@ -169,8 +168,7 @@ class Buckets(NamedTuple):
             f = np.uint32(f + 1)
         return 0
 
-    def best(self, order: np.void, lowest: int) -> int:
-        """Return the spot of the first item in the order, given the spot that `lowest` has just returned."""
+    def best(self, order: np.void, lowest: int, nodes: Array) -> int:
         if order["kind"] == BY_F:
             return lowest
         while True:
@@ -193,11 +191,9 @@ class Buckets(NamedTuple):
         return np.float64(self.rows[spot]["f"])
 
     def h(self, spot: int, g: float) -> float:
-        """Return the h of the item at the spot, whose node has this g; or -1 if this kind of list does not keep it."""
         return np.float64(signed(self.rows[spot]["least"]) - signed(self.rows[spot]["first"]))
 
     def remove(self, spot: int) -> bool:
-        """Remove the item at the spot. Return whether another with the same f and h has taken its place."""
         counters, place = self.counters[0], self.rows[spot]["least"]
         link = self.heads[place]
         below = self.links[link]["next"]
@@ -207,7 +203,6 @@ class Buckets(NamedTuple):
         return below != 0
 
     def reorder(self, order: np.void, cutoff: float, nodes: Array) -> bool:
-        """Drop the items with f ≥ cutoff and rank the rest afresh. Return whether that is finished."""
         kept = 0
         for rank in range(1, self.counters[0]["live"] + 1):
             number = self.ranking[rank]

@@ -16,6 +16,7 @@ These are optional:
     child_heuristic(state, h, move, child, goal)  `heuristic(child, goal)`, found more quickly from the parent's h
     defers()                                      True if moves are many and `child_heuristic` does not read `child`:
                                                   a child of greater f is then built only when its turn comes
+    steps_to_go(state, goal)                      d, the heuristic under unit costs; by default h / the cheapest move
 
 A state is a fixed number of int64 words, at most `jit.SCRATCH_WORDS`; equal states must have equal words. A move is a
 number below `NO_MOVE`. `last` is the move that led to the state, or `NO_MOVE`. Given one, a domain may refuse a move
@@ -26,7 +27,7 @@ Kernels check no bounds, so a domain validates its input before it builds its ru
 
 from typing import Any, Protocol
 
-from pbsnumba.kernels.jit import Array, Class, inlined_methods, public_members, signed
+from pbsnumba.kernels.jit import Array, Class, inlined_methods, public_members, signed, with_defaults
 
 NO_MOVE = 65_000
 ILLEGAL = -1
@@ -43,6 +44,7 @@ class Rules(Protocol):
     def heuristic(self, state: Array, goal: Array) -> float: ...
     def child_heuristic(self, state: Array, h: float, move: int, child: Array, goal: Array) -> float: ...
     def defers(self) -> bool: ...
+    def steps_to_go(self, state: Array, goal: Array) -> float: ...
 
 
 class _Numbered:
@@ -68,12 +70,12 @@ class _Defaults:
     def defers(self) -> bool:
         return False
 
+    def steps_to_go(self, state: Array, goal: Array) -> float:
+        return -1.0
+
 
 def rules(cls: Class) -> Class:
     """Complete a NamedTuple class to `Rules`, and let kernels call it."""
     for name, method in public_members(_Listed if hasattr(cls, "list_moves") else _Numbered).items():
         setattr(cls, name, method)
-    for name, method in public_members(_Defaults).items():
-        if not hasattr(cls, name):
-            setattr(cls, name, method)
-    return inlined_methods(cls)
+    return inlined_methods(with_defaults(cls, _Defaults))

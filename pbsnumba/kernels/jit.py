@@ -46,6 +46,14 @@ def public_members(cls: type) -> dict[str, Any]:
     return {name: member for base in bases for name, member in vars(base).items() if not name.startswith("_")}
 
 
+def with_defaults(cls: Class, defaults: type) -> Class:
+    """Give a class the methods of `defaults` that it lacks. A NamedTuple can have no second base."""
+    for name, method in public_members(defaults).items():
+        if not hasattr(cls, name):
+            setattr(cls, name, method)
+    return cls
+
+
 def inlined_methods(cls: Class) -> Class:
     """Let kernels call the methods of a NamedTuple class. The call is resolved by type, and inlined."""
     for name, member in public_members(cls).items():

@@ -5,55 +5,70 @@ from typing import NamedTuple
 import numpy as np
 
 from pbsnumba.kernels.jit import Array
+from pbsnumba.kernels.refuters import NoRefuters, Refuters
+from pbsnumba.kernels.rounds import NoRounds, Rounds
 
 # Why a search stopped. They are negative to tell them from signals.
 GOAL = -1
 EXHAUSTED = -2
 MAX_FMIN = -3
-THRESHOLD = -4
+CONDITION = -4  # one that was learned
 TIME_LIMIT = -5
 MEMORY_LIMIT = -6
 EXPANSION_LIMIT = -7
-STOP_COUNT = 7
+OVER_BOUND = -8  # no solution is as cheap as the plan's `cost_bound`
+IMPROVED = -9  # only to report a solution
+STOP_COUNT = 9
 
 # What is known of its solution.
-UNPROVEN, OPTIMAL, CERTAIN, PROBABLE = range(4)
+UNPROVEN, OPTIMAL, CERTAIN, PROBABLE, ASSUMED = range(5)
 
-PLAN = np.dtype(
-    [
-        ("order", "i8"),
-        ("weight", "f8"),  # 1 + ε
-        ("stop_cost", "f8"),  # an anytime search stops at U ≤ weight × (stop_cost + stop_ratio × h(start))
-        ("stop_ratio", "f8"),
-        ("time_limit", "f8"),
-        ("expansion_limit", "i8"),
-        ("block", "i8"),
-        ("stride", "i8"),
-        ("max_h", "i8"),  # -1 unless the costs are small whole numbers
-        ("bands_per_cost", "f8"),
-        ("informed", "?"),  # otherwise h is 0
-        ("anytime", "?"),
-        ("bounded", "?"),  # the order alone keeps the first solution within the weight
-        ("reopens", "?"),
-        ("keeps_paths", "?"),
-    ],
-    align=True,
-)
 
+class Plan(NamedTuple):
+    order: int
+    order_weight: float
+    weight: float  # 1 + ε
+    stop_weight: float  # an anytime search stops at U ≤ stop_weight × max-fmin, or U ≤ weight × the query's threshold
+    cost_bound: float  # no dearer solution is wanted
+    claim: int  # what is known of a solution that ends the search, where the lower bound says nothing
+    patience: float  # after t expansions, the order's weight is greater by the fourth root of 1 + t / patience
+    time_limit: float
+    expansion_limit: int
+    block: int
+    stride: int
+    max_h: int  # -1 unless the costs are small whole numbers
+    usual_cost: float
+    least_cost: float
+    bands_per_cost: float
+    informed: bool  # otherwise h is 0
+    anytime: bool
+    bounded: bool  # the order alone keeps the first solution within its weight
+    follows: bool  # the order's bound follows the lower bound up, not U down
+    reopens: bool
+    relinks: bool  # a closed node that is not reopened takes the cheaper path all the same
+    defers: bool
+    reports: bool  # each better solution
+    keeps_paths: bool
+
+
+PLAN = np.dtype(list(Plan.__annotations__.items()), align=True)
+
+# The caller sets `threshold`; the loop, the rest.
 OUTCOME = np.dtype(
     [(name, "f8") for name in ("cost", "lower_bound", "start_h", "seconds")]
     + [(name, "i8") for name in ("expanded", "generated", "reopened", "block", "stop", "proof", "path_at", "path_size")]
+    + [("threshold", "f8")]
 )
 
 PROGRESS = np.dtype(
     [(name, "f8") for name in ("began", "pause_at", "cutoff", "skipped_f")]
-    + [(name, "i8") for name in ("query", "phase", "verdict", "path_end")]
+    + [(name, "i8") for name in ("query", "phase", "verdict", "path_end", "hurry_at")]
     + [(name, "u4") for name in ("staged", "admitted")]
 )
-# The phases of a query.
-FRESH, RESTARTING, SEARCHING, REORDERING = range(4)
+# The phases of a query. After a new solution it passes through all of the last three.
+FRESH, RESTARTING, SEARCHING, RELEASING, RECOUNTING, REORDERING = range(6)
 
-CHILD = np.dtype([("g", "f8"), ("h", "f8"), ("key", "i8"), ("parent", "u4"), ("move", "u4")])
+CHILD = np.dtype([("g", "f8"), ("h", "f8"), ("d", "f8"), ("key", "i8"), ("parent", "u4"), ("move", "u4")])
 
 
 class Bench(NamedTuple):
@@ -66,3 +81,5 @@ class Bench(NamedTuple):
     child_states: Array
     path_moves: Array  # the move into each state of `path_states`
     path_states: Array
+    rounds: Rounds | NoRounds = NoRounds()
+    refuters: Refuters | NoRefuters = NoRefuters()

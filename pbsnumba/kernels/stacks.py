@@ -1,7 +1,7 @@
 """Open for whole costs in the order of f alone: a stack for each f, so ties go to the newest node.
 
 Ties change the expansions only at the last f. But the newest node lies beside the one just expanded, so on a map the
-processor finds its data in the cache and guesses its branches. It has the methods of `Buckets`; a spot is f + 1.
+processor finds its data in the cache and guesses its branches. A spot is f + 1.
 """
 
 from typing import NamedTuple
@@ -10,12 +10,13 @@ import numpy as np
 
 from pbsnumba.kernels import signals
 from pbsnumba.kernels.buckets import F_LIMIT
-from pbsnumba.kernels.jit import Array, inlined_methods, signed
+from pbsnumba.kernels.jit import Array, signed
+from pbsnumba.kernels.open_list import open_list
 
 COUNTERS = np.dtype([("least_f", "u4"), ("most_f", "u4"), ("links_used", "u4")])
 
 
-@inlined_methods
+@open_list
 class Stacks(NamedTuple):
     tops: Array  # by f, the top link itself, which saves a pop one wait; a `next` of 0 marks an empty stack
     links: Array
@@ -27,7 +28,7 @@ class Stacks(NamedTuple):
             self.tops[f]["next"] = 0
         counters["least_f"], counters["most_f"], counters["links_used"] = 0, 0, 0
 
-    def push(self, order: np.void, item: int, f: float, h: float) -> int:
+    def push(self, order: np.void, item: int, f: float, h: float, d: float) -> int:
         counters = self.counters[0]
         link, place = np.uint32(counters["links_used"] + 1), counters["least_f"]
         if link >= len(self.links):
@@ -50,7 +51,7 @@ class Stacks(NamedTuple):
             counters["least_f"] += 1
         return 0
 
-    def best(self, order: np.void, lowest: int) -> int:
+    def best(self, order: np.void, lowest: int, nodes: Array) -> int:
         return lowest
 
     def item(self, spot: int) -> int:

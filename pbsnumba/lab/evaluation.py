@@ -13,27 +13,31 @@ import numpy as np
 from pbsnumba.domains.problem import Problem, check_problems
 from pbsnumba.errors import InputError, one_of, whole_number
 from pbsnumba.files import PathLike, write_atomically
-from pbsnumba.guarantees.conditions import CONDITIONS, Promise, check_promise
-from pbsnumba.guarantees.fitting import fit
+from pbsnumba.guarantees.fitting import fit_within
+from pbsnumba.guarantees.methods import METHODS, check_method
 from pbsnumba.guarantees.model import Model
 from pbsnumba.guarantees.population import Population
+from pbsnumba.guarantees.promise import Promise, check_promise
 from pbsnumba.guarantees.sample import Sample, measure_within
+from pbsnumba.guarantees.trials import succeeds
 from pbsnumba.kernels.bounds import within
 from pbsnumba.kernels.jit import Array
 from pbsnumba.lab.tables import as_csv
-from pbsnumba.search.algorithms import ALGORITHMS, Search
+from pbsnumba.search.algorithms import ALGORITHMS
 from pbsnumba.search.limits import check_limits
 from pbsnumba.search.result import Results
+from pbsnumba.search.settings import Search
 from pbsnumba.search.solving import run_many
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 BASELINE = "astar"
-DEFAULT_METHODS = ("wastar", "max-fmin", "absolute", "h-ratio")
+DEFAULT_METHODS = ("wastar", "max-fmin", "absolute", "h-ratio", "auto")
 INTERVAL_LEVEL = 0.95
 FORMAT_VERSION = 1
 
+_ALGORITHMS = [name for name, algorithm in ALGORITHMS.items() if "bound" not in algorithm.takes]
 _RUN_COLUMNS = ("status", "guarantee", "reason", "cost", "lower_bound", "start_h", "expanded", "generated", "seconds")
 
 
@@ -80,8 +84,7 @@ class Evaluation:
 
     def successes(self, method: str) -> Array:
         results = self.results[method]
-        is_answered = np.isfinite(results.cost) | (results.status == "unsolvable")
-        return is_answered & within(results.cost, 1 + self.promise.epsilon, self.optimum)
+        return succeeds(results.cost, results.lower_bound, self.promise.epsilon, self.optimum)
 
     @cached_property
     def rows(self) -> list[Summary]:
@@ -99,7 +102,7 @@ class Evaluation:
 
     def plot(self) -> "Figure":
         """Draw each method's time, expansions and share within the bound."""
-        from pbsnumba.lab.plots import evaluation_figure
+        from pbsnumba.lab.evaluation_plot import evaluation_figure
 
         return evaluation_figure(self)
 
@@ -153,13 +156,13 @@ def evaluate(
 ) -> Evaluation:
     """Fit on `train` of the problems (half, by default), picked at random, and run each method on the rest.
 
-    A method is an algorithm or a condition of `fit`. A* always runs: it gives the optimal costs and the time to beat.
+    A method is an algorithm, a method of `fit`, or a generator and a method, as in "bounded-cost+h-ratio". A* always
+    runs: it gives the optimal costs and the time to beat.
     """
     promise, limits = check_promise(epsilon, delta, confidence), check_limits(time_limit, memory_limit, expansion_limit)
     pool, seed = list(check_problems(problems)), whole_number("seed", seed, 0)
     names = list(dict.fromkeys([BASELINE, *([methods] if isinstance(methods, str) else methods)]))
-    for name in names:
-        one_of("method", name, [*ALGORITHMS, *CONDITIONS])
+    fitted = {name: _method_and_generator(name) for name in names if name not in _ALGORITHMS}
     if len(pool) < 2:
         raise InputError(f"an evaluation needs at least 2 problems, to fit on one and test on another, not {len(pool)}")
     domain = Population.of(pool).domain
@@ -168,11 +171,16 @@ def evaluate(
     training, test = ([pool[index] for index in sorted(part)] for part in (order[:train], order[train:]))
 
     known: Sample | list[Problem] = training
-    if any(CONDITIONS[name].statistic for name in names if name in CONDITIONS):
+    if any(METHODS[method].needs_costs for method, _ in fitted.values()):
         known = measure_within(training, limits, threads)
-    models = {
-        name: fit(known, epsilon, delta, method=name, confidence=confidence) for name in names if name in CONDITIONS
-    }
+    models = {name: fit_within(known, promise, *parts, limits, threads) for name, parts in fitted.items()}
     searches = {name: models[name].search if name in models else Search(name, promise.epsilon) for name in names}
     results = {name: run_many(test, search, limits, threads, False, name) for name, search in searches.items()}
     return Evaluation(domain, promise, seed, training, test, models, results)
+
+
+def _method_and_generator(name: str) -> tuple[str, str | None]:
+    generator, _, method = (part.strip() for part in str(name).rpartition("+"))
+    one_of("method", method, METHODS if generator else [*_ALGORITHMS, *METHODS])
+    check_method(method, generator or None)
+    return method, generator or None

@@ -2,7 +2,7 @@
 
 import itertools
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack
 
@@ -13,9 +13,9 @@ from pbsnumba.errors import whole_number
 from pbsnumba.kernels import records
 from pbsnumba.progress import ProgressBar
 from pbsnumba.search import driver, machine
-from pbsnumba.search.algorithms import Search
 from pbsnumba.search.driver import Answers
 from pbsnumba.search.limits import Limits
+from pbsnumba.search.settings import Keep, Search
 
 MAX_THREADS = 1024
 MAX_CHUNK = 4096
@@ -24,21 +24,24 @@ _TRIVIAL_EXPANSIONS = 2000  # about the cost of handing a problem to a thread
 _CHUNKS_PER_THREAD = 32  # so that threads finish together, however uneven the problems are
 
 
+def check_threads(threads: int | None) -> int:
+    return machine.processors() if threads is None else whole_number("threads", threads, 1, MAX_THREADS)
+
+
 def run_batch(
     problems: Sequence[Problem],
     search: Search,
     limits: Limits,
     threads: int | None,
-    paths: bool,
+    keep: Keep,
     activity: str = "Solving",
     max_chunk: int = MAX_CHUNK,
-) -> Iterator[Answers]:
+) -> Generator[Answers, None, None]:
     """Yield the answers in the problems' order, as they become known, for at most `max_chunk` problems at a time."""
-    threads = machine.processors() if threads is None else whole_number("threads", threads, 1, MAX_THREADS)
-    threads = max(1, min(threads, len(problems)))
+    threads = max(1, min(check_threads(threads), len(problems)))
     size = max_chunk if threads == 1 else min(len(problems) // (threads * _CHUNKS_PER_THREAD) + 1, max_chunk)
     with ExitStack() as stack:
-        monitor = _Monitor(stack.enter_context(ProgressBar(activity, len(problems))), search, paths)
+        monitor = _Monitor(stack.enter_context(ProgressBar(activity, len(problems))), search, keep)
         chunks = list(_chunks(problems, size))
         answered, futures = {}, {}
         if threads > 1:
@@ -62,8 +65,7 @@ def run_batch(
                 driver.await_result(busy.pop(), monitor.show)
             monitor.add(-int(crowded.sum()))
             for index, again in enumerate(crowded):
-                one = slice(index, index + 1)
-                yield monitor.solve(chunk[one], limits) if again else answers._replace(outcomes=answers.outcomes[one])
+                yield monitor.solve(chunk[index : index + 1], limits) if again else answers.only(index)
 
 
 def _answer_trivial(chunks: list[Problems], limits: Limits, monitor: "_Monitor") -> dict[Problems, Answers]:
@@ -85,9 +87,9 @@ def _answer_trivial(chunks: list[Problems], limits: Limits, monitor: "_Monitor")
 class _Monitor:
     """Runs chunks on any thread, counts the problems that are finished, and tells the threads when to give up."""
 
-    def __init__(self, bar: ProgressBar, search: Search, paths: bool) -> None:
+    def __init__(self, bar: ProgressBar, search: Search, keep: Keep) -> None:
         self.cancelled = threading.Event()
-        self._bar, self._search, self._paths = bar, search, paths
+        self._bar, self._search, self._keep = bar, search, keep
         self._done, self._lock = 0, threading.Lock()
 
     def add(self, finished: int) -> None:
@@ -108,8 +110,7 @@ class _Monitor:
             counted = finished
             self.show()
 
-        starts, goals = chunk.packed_starts, chunk.packed_goals
-        answers = driver.run(chunk.space, starts, goals, self._search, limits, self._paths, watch)
+        answers = driver.run(chunk, self._search, limits, self._keep, watch)
         watch(len(chunk), 0)
         return answers
 

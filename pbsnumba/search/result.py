@@ -14,8 +14,9 @@ import numpy as np
 
 from pbsnumba.kernels import records
 from pbsnumba.kernels.jit import Array
-from pbsnumba.search.algorithms import Search
+from pbsnumba.search import planning
 from pbsnumba.search.driver import Answers
+from pbsnumba.search.settings import Search
 
 
 class Status(StrEnum):
@@ -29,19 +30,19 @@ class Status(StrEnum):
         return repr(self.value)
 
 
-_LIMITS = {
+LIMITS = {
     records.TIME_LIMIT: Status.TIME_LIMIT,
     records.MEMORY_LIMIT: Status.MEMORY_LIMIT,
     records.EXPANSION_LIMIT: Status.EXPANSION_LIMIT,
 }
-_REASONS = {records.GOAL: "goal", records.EXHAUSTED: "exhausted", records.MAX_FMIN: "max-fmin"}
-_REASONS |= {stop: status.value for stop, status in _LIMITS.items()}
-_GUARANTEES = {
-    records.UNPROVEN: "none",
-    records.OPTIMAL: "optimal",
-    records.CERTAIN: "certain",
-    records.PROBABLE: "probable",
-}
+_REASONS = {
+    records.GOAL: "goal",
+    records.EXHAUSTED: "exhausted",
+    records.MAX_FMIN: "max-fmin",
+    records.OVER_BOUND: "bound",
+    records.IMPROVED: "improved",
+} | {stop: status.value for stop, status in LIMITS.items()}
+_GUARANTEES = {proof: name for name, proof in planning.PROOFS.items()}
 
 
 @dataclass(frozen=True)
@@ -51,8 +52,8 @@ class Result:
     status: Status
     cost: float  # inf if there is no solution
     lower_bound: float  # proven: the optimal cost is at least this
-    guarantee: str  # optimal; certain or probable, of cost ≤ (1 + epsilon) × optimal; or none
-    reason: str  # why it stopped: goal, exhausted, the condition that held, or the limit
+    guarantee: str  # optimal; certain, probable or assumed, of cost ≤ (1 + epsilon) × optimal; or none
+    reason: str  # why it stopped: goal, exhausted, bound, the condition that held, or the limit
     expanded: int
     generated: int
     seconds: float = field(compare=False)
@@ -64,28 +65,30 @@ class Result:
     reopened: int = field(repr=False)
     block: int = field(repr=False)  # the most nodes expanded at a time
     ties: str = field(repr=False)  # least-h or newest; a block of 1 with least-h is the textbook order
+    search: Search = field(repr=False, compare=False)  # all the settings, with which it can be run again
 
 
 def _status(stop: int, has_solution: bool) -> Status:
-    return _LIMITS.get(stop) or (Status.SOLVED if has_solution else Status.UNSOLVABLE)
+    return LIMITS.get(stop) or (Status.SOLVED if has_solution else Status.UNSOLVABLE)
 
 
 def _reason(stop: int, search: Search) -> str:
-    return _REASONS.get(stop, search.threshold.condition)
+    return _REASONS.get(stop, search.condition)
 
 
-def result_of(answers: Answers, index: int, search: Search) -> Result:
-    cost, bound, start_h, seconds, expanded, generated, reopened, block, stop, proof, at, size = answers.outcomes.item(
-        index
-    )
+def result_of(answers: Answers, index: int) -> Result:
+    search, outcome = answers.search, answers.outcomes.item(index)
+    cost, bound, start_h, seconds, expanded, generated, reopened, block, stop, proof, at, size, _ = outcome
     moves = path = None
-    if size and answers.path_moves is not None and answers.path_states is not None:
-        moves = tuple(answers.space.name_moves(answers.path_moves[at + 1 : at + size]))
-        path = answers.space.unpack(answers.path_states[at : at + size])
+    if size and answers.paths:
+        moves = tuple(answers.space.name_moves(answers.paths[0][at + 1 : at + size]))
+        path = answers.space.unpack(answers.paths[1][at : at + size])
     verdict = _status(stop, cost < math.inf), cost, bound, _GUARANTEES[proof], _reason(stop, search)
-    ties = "newest" if search.open_list(answers.space.traits) == "stacks" else "least-h"
+    ties = "newest" if planning.open_lists(search, answers.space.traits)[0] in ("stacks", "rounded") else "least-h"
     settings = search.algorithm, search.epsilon
-    return Result(*verdict, expanded, generated, seconds, moves, path, *settings, start_h, reopened, block, ties)
+    return Result(
+        *verdict, expanded, generated, seconds, moves, path, *settings, start_h, reopened, block, ties, search
+    )
 
 
 class Results(Sequence[Result]):
@@ -130,7 +133,7 @@ class Results(Sequence[Result]):
             return [self[each] for each in range(len(self))[index]]
         index = range(len(self))[index]
         part = bisect.bisect_right(self._firsts, index) - 1
-        return result_of(self._parts[part], index - self._firsts[part], self._search)
+        return result_of(self._parts[part], index - self._firsts[part])
 
     def __repr__(self) -> str:
         counts = "".join(f", {count:,} {status}" for status, count in Counter(self.status.tolist()).items())

@@ -1,16 +1,19 @@
-"""`solve` and `solve_many`."""
+"""`solve`, `solve_many` and `improve`."""
 
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 
 from pbsnumba.domains.problem import Problem, check_problem, check_problems
+from pbsnumba.errors import one_of
 from pbsnumba.progress import ProgressBar
 from pbsnumba.search import driver
-from pbsnumba.search.algorithms import Search, choose
+from pbsnumba.search.algorithms import ANYTIME, choose
 from pbsnumba.search.batch import run_batch
 from pbsnumba.search.limits import Limits, check_limits
 from pbsnumba.search.result import Result, Results, result_of
+from pbsnumba.search.settings import Keep, Search
 
 _STREAM_STEPS = 256
+_PATHS = Keep(paths=True)
 
 
 def solve(
@@ -18,6 +21,8 @@ def solve(
     algorithm: str | None = None,
     *,
     epsilon: float | None = None,
+    weight: float | None = None,
+    bound: float | None = None,
     time_limit: float | None = None,
     memory_limit: float | str | None = None,
     expansion_limit: int | None = None,
@@ -25,11 +30,12 @@ def solve(
 ) -> Result:
     """Solve a problem optimally or, given `epsilon`, certainly within 1 + epsilon of optimal.
 
-    `algorithm` is astar, dijkstra, greedy, wastar or apts. `time_limit` is in seconds, and `memory_limit` in bytes or
-    a size such as "2GB". `block=1` expands nodes in the textbook order.
+    With no `algorithm`, one that suits the domain is used. `weight` is for awastar and arastar, and `bound`, the
+    greatest cost wanted, for pts and bees. `time_limit` is in seconds, and `memory_limit` in bytes or a size such as
+    "2GB". `block=1` expands nodes in the textbook order.
     """
-    search, limits = choose(algorithm, epsilon, block), check_limits(time_limit, memory_limit, expansion_limit)
-    return run_one(check_problem(problem), search, limits)
+    search = choose(algorithm, epsilon, block, weight=weight, bound=bound)
+    return run_one(check_problem(problem), search, check_limits(time_limit, memory_limit, expansion_limit))
 
 
 def solve_many(
@@ -37,6 +43,8 @@ def solve_many(
     algorithm: str | None = None,
     *,
     epsilon: float | None = None,
+    weight: float | None = None,
+    bound: float | None = None,
     time_limit: float | None = None,
     memory_limit: float | str | None = None,
     expansion_limit: int | None = None,
@@ -49,17 +57,40 @@ def solve_many(
     The limits on time and expansions are for each problem; that on memory is for all the threads together.
     `paths=False` keeps no moves or paths.
     """
-    search, limits = choose(algorithm, epsilon, block), check_limits(time_limit, memory_limit, expansion_limit)
+    search = choose(algorithm, epsilon, block, weight=weight, bound=bound)
+    limits = check_limits(time_limit, memory_limit, expansion_limit)
     return run_many(check_problems(problems), search, limits, threads, paths)
 
 
-def run_one(problem: Problem, search: Search, limits: Limits) -> Result:
+def improve(
+    problem: Problem,
+    algorithm: str = "apts",
+    *,
+    epsilon: float | None = None,
+    weight: float | None = None,
+    time_limit: float | None = None,
+    memory_limit: float | str | None = None,
+    expansion_limit: int | None = None,
+    block: int | None = None,
+) -> Iterator[Result]:
+    """Yield each better solution of apts, awastar or arastar as it is found. The last result is that of `solve`.
+
+    The search rests while the caller works, and that time does not count.
+    """
+    one_of("anytime algorithm", algorithm, ANYTIME)
+    search = choose(algorithm, epsilon, block, weight=weight)
+    limits, keep = check_limits(time_limit, memory_limit, expansion_limit), Keep(paths=True, incumbents=True)
+    steps = driver.progress_of(check_problem(problem).alone(), search, limits, keep, lambda *_: None)
+    return (result_of(answers, 0) for _, answers in steps)
+
+
+def answer_one(problem: Problem, search: Search, limits: Limits, keep: Keep) -> driver.Answers:
     with ProgressBar("Expanding") as bar:
-        starts, goals = problem.packed_start[None], problem.packed_goal[None]
-        answers = driver.run(
-            problem.space, starts, goals, search, limits, True, lambda _, expanded: bar.update(expanded)
-        )
-    return result_of(answers, 0, search)
+        return driver.run(problem.alone(), search, limits, keep, lambda _, expanded: bar.update(expanded))
+
+
+def run_one(problem: Problem, search: Search, limits: Limits) -> Result:
+    return result_of(answer_one(problem, search, limits, _PATHS), 0)
 
 
 def run_many(
@@ -70,12 +101,13 @@ def run_many(
     paths: bool,
     activity: str = "Solving",
 ) -> Results:
-    return Results(list(run_batch(problems, search, limits, threads, paths, activity)), search)
+    return Results(list(run_batch(problems, search, limits, threads, Keep(paths), activity)), search)
 
 
 def stream(
     problems: Sequence[Problem], search: Search, limits: Limits, threads: int | None, paths: bool
 ) -> Generator[Result, None, None]:
     """Yield the results in order, soon after each is known, so that an interruption loses little."""
-    for answers in run_batch(problems, search, limits, threads, paths, max_chunk=len(problems) // _STREAM_STEPS + 1):
-        yield from (result_of(answers, index, search) for index in range(len(answers.outcomes)))
+    max_chunk = len(problems) // _STREAM_STEPS + 1
+    for answers in run_batch(problems, search, limits, threads, Keep(paths), max_chunk=max_chunk):
+        yield from (result_of(answers, index) for index in range(len(answers.outcomes)))

@@ -8,7 +8,20 @@ from typing import Any
 import numpy as np
 
 from pbsnumba.domains.problem import Traits
-from pbsnumba.kernels import buckets, heap, orders, records, signals, stacks, tables
+from pbsnumba.kernels import (
+    binary_heap,
+    buckets,
+    focal,
+    heap,
+    orders,
+    records,
+    refuters,
+    rounded,
+    rounds,
+    signals,
+    stacks,
+    tables,
+)
 from pbsnumba.kernels.jit import Array
 from pbsnumba.search import machine
 
@@ -32,8 +45,17 @@ _GROWTH = {
     signals.NEEDS_PRIORITY_HEAP: ("heap", ("by_priority",)),
     signals.NEEDS_STACKS: ("stacks", ("tops",)),
     signals.NEEDS_STACK_LINKS: ("stacks", ("links",)),
+    signals.NEEDS_RANKS: ("rounded", ("heads",)),
+    signals.NEEDS_ROUNDED_LINKS: ("rounded", ("links",)),
+    signals.NEEDS_FOCAL: ("focal", ("entries", "by_f", "by_estimate", "waiting", "focal")),
+    signals.NEEDS_ROUND_MARKS: ("rounds", ("closed_in",)),
+    signals.NEEDS_WAITERS: ("rounds", ("waiters",)),
+    signals.NEEDS_MEMBER_INDEX: ("refuters", ("place_of",)),
+    signals.NEEDS_MEMBERS: ("refuters", ("members",)),
     signals.NEEDS_PATH: ("bench", ("path_moves", "path_states")),
 }
+
+_NO_RISKS = refuters.Risks(np.zeros(0), np.zeros(0), np.zeros(0), np.zeros(0), 0)  # a search brings its own
 
 _growth_lock = threading.Lock()
 _idle_lock = threading.Lock()
@@ -65,9 +87,14 @@ class Workspace:
             counters=new(buckets.COUNTERS, 1),
         )
         self.stacks = stacks.Stacks(new(buckets.LINK), new(buckets.LINK), new(stacks.COUNTERS, 1))
-        self.heap = heap.Heap(
-            new(heap.ENTRY), new(heap.ENTRY), new("u4", heap.BANDS), new(heap.LINK), new(heap.COUNTERS, 1)
+        self.rounded = rounded.Rounded(new("u4"), new(rounded.LINK), new(rounded.COUNTERS, 1))
+        entry = binary_heap.ENTRY
+        self.heap = heap.Heap(new(entry), new(entry), new("u4", heap.BANDS), new(heap.LINK), new(heap.COUNTERS, 1))
+        self.focal = focal.Focal(
+            new(focal.ENTRY), new(entry), new(entry), new(entry), new(entry), new(focal.COUNTERS, 1)
         )
+        self.rounds = rounds.Rounds(new("u4"), new(rounds.WAITER), new(rounds.COUNTERS, 1))
+        self.refuters = refuters.Refuters(new(refuters.MEMBER), new("u4"), new(refuters.COUNTERS, 1), _NO_RISKS)
         self.bench = records.Bench(
             progress=new(records.PROGRESS, 1),
             order=new(orders.ORDER, 1),
@@ -77,9 +104,18 @@ class Workspace:
             path_moves=new("u2"),
             path_states=new(state),
         )
-        self.nbytes = sum(
-            array.nbytes for part in (self.table, self.buckets, self.stacks, self.heap, self.bench) for array in part
-        )
+        self.nbytes = _bytes_in(tuple(vars(self).values()))
+
+    def reached(self, most: int) -> tuple[Array, Array]:
+        """Return the states that the last search reached, or `most` of them spread evenly, and which are closed."""
+        table = self.table
+        if isinstance(table, tables.DenseTable):
+            numbers = np.flatnonzero(table.nodes["mark"] >= table.counters["epoch"])
+        else:
+            numbers = np.arange(table.counters["count"][0])
+        numbers = numbers[:: len(numbers) // most + 1].copy()
+        states = numbers[:, None] if isinstance(table, tables.DenseTable) else table.states[numbers]
+        return states, table.nodes["mark"][numbers] & tables.CLOSED != 0
 
     def grow(self, signal: int, limit: float, goes_on: Callable[[], bool]) -> bool:
         """Double the buffers that `signal` names. Return False if memory is short, or `goes_on` says to give up."""
@@ -104,6 +140,10 @@ class Workspace:
             setattr(self, part_name, part := part._replace(**grown))  # frees the old arrays before the rest is touched
             self.nbytes += extra
             return all(_fill(array, array.nbytes // 2, None, goes_on) for array in grown.values())
+
+
+def _bytes_in(part: object) -> int:
+    return sum(map(_bytes_in, part)) if isinstance(part, tuple) else getattr(part, "nbytes", 0)
 
 
 def _empty_double(array: Array) -> Array:

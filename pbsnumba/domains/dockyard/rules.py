@@ -124,10 +124,23 @@ class DockyardRules(NamedTuple):
         """Admissible, but not consistent: the drive that delivers a container lowers it by 1 more than its cost."""
         return max(self.estimate_sum(state) - 1, 0.0)
 
+    def estimate(self, state: Array, container: int, place: int) -> float:
+        is_on_robot = place == self.pile_count + len(self.cranes)
+        return self.estimates[container, np.uint32(place + self.location(state) * is_on_robot)]
+
     def estimate_sum(self, state: Array) -> float:
-        total, on_robot, here = 0.0, self.pile_count + len(self.cranes), self.location(state)
+        total = 0.0
         for container in range(len(self.estimates)):
             place, level = self.place_and_level(state, container)
-            estimate = self.estimates[container, np.uint32(place + here * (place == on_robot))]
+            estimate = self.estimate(state, container, place)
             total += estimate + PILE_COST * level if estimate else 0.0
         return total
+
+    def steps_to_go(self, state: Array, goal: Array) -> float:
+        """For each misplaced container: a lift from a pile, a load, a drive, and but for the last an unload."""
+        steps = 0
+        for container in range(len(self.estimates)):
+            place, _ = self.place_and_level(state, container)
+            if self.estimate(state, container, place):
+                steps += 4 if place < self.pile_count else 3 if place < self.pile_count + len(self.cranes) else 2
+        return float(max(steps - 1, 0))

@@ -39,10 +39,17 @@ class GridRules(NamedTuple):
     def is_goal(self, state: Array, goal: Array) -> bool:
         return state[0] == goal[0]
 
-    def heuristic(self, state: Array, goal: Array) -> float:
+    def span(self, state: Array, goal: Array) -> tuple[int, int]:
         (x, y), (goal_x, goal_y) = self.layout.point(state[0]), self.layout.point(goal[0])
-        across, down = abs(x - goal_x), abs(y - goal_y)
+        return abs(x - goal_x), abs(y - goal_y)
+
+    def heuristic(self, state: Array, goal: Array) -> float:
+        across, down = self.span(state, goal)
         return self.least_cost * (across + down - self.diagonal_saving * min(across, down))
+
+    def steps_to_go(self, state: Array, goal: Array) -> float:
+        across, down = self.span(state, goal)
+        return float(max(across, down) if self.diagonal_saving else across + down)
 
 
 @rules

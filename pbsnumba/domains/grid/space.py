@@ -44,6 +44,7 @@ class Grid(Space):
             max_whole_cost=max_whole_cost(entered) if connectivity == 4 else math.inf,
             max_h=least * (self.width + self.height),
             usual_cost=float(np.median(entered[:: len(entered) // 1000 + 1])),
+            astar_below=0.75,
             state_count=terrain.size,
             stride=self.width,
         )
@@ -102,6 +103,10 @@ class Grid(Space):
     def unpack(self, states: Array) -> Array:
         return maps.points(states[:, 0], self.width)
 
+    def targets(self, goal: Array) -> Array:
+        """Return an (x, y) row for each cell that a solution must reach."""
+        return self.unpack(goal[None])
+
     def name_moves(self, moves: Array) -> list[Any]:
         return _MOVE_NAMES[moves].tolist()
 
@@ -118,6 +123,14 @@ class Grid(Space):
             rows = maps.draw(np.frombuffer(b"@.W", np.uint8)[self.terrain])
             content.write(f"type octile\nheight {self.height}\nwidth {self.width}\nmap\n{rows}".encode())
         return {self._file_name(): content.getvalue()}
+
+    def small_options(self) -> dict[str, Any] | None:
+        if self.terrain.size <= maps.SMALL_SIDE**2:
+            return None
+        options: dict[str, Any] = {"size": maps.SMALL_SIDE}
+        if self.costs.size:
+            options = {"map": np.resize(self.costs[self.free], (maps.SMALL_SIDE // 2,) * 2)}
+        return options | {"connectivity": self.connectivity}
 
     def _file_name(self) -> str:
         return f"{self.kind['map']}.{'npy' if self.costs.size else 'map'}"

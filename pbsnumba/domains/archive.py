@@ -1,0 +1,53 @@
+"""Problems as one string, for a model or a sample to carry: their files, in JSON, compressed, in Base64.
+
+They come back through the domain's reader, so they are checked like any others.
+"""
+
+import base64
+import json
+import re
+import tempfile
+import zlib
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from pbsnumba.domains import catalog
+from pbsnumba.domains.problem import Problem, spaces_of
+from pbsnumba.errors import InputError
+
+UNPACKED_LIMIT = 2**30
+PACKED_LIMIT = 2**27
+
+_PLAIN_NAME = re.compile(r"\w+\.\w+")
+
+
+def pack(problems: Sequence[Problem]) -> str | None:
+    """Return None if the problems are past a limit."""
+    shared = {name: data for space, _ in spaces_of(problems) for name, data in space.shared_files().items()}
+    files = {
+        "problems": [(problem.name, problem.text()) for problem in problems],
+        "shared": {name: base64.b64encode(data).decode() for name, data in shared.items()},
+    }
+    unpacked = json.dumps(files).encode()
+    if len(unpacked) > UNPACKED_LIMIT:
+        return None
+    packed = base64.b64encode(zlib.compress(unpacked, 3)).decode()
+    return packed if len(packed) <= PACKED_LIMIT else None
+
+
+def unpack(domain: str, packed: str) -> list[Problem]:
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            files = json.loads(zlib.decompressobj().decompress(base64.b64decode(packed), UNPACKED_LIMIT))
+            for name, data in files["shared"].items():
+                if not _PLAIN_NAME.fullmatch(name):
+                    raise ValueError(f"{name!r} is not a plain file name")
+                Path(folder, name).write_bytes(base64.b64decode(data))
+            paths = [Path(folder, f"{number}.in") for number in range(len(files["problems"]))]
+            for path, (_, text) in zip(paths, files["problems"], strict=True):
+                path.write_text(text, "utf-8")
+            problems = zip(catalog.read(domain, paths), files["problems"], strict=True)
+            return [replace(problem, name=str(name)) for problem, (name, _) in problems]
+        except (zlib.error, ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+            raise InputError(f"the stored problems cannot be read: {error}") from None

@@ -1,0 +1,61 @@
+"""Calibrated search: climb a ladder while each rung misses the bound on fewer than k training problems.
+
+This is fixed-sequence testing. To keep a rung that fails on more than δ of all problems, the climb must pass the first
+such rung, and that has a chance of at most 1 − confidence. So the number of rungs costs nothing, and their failures
+need not rise steadily; but the ladder must not depend on the problems that test it.
+"""
+
+import math
+
+import numpy as np
+
+from pbsnumba.guarantees import ladders
+from pbsnumba.guarantees.promise import Lesson, Promise
+from pbsnumba.guarantees.trials import Trial, Trials, succeeds
+from pbsnumba.kernels.bounds import within
+from pbsnumba.search.settings import Keep, Search
+
+_HOPELESS = 4  # times the cheapest rung's work: past that, boldness has stopped paying
+
+
+def calibrated_weight(trials: Trials, promise: Promise, algorithm: str) -> Lesson:
+    ladder = ladders.by_weight(algorithm, promise.epsilon)
+    return climb(trials, promise, ladder, [Search(algorithm, promise.epsilon)])
+
+
+def calibrated_stop(trials: Trials, promise: Promise, generator: str) -> Lesson:
+    """One run of the certain rung shows where every other would have stopped. A bolder one is never dearer."""
+    certain, ladder = Search(generator, promise.epsilon), ladders.by_stop(generator, promise.epsilon)
+    if not (rank := promise.rank(len(trials.sample))):
+        return Lesson(certain)
+    stop_weights, optima = np.array([[rung.stop_weight] for rung in ladder]), iter(trials.sample.cost)
+    failures = np.zeros(len(ladder), int)
+    for answers in trials.answers(certain, trials.limits, Keep(incumbents=True)):
+        for incumbents, last in zip(answers.incumbents, answers.outcomes, strict=True):
+            # A solution is kept if it meets the rung's condition by the time that the next is found.
+            costs, bounds = (
+                np.r_[incumbents["cost"], last["cost"]],
+                np.r_[incumbents["lower_bound"], last["lower_bound"]],
+            )
+            kept = within(costs, stop_weights, np.r_[bounds[1:], math.inf]).argmax(axis=1)
+            failures += ~succeeds(costs[kept], last["lower_bound"], promise.epsilon, next(optima))
+    passed = int(np.r_[failures < rank, False].argmin())
+    if not passed:
+        return Lesson(certain, rank)
+    return Lesson(ladder[passed - 1], rank, len(trials.sample), int(failures[passed - 1]))
+
+
+def climb(trials: Trials, promise: Promise, ladder: ladders.Ladder, certain: list[Search]) -> Lesson:
+    """Return the cheapest of the rungs that pass, and of some certain searches, which need no test."""
+    rank, best = promise.rank(len(trials.sample)), Trial(certain[0], 0, math.inf)
+    for rung in ladder if rank else []:
+        trial = trials.run(rung, rank, _HOPELESS * best.work)
+        if trial.failures >= rank or trial.work == math.inf:
+            break
+        best = trial if trial.work < best.work else best
+    for search in certain if best.work < math.inf or len(certain) > 1 else []:
+        trial = trials.run(search, budget=best.work)
+        best = trial if trial.work <= best.work else best
+    if best.search.guarantee != "probable":
+        return Lesson(best.search, rank)
+    return Lesson(best.search, rank, len(trials.sample), best.failures)

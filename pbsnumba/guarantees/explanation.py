@@ -1,0 +1,102 @@
+"""A model in words."""
+
+import math
+from typing import TYPE_CHECKING
+
+from pbsnumba.guarantees.quantile import problems_needed
+from pbsnumba.guarantees.state_ratios import BIN_SIZE
+from pbsnumba.search.settings import Search, Threshold
+
+if TYPE_CHECKING:
+    from pbsnumba.guarantees.model import Model
+
+REFIT = "this release does not search exactly as the one that calibrated the model did; fit it again"
+
+_UNTRAINED = ("max-fmin", "oracle")
+_THRESHOLDS = ("absolute", "h-ratio", "per-h")
+
+
+def shortfall(model: "Model") -> str | None:
+    if model.needs_refit:
+        return REFIT
+    if model.guarantee != "certain" or model.method in _UNTRAINED:
+        return None
+    if model.delta == 0:
+        return "no number of training problems is enough for delta = 0"
+    if model.method == "open-based":
+        return f"the training problems have fewer than {BIN_SIZE} states to sample"
+    if not model.rank:
+        return (
+            f"delta = {model.delta:g} at confidence {model.confidence:g} needs at least "
+            f"{problems_needed(model.delta, model.confidence):,} training problems, and there were {model.trained_on:,}"
+        )
+    if model.method in _THRESHOLDS:
+        return "its quantile is infinite or 0, as too many training problems are unsolvable or have h(start) = 0"
+    return None
+
+
+def explain(model: "Model") -> str:
+    bound, search = f"within {100 * model.epsilon:.10g}% of optimal", model.search
+    share = f"on at least {100 * (1 - model.delta):.10g}% of problems drawn like the training ones"
+    promises = {
+        "certain": f"every solution is certainly {bound}",
+        "probable": f"{bound} {share}, with {100 * model.confidence:.10g}% confidence",
+        "assumed": f"{bound} {share}, if open nodes refute a solution independently; nothing tests that",
+    }
+    stand_ins = f"; {model.limited:,} hit a limit and count by their lower bounds" if model.limited else ""
+    lines = [f"Model: {model.generator} + {model.method}, for {model.population.describe()}"]
+    lines.append(f"Learned: {_learned(model)}{stand_ins}.")
+    if search.condition:
+        lines.append(f"Stops:   {_stop(search)}.")
+    return "\n".join([*lines, f"Promise: {promises[model.guarantee]}."])
+
+
+def _learned(model: "Model") -> str:
+    search, rank, tested_on, failures = model.lesson
+    if model.method in _UNTRAINED:
+        return f"nothing; {model.method} needs no training"
+    if model.needs_refit or (not model.rank and model.guarantee == "certain") or shortfall(model):
+        return f"nothing{' that it can use' * model.needs_refit}, because {shortfall(model)}"
+    if tested_on:
+        others = f"; {model.trained_on - tested_on:,} more chose what to test" * (tested_on < model.trained_on)
+        return (
+            f"{_setting(search)} missed the bound on {failures:,} of {tested_on:,} problems "
+            f"(up to {rank - 1:,} would pass{others})"
+        )
+    if search.open_based:
+        counts = list(map(len, search.open_based.ratios))
+        return f"h*/h at {sum(counts):,} states of {model.trained_on:,} problems, in {len(counts):,} bins of h"
+    if search.threshold:
+        source = "" if search.threshold.tops else f"rank {rank:,} of "
+        return (
+            f"the optimal cost is seldom below {_threshold(search.threshold)} ({source}{model.trained_on:,} problems)"
+        )
+    return f"on {model.trained_on:,} problems, no bolder search passed the test with less work than {search.algorithm}"
+
+
+def _setting(search: Search) -> str:
+    if search.patience < math.inf:
+        return (
+            f"{search.algorithm} at weight {1 + search.epsilon:.12g} * (1 + expansions / {search.patience:,.12g})^0.25"
+        )
+    return f"{search.algorithm} at weight {search.weight:.12g}" if search.weight else "the rule below"
+
+
+def _threshold(threshold: Threshold) -> str:
+    if threshold.is_told:
+        return "the optimal cost, which is found first and not timed"
+    if not threshold.tops:
+        return f"{threshold.ratios[0]:.6g} * h(start)" if threshold.ratios else f"{threshold.cost:.6g}"
+    bins = [f"{ratio:.4g} up to h = {top:g}" for ratio, top in zip(threshold.ratios, threshold.tops, strict=False)]
+    return f"h(start) * [{', '.join(bins)}, else {threshold.ratios[-1]:.4g}]"
+
+
+def _stop(search: Search) -> str:
+    weight = f"{1 + search.epsilon:.12g}"
+    if search.threshold:
+        value = "that" if search.threshold.tops else _threshold(search.threshold)
+        return f"at a cost of at most {weight} * {value}, or {weight} * the proven lower bound"
+    if search.open_based:
+        chance = f"a chance of at most {search.open_based.delta:g}"
+        return f"once the open nodes have {chance} of leading below the cost / {weight}"
+    return f"at a cost of at most {search.stop_weight:.12g} * the proven lower bound"

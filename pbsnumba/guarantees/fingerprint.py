@@ -1,0 +1,45 @@
+"""Calibration vouches for one exact search. A few small runs of it show whether a later release still makes it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from pbsnumba.domains import archive, catalog
+from pbsnumba.domains.problem import Problem
+from pbsnumba.errors import InputError
+from pbsnumba.guarantees.sample import Sample
+from pbsnumba.search.limits import Limits
+from pbsnumba.search.settings import Search
+from pbsnumba.search.solving import run_many
+
+_PROBES = 4
+_LIMITS = Limits(expansions=20_000)  # enough for blocks to grow
+
+
+class Fingerprint(NamedTuple):
+    problems: str  # an archive
+    cost: tuple[float, ...]
+    expanded: tuple[int, ...]
+    generated: tuple[int, ...]
+
+    @classmethod
+    def of(cls, search: Search, sample: Sample) -> "Fingerprint":
+        """Use the training problems that look hardest; or, where their maps are large, made ones on the same rules."""
+        problems = [sample.problems[row] for row in np.argsort(np.nan_to_num(-sample.start_h, neginf=0))[:_PROBES]]
+        if options := next(filter(None, (problem.space.small_options() for problem in problems)), None):
+            problems = catalog.generate(sample.population.domain, _PROBES, **options)
+        return cls(archive.pack(problems) or "", *_outcomes(search, problems))
+
+    def matches(self, search: Search, domain: str) -> bool:
+        try:
+            return _outcomes(search, archive.unpack(domain, self.problems)) == self[1:]
+        except InputError:
+            return False
+
+
+def _outcomes(
+    search: Search, problems: Sequence[Problem]
+) -> tuple[tuple[float, ...], tuple[int, ...], tuple[int, ...]]:
+    results = run_many(problems, search, _LIMITS, 1, False)
+    return tuple(results.cost.tolist()), tuple(results.expanded.tolist()), tuple(results.generated.tolist())

@@ -1,0 +1,96 @@
+"""A model as the content of a file. Whatever a kernel will read is checked on the way back in."""
+
+import math
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+from pbsnumba.errors import InputError, one_of, real_number, whole_number
+from pbsnumba.guarantees.fingerprint import Fingerprint
+from pbsnumba.guarantees.methods import METHODS
+from pbsnumba.guarantees.population import Population
+from pbsnumba.guarantees.promise import Lesson, check_promise
+from pbsnumba.guarantees.storage import nulled, restored
+from pbsnumba.search.algorithms import ALL_SEARCHES
+from pbsnumba.search.planning import PROOFS
+from pbsnumba.search.settings import OpenBased, Search, Threshold
+
+if TYPE_CHECKING:
+    from pbsnumba.guarantees.model import Model
+
+_PLAIN = ("method", "epsilon", "delta", "confidence", "trained_on", "limited")
+_COUNTS = ("rank", "tested_on", "failures")
+
+
+def content_of(model: "Model") -> dict[str, Any]:
+    search, fingerprint = model.lesson.search, model.fingerprint
+    learned = {
+        "algorithm": search.algorithm,
+        "guarantee": search.guarantee,
+        "condition": search.condition,
+        "weight": search.weight,
+        "patience": nulled(search.patience),
+        "stop_weight": search.stop_weight,
+        "threshold": search.threshold and search.threshold._asdict(),
+        "open_based": search.open_based and {key: nulled(value) for key, value in asdict(search.open_based).items()},
+    }
+    return {
+        **model.population._asdict(),
+        **{name: getattr(model, name) for name in _PLAIN},
+        **{name: getattr(model.lesson, name) for name in _COUNTS},
+        "search": learned,
+        "fingerprint": fingerprint and {key: nulled(value) for key, value in fingerprint._asdict().items()},
+    }
+
+
+def fields_of(content: dict[str, Any]) -> dict[str, Any]:
+    """Return the arguments of `Model`."""
+    one_of("method", content["method"], METHODS)
+    promise = check_promise(content["epsilon"], content["delta"], content["confidence"])
+    lesson = Lesson(
+        _search(content["search"], promise.epsilon), *(whole_number(name, content[name], 0) for name in _COUNTS)
+    )
+    stored = content["fingerprint"]
+    return {
+        "population": Population(content["domain"], content["options"]),
+        **{name: content[name] for name in _PLAIN},
+        **promise._asdict(),
+        "lesson": lesson,
+        "fingerprint": stored and Fingerprint(**{key: restored(value) for key, value in stored.items()}),
+    }
+
+
+def _search(stored: dict[str, Any], epsilon: float) -> Search:
+    one_of("algorithm", stored["algorithm"], ALL_SEARCHES)
+    one_of("guarantee", stored["guarantee"], PROOFS)
+    one_of("condition", stored["condition"], ["", *METHODS])
+    return Search(
+        stored["algorithm"],
+        epsilon,
+        weight=stored["weight"] and real_number("weight", stored["weight"], 1, 1e100),
+        patience=real_number("patience", restored(stored["patience"]), 1e-9, math.inf),
+        guarantee=stored["guarantee"],
+        condition=stored["condition"],
+        stop_weight=real_number("stop_weight", stored["stop_weight"], 1, 1e100),
+        threshold=stored["threshold"] and _threshold(**stored["threshold"]),
+        open_based=stored["open_based"] and _open_based(**stored["open_based"]),
+    )
+
+
+def _threshold(cost: float, ratios: list[float], tops: list[float], is_told: bool) -> Threshold:
+    _check_bins(ratios or [0], tops)
+    return Threshold(_numbers([cost])[0], _numbers(ratios), _numbers(tops), bool(is_told))
+
+
+def _open_based(delta: float, ratios: list[list[float | None]], tops: list[float]) -> OpenBased:
+    _check_bins(ratios, tops)
+    bins = tuple(_numbers(values, "[]") for values in restored(ratios))
+    return OpenBased(real_number("delta", delta, 0, 1, "[)"), bins, _numbers(tops))
+
+
+def _check_bins(bins: list[Any], tops: list[float]) -> None:
+    if len(bins) != len(tops) + 1 or [] in bins:
+        raise InputError("the bins do not match their edges, or one is empty")
+
+
+def _numbers(values: list[float], ends: str = "[)") -> tuple[float, ...]:
+    return tuple(real_number("a learned value", value, 0, math.inf, ends) for value in values)

@@ -1,0 +1,33 @@
+"""What a model promises, and what it learned in order to keep that."""
+
+from typing import NamedTuple
+
+from pbsnumba.errors import real_number
+from pbsnumba.guarantees.quantile import safe_rank
+from pbsnumba.search.algorithms import check_epsilon
+from pbsnumba.search.settings import Search
+
+
+class Promise(NamedTuple):
+    """With this confidence over the training set, at most δ of new problems cost more than (1 + ε) × optimal."""
+
+    epsilon: float
+    delta: float
+    confidence: float
+
+    def rank(self, count: int) -> int:
+        return safe_rank(count, self.delta, self.confidence)
+
+
+class Lesson(NamedTuple):
+    """A search that keeps a promise, and the evidence for that."""
+
+    search: Search
+    rank: int = 0  # k: a quantile is the k-th smallest value, and a setting must miss the bound fewer than k times
+    tested_on: int = 0  # the problems on which the setting was tested, if it was
+    failures: int = 0
+
+
+def check_promise(epsilon: float, delta: float, confidence: float) -> Promise:
+    delta, confidence = real_number("delta", delta, 0, 1, "[)"), real_number("confidence", confidence, 0, 1, "()")
+    return Promise(check_epsilon(epsilon), delta, confidence)

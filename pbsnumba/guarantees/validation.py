@@ -1,0 +1,63 @@
+"""Whether a model keeps its promise on problems whose optimal costs are known."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from pbsnumba.guarantees.sample import Sample
+from pbsnumba.guarantees.trials import succeeds
+from pbsnumba.search.result import Results
+
+if TYPE_CHECKING:
+    from pbsnumba.guarantees.model import Model
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Validation:
+    model: "Model"
+    results: Results
+    failures: int  # solutions that are known to miss the bound
+    undecided: int  # where a limit left that unknown
+    low: float  # the failure rate is at least this, with the model's confidence
+    high: float  # and at most this, with the same confidence, even if every undecided problem is a failure
+
+    @classmethod
+    def of(cls, model: "Model", sample: Sample, results: Results) -> "Validation":
+        from scipy.stats import binomtest
+
+        missed = ~succeeds(results.cost, results.lower_bound, model.epsilon, sample.cost)
+        failures = int((missed & sample.exact & np.isin(results.status, ["solved", "unsolvable"])).sum())
+        low = binomtest(failures, len(sample), alternative="greater").proportion_ci(model.confidence).low
+        high = binomtest(int(missed.sum()), len(sample), alternative="less").proportion_ci(model.confidence).high
+        return cls(model, results, failures, int(missed.sum()) - failures, float(low), float(high))
+
+    @property
+    def problems(self) -> int:
+        return len(self.results)
+
+    @property
+    def failure_rate(self) -> float:
+        return self.failures / self.problems
+
+    @property
+    def holds(self) -> bool:
+        """False if the problems show that the failure rate is above δ."""
+        return self.low <= self.model.delta
+
+    @property
+    def confirmed(self) -> bool:
+        """True if they show that it is at most δ."""
+        return self.high <= self.model.delta
+
+    def __bool__(self) -> bool:
+        return self.holds
+
+    def __repr__(self) -> str:
+        verdict = "is neither confirmed nor refuted" if self.holds else "is broken: fit again"
+        undecided = f", and {self.undecided:,} are undecided at a limit" if self.undecided else ""
+        return (
+            f"The promise {'holds' if self.confirmed else verdict}. {self.failures:,} of {self.problems:,} problems "
+            f"missed the bound{undecided}: the failure rate is from {self.low:.1%} to {self.high:.1%}, and delta is "
+            f"{100 * self.model.delta:.10g}%."
+        )

@@ -1,0 +1,173 @@
+"""Expanding a node, and admitting its children to the table and Open.
+
+A child is staged while its hash slot is on its way from memory, or while a buffer is full; otherwise it is admitted at
+once.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from pbsnumba.kernels import signals
+from pbsnumba.kernels.bounds import CHEAPER
+from pbsnumba.kernels.contract import ILLEGAL, NO_MOVE, Rules
+from pbsnumba.kernels.jit import Array, inlined, signed
+from pbsnumba.kernels.records import Bench
+from pbsnumba.kernels.tables import CLOSED, NODE_LIMIT, copy_state
+
+DEFERRED = NODE_LIMIT  # added to a node's number: the item stands for its children that are not built yet
+
+_REQUEUE = NO_MOVE + 1  # the move of a staged child that is such an item
+
+
+@inlined
+def is_stale(rules: Rules, nodes: Array, item: int) -> bool:
+    """A node's own item is stale once it is closed; the item for its deferred children, if it is open again."""
+    if rules.defers() and item >= DEFERRED:
+        return nodes[np.uint32(item - DEFERRED)]["mark"] & CLOSED == 0
+    return nodes[np.uint32(item)]["mark"] & CLOSED != 0
+
+
+@inlined
+def close(table: Any, bench: Bench, node: np.uint32) -> None:
+    table.nodes[node]["mark"] |= CLOSED
+    bench.rounds.close(signed(node))
+    bench.refuters.leave(signed(node))
+
+
+@inlined
+def expand(
+    rules: Rules,
+    table: Any,
+    open_list: Any,
+    bench: Bench,
+    plan: np.void,
+    outcome: np.void,
+    state: Array,
+    child: Array,
+    goal: Array,
+    node: np.uint32,
+    is_first: bool,
+    f: float,
+    h: float,
+) -> None:
+    """Admit or stage the children of a node.
+
+    If the domain defers, only the children up to `f` are built. One item stands in Open for the rest, with their least
+    f and least h, so it comes up no later than any of them would (partial expansion: Felner et al., AAAI 2012).
+    """
+    progress, g, last = bench.progress[0], table.nodes[node]["g"], signed(table.nodes[node]["move"])
+    defers = rules.defers() and plan["defers"] and h >= 0
+    if h < 0 or not is_first:
+        h = rules.heuristic(state, goal)
+    d = _steps_to_go(rules, plan, state, goal, h) if open_list.estimates() else 0.0
+    close(table, bench, node)
+    outcome["expanded"] += is_first
+
+    generated, later_f, later_h = 0, math.inf, math.inf
+    for index in range(rules.candidates(state, last, bench.moves)):
+        move = rules.candidate(state, last, bench.moves, index)
+        if move == ILLEGAL:
+            continue
+        generated += 1
+        child_g, child_h, child_d = g + rules.cost(state, move), 0.0, 0.0
+        if defers:
+            child_h = rules.child_heuristic(state, h, move, child, goal)
+            if child_g + child_h > f:
+                later_f, later_h = min(later_f, child_g + child_h), min(later_h, child_h)
+                continue
+            if child_g + child_h < f and not is_first:
+                continue
+        copy_state(state, child, table.words())
+        rules.apply(state, move, child)
+        key = table.screen(child, child_g)
+        if key < 0 and not open_list.estimates():
+            continue
+        if plan["informed"] and not defers:
+            child_h = rules.child_heuristic(state, h, move, child, goal)
+        if open_list.estimates():
+            child_d = _steps_to_go(rules, plan, child, goal, child_h)
+            open_list.observe(child_g + child_h - (g + h), child_d + 1 - d)
+        if key < 0 or child_g + child_h >= progress["cutoff"]:
+            continue
+        waits = table.waits() or progress["staged"] > 0
+        if waits or _admit(table, open_list, bench, plan, outcome, key, child, child_g, child_h, child_d, node, move):
+            copy_state(child, bench.child_states[progress["staged"]], table.words())
+            stage(bench, key, child_g, child_h, child_d, node, move)
+    outcome["generated"] += generated * is_first
+    if later_f < progress["cutoff"]:
+        stage(bench, 0, later_f - later_h, later_h, 0.0, node, _REQUEUE)
+
+
+@inlined
+def _steps_to_go(rules: Rules, plan: np.void, state: Array, goal: Array, h: float) -> float:
+    steps = rules.steps_to_go(state, goal)
+    return steps if steps >= 0 else h / plan["least_cost"]
+
+
+@inlined
+def stage(bench: Bench, key: int, g: float, h: float, d: float, parent: np.uint32, move: int) -> None:
+    child = bench.children[bench.progress[0]["staged"]]
+    child["key"], child["g"], child["h"], child["d"], child["parent"], child["move"] = key, g, h, d, parent, move
+    bench.progress[0]["staged"] += 1
+
+
+@inlined
+def admit_staged(table: Any, open_list: Any, bench: Bench, plan: np.void, outcome: np.void) -> int:
+    progress = bench.progress[0]
+    for index in range(signed(progress["admitted"]), signed(progress["staged"])):
+        child, state = bench.children[index], bench.child_states[index]
+        g, h, d, parent, move = child["g"], child["h"], child["d"], child["parent"], signed(child["move"])
+        if move == _REQUEUE:
+            signal = open_list.push(bench.order[0], parent + DEFERRED, g + h, h, d)
+        else:
+            signal = _admit(table, open_list, bench, plan, outcome, child["key"], state, g, h, d, parent, move)
+        if signal:
+            progress["admitted"] = index
+            return signal
+    progress["staged"] = progress["admitted"] = 0
+    return signals.OK
+
+
+@inlined
+def _admit(
+    table: Any,
+    open_list: Any,
+    bench: Bench,
+    plan: np.void,
+    outcome: np.void,
+    key: int,
+    state: Array,
+    g: float,
+    h: float,
+    d: float,
+    parent: np.uint32,
+    move: int,
+) -> int:
+    """Put a child in the table and Open, if its path is the cheapest yet. After a signal, it can be tried again."""
+    number = table.node_of(key, state)
+    if number < 0:
+        return -number
+    node = table.nodes[number]
+    if g >= node["g"] * CHEAPER:
+        return signals.OK
+    signal = bench.rounds.make_room(number) or bench.refuters.make_room(number)
+    if signal:
+        return signal
+    is_closed = node["mark"] & CLOSED
+    if is_closed and (not plan["reopens"] or bench.rounds.holds_back(number, g + h, h)):
+        bench.progress[0]["skipped_f"] = min(bench.progress[0]["skipped_f"], g + h)
+        if not plan["relinks"]:
+            return signals.OK
+        outcome["reopened"] += bench.rounds.is_on()
+    else:
+        signal = open_list.push(bench.order[0], number, g + h, h, d)
+        if signal:
+            return signal
+        if is_closed:
+            node["mark"] -= CLOSED
+            outcome["reopened"] += 1
+    node["g"], node["parent"], node["move"] = g, parent, move
+    bench.refuters.enter(number, g, h)
+    return signals.OK

@@ -1,0 +1,18 @@
+"""The look of every figure: the colour-blind-safe set of Okabe and Ito, with a marker for each for print."""
+
+BLUE, ORANGE, GREEN, PINK, AMBER, SKY, BLACK = COLOURS = (
+    "#0072B2",
+    "#D55E00",
+    "#009E73",
+    "#CC79A7",
+    "#E69F00",
+    "#56B4E9",
+    "#000000",
+)
+MARKERS = "os^Dv<>P"
+DASHES = ("-", "--", "-.", ":")
+
+
+def line(number: int) -> dict[str, str]:
+    """Return the style of an axes' n-th line."""
+    return {"color": COLOURS[number % len(COLOURS)], "linestyle": DASHES[number // len(COLOURS) % len(DASHES)]}

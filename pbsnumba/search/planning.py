@@ -1,0 +1,121 @@
+"""How a search runs in one space: its open list, its blocks, and the plan that the kernel follows."""
+
+import math
+
+import numpy as np
+
+from pbsnumba.domains.problem import Space, Traits
+from pbsnumba.kernels import orders, records
+from pbsnumba.kernels.bounds import SLACK
+from pbsnumba.kernels.jit import Array
+from pbsnumba.search.algorithms import ALL_SEARCHES, AUTOMATIC
+from pbsnumba.search.limits import Limits
+from pbsnumba.search.settings import Keep, Search
+
+PROOFS = {
+    "none": records.UNPROVEN,
+    "optimal": records.OPTIMAL,
+    "certain": records.CERTAIN,
+    "probable": records.PROBABLE,
+    "assumed": records.ASSUMED,
+}
+
+LEAST_EXPANSION_COST = 0.6
+
+_HASHED_BLOCK = 16  # enough children in flight to hide the wait for memory
+_MAX_BUCKET_COST = 1024  # finding the next f scans up to this many empty rows
+_MAX_BUCKET_H = 2**16
+
+
+def settled(search: Search, traits: Traits) -> Search:
+    """Name the algorithm, if that was left to the space."""
+    if search.algorithm != AUTOMATIC:
+        return search
+    # Chen and Sturtevant's orders expand the fewest nodes in most domains, and pwxd gains little past a weight of 2.
+    algorithm = "astar" if search.epsilon < traits.astar_below else "pwxd" if search.epsilon < 1 else "xdp"
+    return search._replace(algorithm=algorithm)
+
+
+def block_size(search: Search, traits: Traits) -> int:
+    """Blocks hide the wait for hash slots, so a space that fits an array has none."""
+    return 1 if traits.state_count else search.block or _HASHED_BLOCK
+
+
+def open_lists(search: Search, traits: Traits) -> tuple[str, str]:
+    """Return the parts of a workspace that serve as Open: at first, and if the costs prove too spread out for that."""
+    order = _order(search)
+    general = "focal" if ALL_SEARCHES[search.algorithm].follows or order == orders.BY_BEES else "heap"
+    needs_d = order >= orders.BY_EES or (order == orders.BY_DISTANCE and traits.max_whole_cost > 1)
+    if traits.state_count and _is_bold(search):
+        return "rounded", general
+    if needs_d or not _fits_buckets(traits):
+        return general, general
+    return "stacks" if traits.state_count and search.block is None and order == orders.BY_F else "buckets", general
+
+
+def expansion_cost(search: Search, traits: Traits) -> float:
+    """Return about how long an expansion takes beside one on buckets, so that work can be compared without a clock."""
+    open_list = open_lists(search, traits)[0]
+    if traits.state_count and _order(search) == orders.BY_F:
+        return LEAST_EXPANSION_COST
+    return {"rounded": 0.7, "focal": 2.0}.get(open_list, 1.0)
+
+
+def plan(search: Search, space: Space, limits: Limits, keep: Keep) -> Array:
+    algorithm, order, weight = ALL_SEARCHES[search.algorithm], _order(search), _weight(search)
+    traits = space.traits
+    is_bold, hurries = _is_bold(search), search.patience < math.inf
+    is_rounded = open_lists(search, traits)[0] == "rounded"
+    reopens = algorithm.must_reopen or not (traits.consistent or is_bold)
+    # An order that runs far ahead of the least f needs wide bands in the heap's calendar; one that changes has none.
+    bands_per_move = 0 if algorithm.anytime or hurries else 32 if order == orders.BY_F else 2
+    settings = records.Plan(
+        order=order,
+        order_weight=weight,
+        weight=1 + search.epsilon if algorithm.weighted else 1.0,
+        stop_weight=search.stop_weight,
+        cost_bound=math.nextafter(search.bound * SLACK, math.inf),
+        claim=PROOFS[search.guarantee],
+        patience=search.patience,
+        time_limit=limits.seconds,
+        expansion_limit=limits.expansions,
+        block=block_size(search, traits),
+        stride=traits.stride,
+        max_h=(int(traits.max_h) if algorithm.informed else 0) if _fits_buckets(traits) else -1,
+        usual_cost=traits.usual_cost,
+        least_cost=traits.least_cost,
+        bands_per_cost=bands_per_move / traits.usual_cost,
+        informed=algorithm.informed,
+        anytime=algorithm.anytime,
+        bounded=algorithm.bounded and (reopens or traits.consistent) and not hurries and not is_rounded,
+        follows=algorithm.follows,
+        reopens=reopens,
+        relinks=algorithm.rounds or (is_bold and not space.rules.defers()),
+        # Waiting lists, sums over Open and samples of it all need every child.
+        defers=algorithm.informed and not (algorithm.rounds or search.open_based or keep.nodes or is_rounded),
+        reports=keep.incumbents,
+        keeps_paths=keep.paths,
+    )
+    return np.array([settings], records.PLAN)
+
+
+def _is_bold(search: Search) -> bool:
+    """Whether it is wastar or one of its kin at more than the weight that is certain, and so has no bound to keep."""
+    is_kin = not ALL_SEARCHES[search.algorithm].must_reopen
+    return is_kin and (_weight(search) > 1 + search.epsilon or search.patience < math.inf)
+
+
+def _weight(search: Search) -> float:
+    algorithm = ALL_SEARCHES[search.algorithm]
+    return search.weight or algorithm.weight or (1 + search.epsilon if algorithm.weighted else 1.0)
+
+
+def _order(search: Search) -> int:
+    algorithm = ALL_SEARCHES[search.algorithm]
+    return (
+        orders.BY_F if not algorithm.must_reopen and _weight(search) == 1 and not _is_bold(search) else algorithm.order
+    )
+
+
+def _fits_buckets(traits: Traits) -> bool:
+    return traits.max_whole_cost <= _MAX_BUCKET_COST and traits.max_h < _MAX_BUCKET_H

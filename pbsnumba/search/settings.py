@@ -1,0 +1,66 @@
+"""One exact search: an algorithm with its settings, and what stops it."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from pbsnumba.kernels import refuters
+from pbsnumba.kernels.jit import Array
+
+
+class Threshold(NamedTuple):
+    """A guess at the optimal cost: `cost`, or h(start) times the ratio of its bin."""
+
+    cost: float = 0.0
+    ratios: tuple[float, ...] = ()
+    tops: tuple[float, ...] = ()  # the greatest h of each bin but the last
+    is_told: bool = False  # the oracle: the problem is first solved optimally
+
+    def at(self, start_h: Array) -> Array:
+        ratios = np.array(self.ratios)[np.searchsorted(self.tops, start_h)]
+        return ratios * np.where(start_h < math.inf, start_h, 0)
+
+
+@dataclass(frozen=True)
+class OpenBased:
+    """Stop once the chance that any open node refutes the incumbent is at most `delta`."""
+
+    delta: float
+    ratios: tuple[tuple[float, ...], ...]  # the sampled h*/h of each bin of h, sorted
+    tops: tuple[float, ...]
+
+    @cached_property
+    def risks(self) -> refuters.Risks:
+        sizes = [len(ratios) for ratios in self.ratios]
+        chances = np.concatenate([np.arange(1, size + 1) / size for size in sizes])
+        with np.errstate(divide="ignore"):
+            risks = np.minimum(np.ceil(-np.log1p(-chances) * refuters.UNITS), refuters.SURE_RISK).astype(np.int64)
+        budget = int(-math.log1p(-self.delta) * refuters.UNITS)
+        firsts, ratios = np.cumsum([0, *sizes], dtype=np.int64), np.concatenate(self.ratios, dtype=float)
+        return refuters.Risks(np.array(self.tops, float), firsts, ratios, risks, budget)
+
+
+class Search(NamedTuple):
+    algorithm: str
+    epsilon: float = 0.0
+    block: int | None = None
+    weight: float | None = None  # of the order; by default 1 + ε, or the algorithm's own
+    bound: float = math.inf  # on the cost
+    # The rest is a model's. Max-fmin is always on as well.
+    patience: float = math.inf  # in expansions; the weight rises as the search outlasts it
+    guarantee: str = "none"  # of a solution that ends the search, where the lower bound proves nothing
+    condition: str = ""  # the reason to give, when one of these stops it:
+    stop_weight: float = 1.0  # U ≤ stop_weight × max-fmin
+    threshold: Threshold | None = None  # U ≤ (1 + ε) × threshold
+    open_based: OpenBased | None = None
+
+
+class Keep(NamedTuple):
+    """What to bring back from a search, besides its outcome."""
+
+    paths: bool = False
+    incumbents: bool = False  # the outcome at each solution that did not end it
+    nodes: int = 0  # at most so many of the states that the last query reached
