@@ -37,6 +37,23 @@ def test_generate_fit_and_solve(command):
     assert (header.split()[0], second.split()[0]) == ("problem", "1.in")
 
 
+def test_a_calibrated_model_and_the_other_options_of_solve(command):
+    problems = pbs.generate("vacuum", 60, size=30, dirt=3)
+    pbs.write(problems, "rooms")
+    assert "auto" in command("fit", "vacuum", "rooms", "-o", "m.json")[1]
+    assert pbs.load("m.json").search == pbs.fit(problems).search
+    assert "cannot go with --block" in command("solve", "vacuum", "rooms", "--model", "m.json", "--block", 1)[2]
+    for options, expected in [
+        (["--model", "m.json"], pbs.load("m.json").solve(problems[0])),
+        (["--algorithm", "pts", "--bound", 500], pbs.solve(problems[0], "pts", bound=500)),
+        (["--algorithm", "awastar", "--weight", 5], pbs.solve(problems[0], "awastar", weight=5)),
+    ]:
+        line = json.loads(command("solve", "vacuum", "rooms/1.in", "--json", *options)[1])
+        assert (line["cost"], line["expanded"]) == (expected.cost, expected.expanded)
+    output = command("evaluate", "vacuum", "rooms", "--method", "bounded-cost+h-ratio", "--method", "xdp")[1]
+    assert [line.split()[0] for line in output.splitlines()[3:6]] == ["astar", "bounded-cost+h-ratio", "xdp"]
+
+
 def test_json_has_null_for_no_solution(command):
     Path("a.in").write_text("3 1\n\nV#*\n")
     status, output, _ = command("solve", "vacuum", "a.in", "--json")

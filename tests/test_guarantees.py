@@ -1,6 +1,7 @@
 import json
 import math
 import os
+import warnings
 from fractions import Fraction
 from pathlib import Path
 
@@ -173,6 +174,19 @@ def test_files_of_format_version_1_open():
     assert (stored.method, stored.epsilon, stored.delta, stored.quantile, stored.rank) == ("absolute", 0.25, 0.5, 1, 1)
     assert stored.solve(pbs.pancake([0, 2, 1])).cost == 3
     assert (sample.cost.tolist(), sample.start_h.tolist()) == ([3, 1, 2, 2, 1], [2, 1, 2, 2, 1])
+
+
+def test_files_of_format_version_2_open():
+    with warnings.catch_warnings(action="error"):  # a warning would say that the calibrated search has changed
+        stored, sample = pbs.load(STORED / "model-2.json"), pbs.load(STORED / "sample-2.json")
+    assert (stored.method, stored.guarantee, stored.trained_on) == ("calibrated-patience", "probable", 100)
+    assert sample.cost.tolist() == pbs.solve_many(sample.problems, "dijkstra").cost.tolist()
+    assert stored.validate(sample).holds
+
+
+def test_a_model_of_version_1_saves_as_version_2(tmp_path):
+    pbs.load(STORED / "model-1.json").save(tmp_path / "model.json")
+    assert pbs.load(tmp_path / "model.json") == pbs.load(STORED / "model-1.json")
 
 
 def test_a_failed_save_leaves_the_old_model(tmp_path, model, monkeypatch):

@@ -4,6 +4,7 @@ They come back through the domain's reader, so they are checked like any others.
 """
 
 import base64
+import itertools
 import json
 import re
 import tempfile
@@ -13,7 +14,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from pbsnumba.domains import catalog
-from pbsnumba.domains.problem import Problem, spaces_of
+from pbsnumba.domains.problem import CHOICES, Problem, spaces_of
 from pbsnumba.errors import InputError
 
 UNPACKED_LIMIT = 2**30
@@ -26,7 +27,7 @@ def pack(problems: Sequence[Problem]) -> str | None:
     """Return None if the problems are past a limit."""
     shared = {name: data for space, _ in spaces_of(problems) for name, data in space.shared_files().items()}
     files = {
-        "problems": [(problem.name, problem.text()) for problem in problems],
+        "problems": [(problem.name, problem.text(), problem.space.choices()) for problem in problems],
         "shared": {name: base64.b64encode(data).decode() for name, data in shared.items()},
     }
     unpacked = json.dumps(files).encode()
@@ -44,10 +45,14 @@ def unpack(domain: str, packed: str) -> list[Problem]:
                 if not _PLAIN_NAME.fullmatch(name):
                     raise ValueError(f"{name!r} is not a plain file name")
                 Path(folder, name).write_bytes(base64.b64decode(data))
-            paths = [Path(folder, f"{number}.in") for number in range(len(files["problems"]))]
-            for path, (_, text) in zip(paths, files["problems"], strict=True):
-                path.write_text(text, "utf-8")
-            problems = zip(catalog.read(domain, paths), files["problems"], strict=True)
-            return [replace(problem, name=str(name)) for problem, (name, _) in problems]
+            problems = []
+            for choices, run in itertools.groupby(files["problems"], lambda entry: entry[2]):
+                names, texts, _ = zip(*run, strict=True)
+                paths = [Path(folder, f"{number}.in") for number in range(len(texts))]
+                for path, text in zip(paths, texts, strict=True):
+                    path.write_text(text, "utf-8")
+                found = catalog.read(domain, paths, **{name: choices[name] for name in CHOICES})
+                problems += [replace(problem, name=str(name)) for problem, name in zip(found, names, strict=True)]
+            return problems
         except (zlib.error, ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
             raise InputError(f"the stored problems cannot be read: {error}") from None

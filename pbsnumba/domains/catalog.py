@@ -19,7 +19,7 @@ from typing import Any
 import numpy as np
 
 from pbsnumba.domains import NAMES
-from pbsnumba.domains.problem import Problem, Space, check_problem, check_problems
+from pbsnumba.domains.problem import CHOICES, Problem, Space, check_problem, check_problems
 from pbsnumba.errors import FileError, one_of, whole_number
 from pbsnumba.files import PathLike, write_atomically
 from pbsnumba.progress import ProgressBar
@@ -27,7 +27,6 @@ from pbsnumba.progress import ProgressBar
 COUNT_LIMIT = 10_000_000
 
 _NUMBERED = re.compile(r"[0-9]+\.in", re.IGNORECASE)
-_STATED_BY_KIND = ("heuristic", "cost")
 
 
 def generate(domain: str, count: int, seed: int = 0, **options: Any) -> list[Problem]:
@@ -81,7 +80,7 @@ def _stream(source: Callable[..., Iterator[Problem]], first: object, options: di
     """Call a generator or a reader. Where a domain offers no choice of heuristic or cost, its own may be named."""
     offered = list(inspect.signature(source).parameters)[1:]
     for name in options:
-        one_of("domain option", name, dict.fromkeys([*offered, *_STATED_BY_KIND]))
+        one_of("domain option", name, dict.fromkeys([*offered, *CHOICES]))
     for problem in source(first, **{name: value for name, value in options.items() if name in offered}):
         for name in options.keys() - offered:
             one_of(name, options[name], [problem.space.kind[name]])

@@ -17,6 +17,8 @@ from pbsnumba.kernels.jit import Array
 
 COST_LIMIT = 1e100  # of one move: no sum or product in a search can then overflow
 
+CHOICES = ("heuristic", "cost")  # the options that a problem's file does not state
+
 Kind = dict[str, str | int]
 
 
@@ -61,6 +63,9 @@ class Space(ABC):
     def shared_files(self) -> dict[str, bytes]:
         """Return the files that `text` refers to, by name."""
         return {}
+
+    def choices(self) -> Kind:
+        return {name: value for name, value in self.kind.items() if name in CHOICES}
 
     def small_options(self) -> dict[str, Any] | None:
         """If these problems are too large for a model to carry, return the generator's options for small ones."""
@@ -122,7 +127,10 @@ class Problem:
         return self.space.text(self.packed_start, self.packed_goal)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Problem) and self.text() == other.text()
+        return isinstance(other, Problem) and (self.text(), self.space.choices()) == (
+            other.text(),
+            other.space.choices(),
+        )
 
     def __hash__(self) -> int:
         return hash(self.text())
