@@ -24,7 +24,7 @@ PROBABLE = [
     ("wastar", "calibrated-patience"),
     (None, "auto"),
 ]
-LIMITED_SHARE = 0.15  # of the optimal searches, under the expansion limit of the limited study
+LIMITED_SHARE = 0.4  # times δ: the optimal searches that a limited study cuts short. At δ, every rung would fail
 SIGNIFICANCE = 0.001
 
 
@@ -46,7 +46,7 @@ class Coverage(NamedTuple):
 def coverage(study, generator, method, *, limited=False, too_bold=False):
     """`too_bold` fits with the counted quantile or a little more, and still claims the study's confidence."""
     optimal = pbs.solve_many(study.pool, paths=False)
-    limit = int(np.quantile(optimal.expanded, 1 - LIMITED_SHARE)) if limited else None
+    limit = int(np.quantile(optimal.expanded, 1 - LIMITED_SHARE * study.delta)) if limited else None
     sample, random, by_search, rates = pbs.measure(study.pool, expansion_limit=limit), np.random.default_rng(0), {}, []
     settings = {"method": method, "generator": generator, "confidence": 0.25 if too_bold else study.confidence}
     for _ in range(study.fits):

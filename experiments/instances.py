@@ -16,6 +16,7 @@ FOLDERS = {
     "dockyard": "dockyard-robot-max-edge-2-out-of-place-30",
 }
 BLUE = "#0072B2"
+PAPER_TRAINING = 50  # the paper fits on problems 1 to 50, and tests on the rest
 
 
 @dataclass(frozen=True)
@@ -37,10 +38,14 @@ class Setup:
         inputs = next((self.data / part for part in ("paper/input", "input") if (self.data / part).is_dir()), self.data)
         return pbs.read(domain, inputs / FOLDERS[domain])[:count]
 
-    def save(self, figure: Figure, name: str) -> None:
+    def split(self, domain: str) -> tuple[list[pbs.Problem], list[pbs.Problem]]:
+        problems = self.problems(domain)
+        return (problems, problems) if self.quick else (problems[:PAPER_TRAINING], problems[PAPER_TRAINING:])
+
+    def save(self, figure: Figure, name: str, source: str | None = None) -> None:
         self.figures.mkdir(parents=True, exist_ok=True)
         figure.savefig(self.figures / name, dpi=150)
-        print(f"Wrote {self.figures / name}, from {self.source}")
+        print(f"Wrote {self.figures / name}, from {source or self.source}")
 
 
 def from_arguments(description: str | None) -> Setup:

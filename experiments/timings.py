@@ -11,11 +11,12 @@ import pbsnumba as pbs
 setup = from_arguments(__doc__)
 workloads = {}
 for domain in FOLDERS:
-    problems = setup.problems(domain)
-    train, test = (problems, problems) if setup.quick else (problems[:50], problems[50:])  # the paper's split
+    problems, (train, test) = setup.problems(domain), setup.split(domain)
     workloads[f"astar, {domain}"] = partial(pbs.solve_many, problems if domain in ("pancake", "grid") else test)
-    model = pbs.fit(train, 0.1, 0.1, method="h-ratio", generator="apts", confidence=0.5)  # near the authors' quantile
+    sample = pbs.measure(train)
+    model = pbs.fit(sample, method="h-ratio", generator="apts", confidence=0.5)  # near the authors' quantile
     workloads[f"apts + h-ratio, {domain}"] = partial(model.solve_many, test)
+    workloads[f"auto, {domain}"] = partial(pbs.fit(sample, confidence=0.5 if setup.quick else 0.95).solve_many, test)
 if setup.data and (scenario := setup.data / "movingai/brc202d.map.scen").exists():
     workloads["astar, octile"] = partial(pbs.solve_many, pbs.read("grid", scenario)[: 8 if setup.quick else None])
 
@@ -28,5 +29,5 @@ for name, solve_all in sorted(workloads.items()):
         results = solve_all(threads=1)
         seconds.append(time.perf_counter() - started)
     print(
-        f"{name:26}{len(results):5} problems{statistics.median(seconds):8.3f} s{results.expanded.sum():12,} expansions"
+        f"{name:26}{len(results):5} problems{statistics.median(seconds):8.4f} s{results.expanded.sum():12,} expansions"
     )

@@ -13,9 +13,10 @@ def blocks(page, language):
     return [text for name, text in found if name == language]
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/solving.md", "docs/models.md", "docs/domains.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/solving.md", "docs/models.md", "docs/domains.md", "docs/plots.md"])
 def test_the_python_example_runs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MPLBACKEND", "agg")
     (example,) = blocks(page, "python")
     names = {}
     exec(example, names)
