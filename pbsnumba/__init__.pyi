@@ -7,8 +7,11 @@ from .domains.grid import grid as grid
 from .domains.pancake import pancake as pancake
 from .domains.problem import Problem as Problem
 from .domains.problem import Problems as Problems
+from .domains.tiles import tiles as tiles
+from .domains.tree import tree as tree
 from .domains.vacuum import vacuum as vacuum
 from .errors import InputError as InputError
+from .guarantees.difficulty import IncrementalModel as IncrementalModel
 from .guarantees.distribution import Distribution as Distribution
 from .guarantees.fitting import fit as fit
 from .guarantees.loading import load as load
@@ -25,6 +28,7 @@ from .lab.plots import plot_path as plot_path
 from .lab.plots import plot_profile as plot_profile
 from .lab.plots import plot_ratios as plot_ratios
 from .lab.plots import plot_work as plot_work
+from .search.answers import Iteration as Iteration
 from .search.result import Result as Result
 from .search.result import Results as Results
 from .search.result import Status as Status

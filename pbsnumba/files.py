@@ -23,7 +23,7 @@ def read_text(path: Path) -> str:
         raise FileError(f"{path}, line {line}: this is not UTF-8 text; save the file as UTF-8") from None
 
 
-def write_atomically(path: PathLike, content: str | bytes) -> None:
+def write_atomically(path: PathLike, content: str | bytes | memoryview) -> None:
     target = Path(path).resolve()  # through a link, which must stay a link
     if target.exists() and not target.is_file():  # renaming over a device would replace the device
         raise FileError(f"{path} is not a regular file, so it cannot be replaced")

@@ -65,9 +65,9 @@ class Graph(Space):
         return repr((self.rules, start, goal))
 
 
-def random_graph(random, layout, *, real, consistent):
+def random_graph(random, layout, *, real, consistent, most_nodes=60):
     """Return a problem and its optimal cost. Some edges are free, and some graphs have no solution."""
-    size = random.integers(2, 60)
+    size = random.integers(2, most_nodes)
     costs = random.random((size, size)) * 9 if real else random.integers(1, 12, (size, size)).astype(float)
     costs[random.random(costs.shape) < 0.1] = 0
     costs[random.random(costs.shape) > random.uniform(1.5, 5) / size] = math.inf

@@ -37,15 +37,15 @@ class Oracle:
 
 
 class Pancake(Oracle):
-    def __init__(self, stack):
-        self.start = tuple(stack)
+    def __init__(self, stack, cost="unit"):
+        self.start, self.is_heavy = tuple(stack), cost == "heavy"
 
     def is_goal(self, state):
         return list(state) == sorted(state)
 
     def successors(self, state):
         for count in range(2, len(state) + 1):
-            yield count, 1, state[:count][::-1] + state[count:]
+            yield count, 1 + self.is_heavy * max(state[0], state[count - 1]), state[:count][::-1] + state[count:]
 
 
 class Grid(Oracle):
@@ -119,3 +119,35 @@ class Dockyard(Oracle):
                 if pile and has_free_crane:
                     lifted = here, carried, (*before, pile[:-1], *after), held | {(pile[-1], here)}
                     yield ("lift", pile[-1], number), cost, lifted
+
+
+class HeavyVacuum(Vacuum):
+    def successors(self, state):
+        for move, cost, child in super().successors(state):
+            yield move, cost + (move != "suck") * (len(self.start[1]) - len(state[1])), child
+
+
+class Tiles(Oracle):
+    def __init__(self, board, width, goal, cost="unit"):
+        self.start, self.width, self.goal = tuple(board), width, tuple(goal)
+        self.cost = {"unit": lambda _: 1, "heavy": float, "sqrt": math.sqrt, "inverse": lambda tile: 1 / tile}[cost]
+
+    def is_goal(self, state):
+        return state == self.goal
+
+    def successors(self, state):
+        y, x = divmod(state.index(0), self.width)
+        for name, (dx, dy) in STRAIGHT.items():
+            if 0 <= x + dx < self.width and 0 <= y + dy < len(state) // self.width:
+                tile = state[(y + dy) * self.width + x + dx]
+                yield name, self.cost(tile), tuple({0: tile, tile: 0}.get(each, each) for each in state)
+
+    def costs_from_goal(self):
+        costs, frontier = {}, [(0, self.goal)]
+        while frontier:
+            g, state = heapq.heappop(frontier)
+            if state not in costs:
+                costs[state] = g
+                for _, cost, child in self.successors(state):
+                    heapq.heappush(frontier, (g + cost, child))
+        return costs

@@ -13,14 +13,16 @@ def blocks(page, language):
     return [text for name, text in found if name == language]
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/solving.md", "docs/models.md", "docs/domains.md", "docs/plots.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/solving.md", "docs/models.md", "docs/domains.md", "docs/plots.md", "docs/deepening.md"]
+)
 def test_the_python_example_runs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MPLBACKEND", "agg")
     (example,) = blocks(page, "python")
     names = {}
     exec(example, names)
-    assert any(isinstance(value, pbs.Problem | pbs.Results) for value in names.values())
+    assert any(isinstance(value, pbs.Problem | pbs.Result | pbs.Results) for value in names.values())
 
 
 def test_the_command_examples_run(command):

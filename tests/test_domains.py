@@ -10,7 +10,14 @@ from checks import check_every_algorithm
 import pbsnumba as pbs
 from pbsnumba.domains import maps
 
-SMALL = {"pancake": {"size": 12}, "grid": {"size": 40}, "vacuum": {"size": (20, 12)}, "dockyard": {"containers": 5}}
+SMALL = {
+    "pancake": {"size": 12},
+    "grid": {"size": 40},
+    "vacuum": {"size": (20, 12)},
+    "dockyard": {"containers": 5},
+    "tiles": {"size": 3},
+    "tree": {"depth": 4},
+}
 
 
 def check_against(oracle, problem):
@@ -52,6 +59,52 @@ def test_pancake_of_any_width(size):
     result = pbs.solve(pbs.pancake(stack))
     assert result.cost == oracles.Pancake(stack).replay(result.moves) == 3
     assert result.path[[0, -1]].tolist() == [stack, sorted(stack)]
+
+
+def test_heavy_pancakes_against_brute_force():
+    random = np.random.default_rng(0)
+    for size in [2, *[6] * 15]:
+        stack = random.permutation(size).tolist()
+        check_against(oracles.Pancake(stack, "heavy"), pbs.pancake(stack, cost="heavy"))
+    check_consistent(oracles.Pancake(range(6), "heavy"), lambda stack: pbs.pancake(stack, cost="heavy"))
+    assert pbs.pancake([2, 0, 3, 1], cost="heavy").start_h == 1 + 1 + 2 + 2
+
+
+def test_heavy_vacuum_against_brute_force():
+    for problem in pbs.generate("vacuum", 15, size=(7, 5), dirt=3, walls=0.25, cost="heavy"):
+        free, robot, dirt = problem.space.free, problem.start.tolist(), problem.space.targets(None).tolist()
+        check_against(oracles.HeavyVacuum(free, robot, dirt), problem)
+
+    def at(state):
+        """Dirt that is gone from the state has been collected."""
+        left = sum(1 << place for place, cell in enumerate(dirt) if tuple(cell) in state[1])
+        packed = np.array([left << problem.space.cell_bits | state[0][1] * 7 + state[0][0]])
+        return pbs.Problem(problem.space, packed, packed)
+
+    check_consistent(oracles.HeavyVacuum(free, robot, dirt), at)
+
+
+@pytest.mark.parametrize("size", [(9, 7), (8, 10), (1, 9)])
+def test_a_maze_has_one_path_between_any_two_cells(size):
+    for problem in pbs.generate("vacuum", 5, size=size, maze=True, dirt=2):
+        free = problem.space.free
+        assert maps.regions(free).max() == 1
+        assert (free[1:] & free[:-1]).sum() + (free[:, 1:] & free[:, :-1]).sum() == free.sum() - 1
+        assert free[::2, ::2].all()
+        assert not problem.space.has_cycles
+    assert pbs.vacuum(np.ones((2, 2)), (0, 0), []).space.has_cycles
+
+
+def test_the_tree_has_its_goal_where_its_edges_say():
+    for edges in [1], [20, 1, 1, 20], [100, 1], [1] * 30:
+        result = pbs.solve(pbs.tree(edges))
+        assert (result.cost, list(result.moves), result.algorithm) == (sum(edges), edges, "idastar-im")
+        assert result.path.ravel().tolist() == list(range(len(edges) + 1))
+    check_every_algorithm(
+        pbs.tree([20, 1, 20]), 41, pbs.tree([20, 1, 20]).replay, [("astar", None, 1), ("xdp", 0.5, 1.5)]
+    )
+    (problem,) = pbs.generate("tree", 1)
+    assert (len(problem.text().split()), set(problem.text().split())) == (19, {"1", "20"})
 
 
 def random_costs(random, kind, shape):
@@ -199,7 +252,8 @@ def test_replay_refuses_a_wrong_solution():
 def test_generators_are_seeded_and_give_solvable_problems(domain):
     problems = pbs.generate(domain, 20, seed=5, **SMALL[domain])
     assert problems[:7] == pbs.generate(domain, 7, seed=5, **SMALL[domain])
-    assert len({*problems, *pbs.generate(domain, 20, seed=6, **SMALL[domain])}) == 40
+    distinct = {*problems, *pbs.generate(domain, 20, seed=6, **SMALL[domain])}
+    assert len(distinct) == (15 if domain == "tree" else 40)  # there are only 16 such trees
     assert set(pbs.solve_many(problems).status) == {"solved"}
 
 

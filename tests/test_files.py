@@ -22,6 +22,12 @@ CLEAN = [
     ("vacuum", "a.in", "4 2\n\nV#*.\n._.*\n", [8]),
     ("vacuum", "a.in", "4 3\nBoard:\n@# *\n    \n*#  \n", [9]),
     ("dockyard", "a.in", YARD, [18]),
+    ("tiles", "a.txt", "1 2 0 3 4 5 6 7 8\n3 1 2 0 4 5 6 7 8\n", [2, 1]),
+    ("tiles", "a.txt", "9 1 2 0 3 4 5 6 7 8\n10 3 1 2 0 4 5 6 7 8\n", [2, 1]),
+    ("tiles", "a.txt", "1 2 0\n3 4 5\n", [2]),
+    ("tiles", "a.in", "3\n\n1\n0\n2\n3\n\n1\n3\n2\n0\n", [1]),
+    ("tiles", "a.in", "3 2\n1 2 3 4 0 5\n1 2 3 4 5 0\n", [1]),
+    ("tree", "a.txt", "1 20 1\n20\n", [22, 20]),
 ]
 AS_SAVED = {
     "clean": lambda text: text,
@@ -53,6 +59,7 @@ def test_files_as_people_save_them(tmp_path, habit, domain, name, text, costs):
     [
         ("id,permutation,optimal\n0,1 0 2,1\n1,2 1 0,1\n", [[1, 0, 2], [2, 1, 0]]),
         ("optimal;permutation;id;note\n3;1 0 2;;checked\n", [[1, 0, 2]]),
+        ("note,p2,p1,p3\nfine,0,1,2\n", [[1, 0, 2]]),
         ("id a b c\n7 1 0 2\n", [[1, 0, 2]]),
         ('Stack\n"2 1 3"\n', [[1, 0, 2]]),
         ("3\n1\n0\n2\n2\n1 0\n", [[1, 0, 2], [1, 0]]),

@@ -9,7 +9,7 @@ from graphs import Graph, random_graph
 import pbsnumba as pbs
 from pbsnumba.domains.problem import Problem
 from pbsnumba.kernels.bounds import within
-from pbsnumba.search import driver, workspace
+from pbsnumba.search import compiled, workspace
 
 
 @pytest.mark.parametrize("consistent", [True, False])
@@ -97,7 +97,7 @@ def test_results_depend_on_neither_buffers_nor_slices_nor_threads(domain, option
         with monkeypatch.context() as patch:
             patch.setattr(workspace, "_idle", [])
             patch.setattr(workspace, "_IDLE_BYTES", 0)
-            patch.setattr(driver, "SLICE_SECONDS", 1e-4)
+            patch.setattr(compiled, "SLICE_SECONDS", 1e-4)
             assert [pbs.solve(problem, algorithm, epsilon=epsilon) for problem in problems] == warm
 
 

@@ -9,7 +9,8 @@ import pytest
 from checks import check_claims
 
 import pbsnumba as pbs
-from pbsnumba.search import machine, workspace
+from pbsnumba import machine
+from pbsnumba.search import workspace
 from pbsnumba.search.limits import check_limits
 
 HARD = pbs.generate("dockyard", 4, locations=8, containers=16, misplaced=1)

@@ -64,6 +64,13 @@ def test_path(ax, limit):
     assert limit or (ax.lines[0].get_xydata() == result.path).all()
 
 
+def test_a_depth_first_path_has_no_expanded_cells(ax):
+    (maze,) = pbs.generate("vacuum", 1, size=9, dirt=2, maze=True)
+    result = pbs.solve(maze, "idastar")
+    assert pbs.plot_path(maze, result, ax).images[0].get_array().max() == 1
+    assert (ax.lines[0].get_xydata() == result.path).all()
+
+
 def test_new_axes_come_from_pyplot(rooms):
     from matplotlib import pyplot
 

@@ -54,3 +54,20 @@ def test_evaluate_runs_on_the_papers_folder(data, command, domain):
     status, output, _ = command("evaluate", domain, data / "paper/input" / FOLDERS[domain])
     assert status == 0
     assert "fitted on 50 problems, tested on 50" in output
+
+
+@pytest.mark.parametrize(
+    ("heuristic", "numbers"),
+    [
+        ("manhattan", [12, 19, 31, 42, 48, 55, 73, 79, 85, 94]),
+        ("linear-conflict", [12, 42, 55, 79]),
+        *[pytest.param(name, range(1, 101), marks=pytest.mark.exhaustive) for name in ("manhattan", "pdb")],
+    ],
+)
+def test_korfs_puzzles(data, heuristic, numbers):
+    path, rows = data / "puzzles/korf100.csv", np.array(numbers) - 1
+    problems = pbs.read("tiles", path, heuristic=heuristic)
+    assert problems == pbs.read("tiles", data / "paper/input/fifteenpuzzle/korf100", heuristic=heuristic)
+    results = pbs.solve_many([problems[row] for row in rows])
+    assert results.cost.tolist() == np.loadtxt(path, delimiter=",", skiprows=1)[rows, -1].tolist()
+    assert all(problems[row].replay(result.moves) == result.cost for row, result in zip(rows, results, strict=True))

@@ -25,13 +25,15 @@ app = App(
 )
 
 _GENERATED = 200
+_TRUTHS = {"true": True, "false": False}
 _OPTIONS_HELP = (
-    "The domain's options. pancake: --size. grid: --map --connectivity --size --map-seed. "
-    "vacuum: --size --walls --dirt. dockyard: --locations --containers --misplaced."
+    "The domain's options. pancake: --size --cost. grid: --map --connectivity --size --map-seed. "
+    "vacuum: --size --walls --dirt --maze true --cost. dockyard: --locations --containers --misplaced. "
+    "tiles: --size --goal --cost --heuristic. tree: --depth."
 )
 _ALGORITHMS_HELP = (
     "astar, dijkstra or greedy; wastar, xdp, xup, pwxd, focal, dps or ees, with --epsilon; pts or bees, with --bound; "
-    "or the anytime apts, awastar or arastar."
+    "the anytime apts, awastar or arastar; or the depth-first idastar, dfstar, idastar-cr, idastar-im or bts."
 )
 _METHODS_HELP = (
     "auto, calibrated-weight, calibrated-patience or calibrated-stop; or one of the paper's conditions: max-fmin, "
@@ -205,7 +207,8 @@ def _typed(options: dict[str, str]) -> dict[str, Any]:
         parts = text.split("x")
         values = [float(part) for part in parts] if name != "map" and all(map(is_number, parts)) else []
         numbers = tuple(int(value) if value.is_integer() else value for value in values)
-        typed[name.replace("-", "_")] = text if not numbers else numbers[0] if len(numbers) == 1 else numbers
+        word = _TRUTHS.get(text.lower(), text) if name != "map" else text
+        typed[name.replace("-", "_")] = word if not numbers else numbers[0] if len(numbers) == 1 else numbers
     return typed
 
 

@@ -64,7 +64,7 @@ def print_evaluation(evaluation: "Evaluation") -> None:
         )
     say(f"{evaluation}\n")
     Console(width=200, highlight=False).print(table)  # so wide that no figure is ever cut short
-    say("\nTime and expansions are totals; speed-up is over astar; conditions stop apts, unless another is named.")
+    say(f"\nTime and expansions are totals; speed-up is over {evaluation.baseline}; conditions stop apts by default.")
     if "auto" in evaluation.models:
         say(f"\n{evaluation.models['auto']}\n")
     if evaluation.unproven:

@@ -145,6 +145,17 @@ def regions(terrain: Array) -> Array:
     return labels.ravel()
 
 
+def random_tree(random: np.random.Generator, shape: tuple[int, ...]) -> tuple[Array, Array, tuple[Array, Array]]:
+    """Return the two ends of every edge of a lattice, and those of the edges in a random spanning tree of it."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import minimum_spanning_tree
+
+    nodes = np.arange(shape[0] * shape[1]).reshape(shape)
+    one, other = np.r_[nodes[:, :-1].flat, nodes[:-1].flat], np.r_[nodes[:, 1:].flat, nodes[1:].flat]
+    tree = minimum_spanning_tree(coo_array((1 + random.random(len(one)), (one, other)), (nodes.size,) * 2)).tocoo()
+    return one, other, (tree.row, tree.col)
+
+
 def symbols(rows: list[tuple[Line, str]], size_line: Line, size: tuple[int, int], alphabet: str) -> Array:
     """Return the rows of a map file as an array of character codes, once they fit the size and the alphabet."""
     (width, height), known = size, str.maketrans("", "", alphabet)

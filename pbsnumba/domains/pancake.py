@@ -1,6 +1,6 @@
 """The pancake puzzle: sort a stack by flipping its top, with the gap heuristic (Helmert, SoCS 2010)."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -10,17 +10,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pbsnumba.domains.problem import Kind, Problem, Space, Traits, numbers
-from pbsnumba.domains.text import Line, filled_lines, without_header
-from pbsnumba.errors import InputError, whole_number
+from pbsnumba.domains.text import Line, filled_lines, rows_of_numbers
+from pbsnumba.errors import InputError, one_of, whole_number
 from pbsnumba.kernels.contract import rules
 from pbsnumba.kernels.jit import Array, as_bytes, inlined, signed
 
 MAX_SIZE = 255
+COSTS = ("unit", "heavy")
 SUFFIXES = (".in", ".txt", ".csv")
 
-_ID_COLUMNS = {"id", "index", "instance", "name", "no", "number", "problem"}
 _STACK_COLUMNS = {"pancakes", "permutation", "stack"}
-_ANSWER_COLUMNS = {"cost", "length", "opt", "optimal"}
 
 
 @inlined
@@ -30,53 +29,74 @@ def _is_gap(upper: np.uint8, lower: np.uint8) -> int:
 
 @rules
 class PancakeRules(NamedTuple):
-    """A state is a byte for each pancake, top first, and one for the plate. A move is how many are flipped."""
+    """A state is a byte for each pancake, top first, and one for the plate. Move m flips m + 2."""
 
     size: int
 
     def degree(self, state: Array) -> int:
-        return self.size + 1
+        return self.size - 1
 
     def allows(self, state: Array, last: int, move: int) -> bool:
-        return move >= 2 and move != last
+        return move != last
 
     def cost(self, state: Array, move: int) -> float:
         return 1.0
 
     def apply(self, state: Array, move: int, child: Array) -> None:
         stack, flipped = as_bytes(state), as_bytes(child)
-        for place in range(move):
-            flipped[place] = stack[np.uint64(move - 1 - place)]
+        for place in range(move + 2):
+            flipped[place] = stack[np.uint64(move + 1 - place)]
 
     def is_goal(self, state: Array, goal: Array) -> bool:
         return self.heuristic(state, goal) == 0
 
+    def gap(self, upper: np.uint8, lower: np.uint8) -> int:
+        return _is_gap(upper, lower)
+
     def heuristic(self, state: Array, goal: Array) -> float:
         stack, gaps = as_bytes(state), 0
         for place in range(self.size):
-            gaps += _is_gap(stack[place], stack[place + 1])
+            gaps += self.gap(stack[place], stack[place + 1])
         return float(gaps)
 
     def child_heuristic(self, state: Array, h: float, move: int, child: Array, goal: Array) -> float:
-        stack = as_bytes(state)
-        return h + (_is_gap(stack[0], stack[move]) - _is_gap(stack[np.uint64(move - 1)], stack[move]))
+        stack, below = as_bytes(state), np.uint64(move + 2)
+        return h + (self.gap(stack[0], stack[below]) - self.gap(stack[np.uint64(move + 1)], stack[below]))
 
     def defers(self) -> bool:
         return True
 
 
+@rules
+class HeavyPancakeRules(PancakeRules):
+    """A flip costs the larger of its two end pancakes, and a gap counts the smaller of its two, counting from 1."""
+
+    def cost(self, state: Array, move: int) -> float:
+        stack = as_bytes(state)
+        return 1.0 + max(stack[0], stack[np.uint64(move + 1)])
+
+    def gap(self, upper: np.uint8, lower: np.uint8) -> int:
+        return _is_gap(upper, lower) * (1 + signed(min(upper, lower)))
+
+    def steps_to_go(self, state: Array, goal: Array) -> float:
+        return PancakeRules(self.size).heuristic(state, goal)
+
+
 class Pancakes(Space):
     domain = "pancake"
+    has_cycles = False  # none is free, and every stack can be sorted
 
-    def __init__(self, size: int) -> None:
-        self.size = size
-        self.rules = PancakeRules(size)
-        self.traits = Traits(size, consistent=True, max_whole_cost=1, max_h=size)
+    def __init__(self, size: int, cost: str) -> None:
+        self.size, self.cost, dearest = size, cost, size if cost == "heavy" else 1
+        self.rules = (HeavyPancakeRules if cost == "heavy" else PancakeRules)(size)
+        self.traits = Traits(
+            size, True, dearest, max_h=size * (dearest + 2) // 2 if dearest > 1 else size, usual_cost=(dearest + 1) / 2
+        )
         self.sorted = self.pack(np.arange(size))
 
     @property
     def kind(self) -> Kind:
-        return {"size": self.size, "heuristic": "gap", "cost": "unit"}
+        return {"size": self.size, "heuristic": "gap", "cost": self.cost}
 
     def pack(self, stack: Array) -> Array:
         state = np.zeros(self.size // 8 + 1, np.int64)
@@ -87,7 +107,7 @@ class Pancakes(Space):
         return as_bytes(states)[:, : self.size].astype(np.int64)
 
     def name_moves(self, moves: Array) -> list[Any]:
-        return moves.tolist()
+        return (moves + 2).tolist()
 
     def text(self, start: Array, goal: Array) -> str:
         return f"{self.size}\n{' '.join(map(str, as_bytes(start)[: self.size]))}\n"
@@ -96,8 +116,9 @@ class Pancakes(Space):
 _space_of_size = cache(Pancakes)
 
 
-def pancake(stack: ArrayLike) -> Problem:
+def pancake(stack: ArrayLike, *, cost: str = "unit") -> Problem:
     """Return the problem of sorting `stack`: a permutation, top first, counted from 0 or from 1."""
+    one_of("cost", cost, COSTS)
     cakes = numbers("the stack", stack, 1, whole=True)
     size = whole_number("the number of pancakes", len(cakes), 1, MAX_SIZE)
     first, seen = (0 if 0 in cakes else 1), set()
@@ -107,30 +128,32 @@ def pancake(stack: ArrayLike) -> Problem:
         if not first <= cake < first + size:
             raise InputError(f"pancake {cake} is out of range: a stack of {size} holds {first} to {first + size - 1}")
         seen.add(cake)
-    space = _space_of_size(size)
+    space = _space_of_size(size, cost)
     return Problem(space, space.pack(cakes - first), space.sorted)
 
 
-def generate(random: np.random.Generator, *, size: int = 40) -> Iterator[Problem]:
+def generate(random: np.random.Generator, *, size: int = 40, cost: str = "unit") -> Iterator[Problem]:
     size = whole_number("size", size, 1, MAX_SIZE)
     while True:
-        yield pancake(random.permutation(size))
+        yield pancake(random.permutation(size), cost=cost)
 
 
-def read(paths: list[Path], *, size: int | None = None) -> Iterator[Problem]:
+def read(paths: list[Path], *, size: int | None = None, cost: str = "unit") -> Iterator[Problem]:
+    one_of("cost", cost, COSTS)
     for path in paths:
         stacks = list(_stacks(filled_lines(path)))
         for line, stack in stacks:
             if size is not None and len(stack) != size:
                 raise line.error(f"the stack has {len(stack)} pancakes, but size is {size!r}")
             with line:
-                yield replace(pancake(stack), name=path.name if len(stacks) == 1 else f"{path.name}:{line.number}")
+                yield replace(
+                    pancake(stack, cost=cost), name=path.name if len(stacks) == 1 else f"{path.name}:{line.number}"
+                )
 
 
 def _stacks(lines: list[Line]) -> Iterator[tuple[Line, list[int]]]:
     """Yield each stack with the line that it starts on."""
-    stack_fields = _stack_picker(lines[0]) if lines[0].is_header() else Line.fields
-    rows = [(line, line.integers(stack_fields(line))) for line in without_header(lines)]
+    rows = rows_of_numbers(lines, _STACK_COLUMNS)
     if len(rows[0][1]) == 1 and rows[0][1] != [0] and (len(rows) > 1 or rows[0][1] != [1]):
         yield from _counted_stacks(iter(rows))
         return
@@ -138,20 +161,6 @@ def _stacks(lines: list[Line]) -> Iterator[tuple[Line, list[int]]]:
         if len(stack) != len(rows[0][1]):
             raise line.error(f"the row has {len(stack)} pancakes, but line {rows[0][0].number} has {len(rows[0][1])}")
         yield line, stack
-
-
-def _stack_picker(header: Line) -> Callable[[Line], list[str]]:
-    """Pick the column that the header names as the stack, or else all but a leading id and a trailing answer."""
-    columns, words = [name.text.lower() for name in header.columns()], [name.lower() for name in header.fields()]
-    named = [columns.index(name) for name in sorted(_STACK_COLUMNS.intersection(columns))]
-    inner = slice(int(words[0] in _ID_COLUMNS), -1 if words[-1] in _ANSWER_COLUMNS else None)
-
-    def pick(line: Line) -> list[str]:
-        if named and len(cells := line.columns()) == len(columns):
-            return cells[named[0]].fields()
-        return line.fields()[inner]
-
-    return pick
 
 
 def _counted_stacks(rows: Iterator[tuple[Line, list[int]]]) -> Iterator[tuple[Line, list[int]]]:

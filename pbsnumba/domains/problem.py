@@ -31,8 +31,10 @@ class Traits(NamedTuple):
     max_h: float = math.inf
     usual_cost: float = 1.0  # of a move; a calibrated search rounds its priorities to half of it
     least_cost: float = 1.0  # of a move that is not free; only rules without `steps_to_go` need it
-    astar_below: float = 0.0  # the ε below which A* is quicker than a weighted search
+    optimal_below: float = 0.0  # the ε below which its optimal algorithm is quicker than a weighted search
     state_count: int = 0  # if every state is one word below this, and an array that long is worth having
+    optimal_algorithm: str = "astar"  # the one that suits it
+    is_compact: bool = False  # a state is one word, a move is below 255, and no optimal cost comes near 2¹⁶
     stride: int = 0  # in that array, a state's children often lie this far from it; only speed depends on it
 
 
@@ -42,6 +44,7 @@ class Space(ABC):
     domain: ClassVar[str]
     rules: Any  # a NamedTuple under `@rules`
     traits: Traits
+    has_cycles = True  # whether a depth-first search must look out for them, so as to end
 
     @property
     @abstractmethod
@@ -185,14 +188,14 @@ def spaces_of(problems: Sequence[Problem]) -> list[tuple[Space, int]]:
     return list(Counter(problem.space for problem in problems).items())
 
 
-def numbers(name: str, values: object, dimensions: int, *, whole: bool = False) -> Array:
+def numbers(name: str, values: object, dimensions: int | tuple[int, ...], *, whole: bool = False) -> Array:
     """Return a user's list or array as a numeric array of so many dimensions, which may share its memory."""
     try:
         array = np.asarray(values)
     except ValueError:
         raise InputError(f"the rows of {name} differ in length") from None
-    if array.dtype.kind not in "biuf" or array.ndim != dimensions:
-        wanted = "list" if dimensions == 1 else f"{dimensions}-dimensional array"
+    if array.dtype.kind not in "biuf" or array.ndim not in np.atleast_1d(dimensions):
+        wanted = "2-dimensional array" if dimensions == 2 else "list"
         raise InputError(f"{name} must be a {wanted} of numbers, not {array.dtype} of shape {array.shape}")
     if whole and array.dtype.kind == "f" and not (exact := (array == np.floor(array)) & (abs(array) < 2**53)).all():
         raise InputError(f"{name} must hold whole numbers, not {array[~exact][0]}")

@@ -3,7 +3,8 @@
 import io
 import itertools
 import re
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -14,6 +15,8 @@ _MAX_FIELDS = 1000
 _SEPARATORS = r"\s,;\""
 _FIELD = re.compile(f"[^{_SEPARATORS}]+")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+_ID_COLUMNS = {"id", "index", "instance", "name", "no", "number", "problem"}
+_ANSWER_COLUMNS = {"cost", "length", "opt", "optimal"}
 _CELL_SEPARATORS = str.maketrans("", "", '\t,;"')
 
 
@@ -99,3 +102,33 @@ def without_header(lines: list[Line]) -> list[Line]:
     if len(lines) == 1:
         raise lines[0].error(f"expected data, but found only {lines[0].text[:60]!r}")
     return lines[1:]
+
+
+def rows_of_numbers(lines: list[Line], names: set[str]) -> list[tuple[Line, list[int]]]:
+    """Return each line's whole numbers. A header may give one of `names` to the column that holds them all."""
+    pick = _picker(lines[0], names) if lines[0].is_header() else Line.fields
+    return [(line, line.integers(pick(line))) for line in without_header(lines)]
+
+
+def _picker(header: Line, names: set[str]) -> Callable[[Line], list[str]]:
+    """Pick the column that the header names; or those like t0, t1, t2; or all but a leading id and a last answer."""
+    columns, words = [name.text.lower() for name in header.columns()], [name.lower() for name in header.fields()]
+    named = [columns.index(name) for name in sorted(names.intersection(columns))][:1] or _numbered(columns)
+    inner = slice(int(words[0] in _ID_COLUMNS), -1 if words[-1] in _ANSWER_COLUMNS else None)
+
+    def pick(line: Line) -> list[str]:
+        if named and len(cells := line.columns()) == len(columns):
+            return [field for place in named for field in cells[place].fields() or [""]]
+        return line.fields()[inner]
+
+    return pick
+
+
+def _numbered(columns: list[str]) -> list[int]:
+    """Return the places of the largest family of names that differ only in a number, in that number's order."""
+    families = defaultdict(list)
+    for place, name in enumerate(columns):
+        if match := re.fullmatch(r"(\D+)([0-9]{1,3})", name):
+            families[match[1]].append((int(match[2]), place))
+    family = max(families.values(), key=len, default=[])
+    return [place for _, place in sorted(family)] if 2 * len(family) > len(columns) else []

@@ -13,11 +13,12 @@ from numpy.typing import ArrayLike
 from pbsnumba.domains import maps
 from pbsnumba.domains.problem import Kind, Problem, Space, Traits
 from pbsnumba.domains.text import Line, all_lines, filled, without_header
-from pbsnumba.errors import InputError, real_number, whole_number
+from pbsnumba.errors import InputError, one_of, real_number, whole_number
 from pbsnumba.kernels.contract import rules
-from pbsnumba.kernels.jit import Array, lowest_bit, scratch, signed
+from pbsnumba.kernels.jit import Array, bit_count, lowest_bit, scratch, signed
 
 MAX_DIRT = 37  # with the number of a cell, it fills one word
+COSTS = ("unit", "heavy")
 SUFFIXES = (".in", ".txt")
 
 _SUCK = 4  # a move, and in `exits` the bit of a cell that starts dirty
@@ -53,8 +54,16 @@ class VacuumRules(NamedTuple):
         steps = signed(self.exits[np.uint32(self.cell(state))]) & ~(1 << _SUCK | 1 << min(last ^ 1, _SUCK))
         return maps.list_moves(1 << _SUCK if self.dirt_here(state) else steps, out)
 
+    def load(self, state: Array) -> int:
+        """Return what the dirt on board adds to the cost of a step."""
+        return 0
+
+    def edge_weight(self, state: Array) -> int:
+        """Return the least cost of a step between two of the dirts that are left."""
+        return 1
+
     def cost(self, state: Array, move: int) -> float:
-        return 1.0
+        return 1.0 + self.load(state) * (move != _SUCK)
 
     def apply(self, state: Array, move: int, child: Array) -> None:
         child[0] += -self.dirt_here(state) if move == _SUCK else self.offsets[move]
@@ -74,15 +83,21 @@ class VacuumRules(NamedTuple):
         return nearest
 
     def heuristic(self, state: Array, goal: Array) -> float:
+        return self.tour(state, 1 + self.load(state), self.edge_weight(state))
+
+    def steps_to_go(self, state: Array, goal: Array) -> float:
+        return self.tour(state, 1, 1)
+
+    def tour(self, state: Array, first_weight: int, edge_weight: int) -> float:
         """The nearest dirt, a spanning tree of the dirt by Prim's algorithm, and a move to suck up each."""
         outside = state[0] >> self.cell_bits
         if not outside or not self.solvable:
             return math.inf if outside else 0.0
-        reach, total, joined = scratch(), self.nearest_dirt(state), lowest_bit(outside)
+        reach, total, joined = scratch(), first_weight * self.nearest_dirt(state), lowest_bit(outside)
         for index in range(len(self.dirt)):
             reach[index] = 0 if index == joined else _FAR
         while outside:
-            total += reach[joined] + 1
+            total += edge_weight * reach[joined] + 1
             outside &= ~(1 << joined)
             x, y, left, least = self.dirt[joined, 0], self.dirt[joined, 1], outside, _FAR
             while left:
@@ -96,14 +111,23 @@ class VacuumRules(NamedTuple):
     def child_heuristic(self, state: Array, h: float, move: int, child: Array, goal: Array) -> float:
         if move == _SUCK:
             return self.heuristic(child, goal)
-        return h + (self.nearest_dirt(child) - self.nearest_dirt(state))
+        return h + (1 + self.load(state)) * (self.nearest_dirt(child) - self.nearest_dirt(state))
+
+
+@rules
+class HeavyVacuumRules(VacuumRules):
+    def load(self, state: Array) -> int:
+        return len(self.dirt) - bit_count(state[0] >> self.cell_bits)
+
+    def edge_weight(self, state: Array) -> int:
+        return 2 + self.load(state)
 
 
 class Room(Space):
     domain = "vacuum"
 
-    def __init__(self, free: Array, robot: int, dirt: Array) -> None:
-        self.free, self.dirt = free, dirt
+    def __init__(self, free: Array, robot: int, dirt: Array, cost: str) -> None:
+        self.free, self.dirt, self.cost = free, dirt, cost
         self.height, self.width = free.shape
         self.cell_bits = (free.size - 1).bit_length()
         states = 1 << (self.cell_bits + len(dirt))
@@ -112,20 +136,33 @@ class Room(Space):
         exits = maps.exits(free, 4)
         exits[dirt] |= 1 << _SUCK
         places = np.column_stack([maps.points(dirt, self.width), dirt])
-        self.rules = VacuumRules(
+        self.rules = (HeavyVacuumRules if cost == "heavy" else VacuumRules)(
             exits, maps.offsets(self.width), places, maps.layout(self.width), self.cell_bits, solvable
         )
         # A spanning tree of k points is no longer than a tour of them in √k strips.
-        max_h = (math.isqrt(len(dirt)) + 3) * (self.width + self.height) + len(dirt)
+        dearest = 1 + len(dirt) * (cost == "heavy")
+        max_h = dearest * (math.isqrt(len(dirt)) + 3) * (self.width + self.height) + len(dirt)
         state_count = states if states <= _DENSE_STATES else 0
         self.traits = Traits(
-            4, True, 1, max_h, astar_below=0.2 * bool(state_count), state_count=state_count, stride=self.width
+            4, True, dearest, max_h, optimal_below=0.2 * bool(state_count), state_count=state_count, stride=self.width
         )
 
     @cached_property
     def kind(self) -> Kind:
         size = f"{self.width}x{self.height}"
-        return {"size": size, "dirt": len(self.dirt), "heuristic": "mst", "cost": "unit", "map": maps.digest(self.free)}
+        return {
+            "size": size,
+            "dirt": len(self.dirt),
+            "heuristic": "mst",
+            "cost": self.cost,
+            "map": maps.digest(self.free),
+        }
+
+    @cached_property
+    def has_cycles(self) -> bool:  # type: ignore[override]
+        """A maze has none, as no move undoes the last."""
+        edges = (self.free[1:] & self.free[:-1]).sum() + (self.free[:, 1:] & self.free[:, :-1]).sum()
+        return bool(edges > self.free.sum() - maps.regions(self.free).max())
 
     def unpack(self, states: Array) -> Array:
         return maps.points(states[:, 0] & ((1 << self.cell_bits) - 1), self.width)
@@ -144,11 +181,16 @@ class Room(Space):
         return f"{self.width} {self.height}\n\n{maps.draw(codes)}"
 
     def small_options(self) -> dict[str, Any] | None:
-        return {"size": maps.SMALL_SIDE, "dirt": len(self.dirt)} if self.free.size > maps.SMALL_SIDE**2 else None
+        return (
+            {"size": maps.SMALL_SIDE, "dirt": len(self.dirt), "cost": self.cost}
+            if self.free.size > maps.SMALL_SIDE**2
+            else None
+        )
 
 
-def vacuum(free_cells: ArrayLike, robot: ArrayLike, dirt: ArrayLike) -> Problem:
+def vacuum(free_cells: ArrayLike, robot: ArrayLike, dirt: ArrayLike, *, cost: str = "unit") -> Problem:
     """Return a vacuum problem. `free_cells` is indexed [y, x]; `robot` is an (x, y), and `dirt` a list of them."""
+    one_of("cost", cost, COSTS)
     cells = maps.check_array(free_cells)
     if not maps.is_mask(cells):
         raise InputError("the map must be true (or 1) where a cell is free, and false (or 0) at a wall")
@@ -161,32 +203,55 @@ def vacuum(free_cells: ArrayLike, robot: ArrayLike, dirt: ArrayLike) -> Problem:
     if (repeated := dirt_cells[1:] == dirt_cells[:-1]).any():
         y, x = divmod(dirt_cells[repeated.argmax()], free.shape[1])
         raise InputError(f"dirty cell ({x}, {y}) is repeated")
-    room = Room(free, robot_cell, dirt_cells)
+    room = Room(free, robot_cell, dirt_cells, cost)
     start = np.array([((1 << len(dirt_cells)) - 1) << room.cell_bits | robot_cell])
     return Problem(room, start, start)
 
 
 def generate(
-    random: np.random.Generator, *, size: int | tuple[int, int] = 200, walls: float = 0.35, dirt: int = 5
+    random: np.random.Generator,
+    *,
+    size: int | tuple[int, int] = 200,
+    walls: float | None = None,
+    dirt: int = 5,
+    maze: bool = False,
+    cost: str = "unit",
 ) -> Iterator[Problem]:
     width, height = maps.size_option(size)
     dirt = whole_number("dirt", dirt, 0, MAX_DIRT)
+    one_of("maze", maze, (False, True))
+    if maze and walls is not None:
+        raise InputError("a maze has its own walls, so maze cannot go with walls")
+    walls = 0.35 if walls is None else walls
     wall_count = int(real_number("walls", walls, 0, 1, "[)") * width * height)
     while True:
         for _ in range(max(1, min(100, 10**7 // (width * height)))):
-            free = np.ones((height, width), bool)
-            free.flat[random.choice(free.size, wall_count, replace=False, shuffle=False)] = False
+            free = _maze(random, width, height) if maze else np.ones((height, width), bool)
+            if not maze:
+                free.flat[random.choice(free.size, wall_count, replace=False, shuffle=False)] = False
             labels = maps.regions(free)
             reachable = np.flatnonzero(labels == 1 + np.bincount(labels)[1:].argmax())
             if len(reachable) > dirt:
                 break
         else:
-            raise InputError(f"a {width} × {height} map with walls={walls} has no room for a robot and {dirt} dirt")
+            kind = "maze" if maze else f"map with walls={walls}"
+            raise InputError(f"a {width} × {height} {kind} has no room for a robot and {dirt} dirt")
         places = maps.points(random.choice(reachable, dirt + 1, replace=False), width)
-        yield vacuum(free, places[0], places[1:])
+        yield vacuum(free, places[0], places[1:], cost=cost)
 
 
-def read(paths: list[Path]) -> Iterator[Problem]:
+def _maze(random: np.random.Generator, width: int, height: int) -> Array:
+    """Join the cells of even x and y by a random spanning tree."""
+    free = np.zeros((height, width), bool)
+    free[::2, ::2] = True
+    junctions = np.flatnonzero(free)
+    _, _, ends = maps.random_tree(random, free[::2, ::2].shape)
+    free.flat[(junctions[ends[0]] + junctions[ends[1]]) // 2] = True
+    return free
+
+
+def read(paths: list[Path], *, cost: str = "unit") -> Iterator[Problem]:
+    one_of("cost", cost, COSTS)
     for path in paths:
         lines = list(all_lines(path))
         size_line = without_header(filled(lines))[0]
@@ -200,7 +265,7 @@ def read(paths: list[Path]) -> Iterator[Problem]:
             raise line.error(f"the map must have one robot (V or @), but it has {len(robots)}")
         with size_line:
             dirt = np.argwhere((codes == ord("*")) | (codes == ord("X")))
-            yield replace(vacuum(codes != ord("#"), robots[0, ::-1], dirt[:, ::-1]), name=path.name)
+            yield replace(vacuum(codes != ord("#"), robots[0, ::-1], dirt[:, ::-1], cost=cost), name=path.name)
 
 
 def _map_rows(lines: list[Line], width: int, height: int) -> list[tuple[Line, str]]:

@@ -10,7 +10,7 @@ from pbsnumba.guarantees.methods import METHODS
 from pbsnumba.guarantees.population import Population
 from pbsnumba.guarantees.promise import Lesson, check_promise
 from pbsnumba.guarantees.storage import nulled, restored
-from pbsnumba.search.algorithms import ALL_SEARCHES
+from pbsnumba.search.algorithms import ALL_SEARCHES, DEEPENING
 from pbsnumba.search.planning import PROOFS
 from pbsnumba.search.settings import OpenBased, Search, Threshold
 
@@ -60,7 +60,7 @@ def fields_of(content: dict[str, Any]) -> dict[str, Any]:
 
 
 def _search(stored: dict[str, Any], epsilon: float) -> Search:
-    one_of("algorithm", stored["algorithm"], ALL_SEARCHES)
+    one_of("algorithm", stored["algorithm"], [*ALL_SEARCHES, *DEEPENING])
     one_of("guarantee", stored["guarantee"], PROOFS)
     one_of("condition", stored["condition"], ["", *METHODS])
     return Search(

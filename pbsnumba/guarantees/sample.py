@@ -19,6 +19,7 @@ from pbsnumba.guarantees.distribution import Distribution
 from pbsnumba.guarantees.population import Population
 from pbsnumba.guarantees.state_ratios import RatioBin, bin_by_h, sample_states
 from pbsnumba.kernels.jit import Array
+from pbsnumba.search.algorithms import AUTOMATIC
 from pbsnumba.search.limits import Limits, check_limits
 from pbsnumba.search.settings import Search
 from pbsnumba.search.solving import run_many
@@ -114,7 +115,7 @@ def measure(
 
 def measure_within(problems: Sequence[Problem], limits: Limits, threads: int | None) -> Sample:
     population = Population.of(problems)
-    results = run_many(problems, Search("astar"), limits, threads, False, "Measuring")
+    results = run_many(problems, Search(AUTOMATIC), limits, threads, False, "Measuring")
     return Sample(population, results.lower_bound, results.start_h, results.guarantee == "optimal", problems)
 
 

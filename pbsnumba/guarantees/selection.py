@@ -14,11 +14,12 @@ from pbsnumba.guarantees.promise import Lesson, Promise
 from pbsnumba.guarantees.quantile import problems_needed
 from pbsnumba.guarantees.sample import Sample, shuffled
 from pbsnumba.guarantees.trials import Trials
-from pbsnumba.search.algorithms import ANYTIME, BOUNDED_COST, WEIGHTED, WEIGHTED_KIN
+from pbsnumba.search.algorithms import ANYTIME, BOUNDED_COST, WEIGHTED, WEIGHTED_KIN, choose
+from pbsnumba.search.planning import settled
 from pbsnumba.search.settings import Search
 
 _GENERATORS = ("wastar", "xdp", "pwxd", "apts", BOUNDED_COST)
-_CERTAIN = ("pwxd", "xdp", "wastar", "dps", "apts", "astar")  # those that are usually quickest come first
+_CERTAIN = ("pwxd", "xdp", "wastar", "dps", "apts")
 
 _LEAST_PILOT, _USUAL_PILOT, _MOST_PILOT = 8, 24, 1000
 _PILOT_SHARE = 5  # one problem in so many
@@ -29,7 +30,10 @@ def auto(trials: Trials, promise: Promise, generator: str | None) -> Lesson:
     pilot, rest = _split(trials, promise)
     generators, epsilon = [generator] if generator else _GENERATORS, promise.epsilon
     candidates = [ladder for name in generators for ladder in _ladders(name, epsilon, pilot.sample)]
-    certain = [Search(name, epsilon) for name in ([generator] if generator else _CERTAIN)]
+    # The first certain search sets the budget of all others, so it is the one that is likeliest to be quick.
+    traits = trials.sample.problems[0].space.traits
+    names = [settled(choose(epsilon=epsilon), traits).algorithm, *_CERTAIN, traits.optimal_algorithm]
+    certain = [Search(name, epsilon) for name in ([generator] if generator else dict.fromkeys(names))]
     return climb(rest, promise, _promising(candidates, pilot, promise, len(rest.sample), certain[0]), certain)
 
 

@@ -14,6 +14,7 @@ from pbsnumba.domains.problem import Problem, Problems
 from pbsnumba.guarantees.distribution import Distribution
 from pbsnumba.kernels.jit import Array
 from pbsnumba.search import driver
+from pbsnumba.search.algorithms import AUTOMATIC
 from pbsnumba.search.batch import run_batch
 from pbsnumba.search.limits import Limits
 from pbsnumba.search.settings import Keep, Search
@@ -48,7 +49,7 @@ def sample_states(problems: Sequence[Problem], limits: Limits, threads: int | No
         pool = Problems(problem.space, states, np.tile(problem.packed_goal, (len(states), 1)))
         h = driver.start_h(pool, search, Limits(), lambda *_: None)
         picked += [pool[row] for row in _across_range(h, wanted, random)]
-    results = run_many(picked, Search("astar"), limits, threads, False, "Measuring states")
+    results = run_many(picked, Search(AUTOMATIC), limits, threads, False, "Measuring states")
     return results.start_h, results.lower_bound / results.start_h
 
 

@@ -13,8 +13,8 @@ from pbsnumba.kernels.bounds import within
 from pbsnumba.kernels.jit import Array
 from pbsnumba.progress import ProgressBar
 from pbsnumba.search import planning
+from pbsnumba.search.answers import Answers
 from pbsnumba.search.batch import run_batch
-from pbsnumba.search.driver import Answers
 from pbsnumba.search.limits import Limits
 from pbsnumba.search.result import LIMITS
 from pbsnumba.search.settings import Keep, Search
@@ -59,11 +59,11 @@ class Trials:
 
     def run(self, search: Search, too_many: float = math.inf, budget: float = math.inf) -> Trial:
         """Give up at `too_many` failures, or past the budget. Problems count in order, so threads change nothing."""
-        most = min(self.limits.expansions, budget / planning.LEAST_EXPANSION_COST + 1)
+        most = min(self.limits.expansions, budget / planning.expansion_cost(search, self.sample.problems[0].space) + 1)
         failures, work, unfinished, done = 0, 0.0, 0, 0
         with contextlib.closing(self.answers(search, self.limits._replace(expansions=int(most)), Keep())) as batch:
             for answers in batch:
-                outcomes, price = answers.outcomes, planning.expansion_cost(answers.search, answers.space.traits)
+                outcomes, price = answers.outcomes, planning.expansion_cost(search, answers.space)
                 optimum, done = self.sample.cost[done : done + len(outcomes)], done + len(outcomes)
                 good = succeeds(outcomes["cost"], outcomes["lower_bound"], search.epsilon, optimum)
                 for is_good, (expanded, stop) in zip(good, outcomes[["expanded", "stop"]].tolist(), strict=True):

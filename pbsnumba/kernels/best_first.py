@@ -137,7 +137,7 @@ def _advance(
                 continue
             is_first = not (rules.defers() and item >= DEFERRED)
             node = np.uint32(item if is_first else item - DEFERRED)
-            g = table.nodes[node]["g"]
+            g = np.float64(table.nodes[node]["g"])
             f, h = open_list.f(spot), open_list.h(spot, g)
             table.load(node, state)
             if bench.rounds.is_on() and _ends_round(rules, order, progress, state, goal, g, h):

@@ -10,7 +10,7 @@ import io
 import os
 import threading
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +19,6 @@ import platformdirs
 from pbsnumba.files import write_atomically
 from pbsnumba.kernels import jit
 from pbsnumba.kernels.fingerprint import fingerprints
-
-_LOCK_WAIT_SECONDS = 120  # then the other process is taken to be stuck, and this one compiles for itself
 
 _lock = threading.Lock()
 _loaded: dict[str, jit.Kernel] = {}
@@ -61,13 +59,20 @@ def _read(path: Path) -> jit.Kernel | None:
     return jit.link_kernel(code, path.stem)
 
 
-def _build(path: Path, function: Callable[..., int], argument_types: tuple[Any, ...]) -> jit.Kernel:
+@contextlib.contextmanager
+def turn_to_write(path: Path, wait_seconds: float) -> Iterator[None]:
+    """Wait until no other process is making an entry. Past the wait it is taken to be stuck, and this one goes on."""
     import filelock  # only a cold cache pays for the import
 
     with contextlib.ExitStack() as held:
         with contextlib.suppress(OSError):  # with no writable folder, run uncached
             path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-            held.enter_context(filelock.FileLock(path.with_suffix(".lock"), timeout=_LOCK_WAIT_SECONDS))
+            held.enter_context(filelock.FileLock(path.with_suffix(".lock"), timeout=wait_seconds))
+        yield
+
+
+def _build(path: Path, function: Callable[..., int], argument_types: tuple[Any, ...]) -> jit.Kernel:
+    with turn_to_write(path, wait_seconds=120):
         if kernel := _read(path):  # another process built it while this one waited
             return kernel
         kernel, code = jit.compile_kernel(function, argument_types, path.stem)

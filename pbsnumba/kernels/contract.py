@@ -14,9 +14,16 @@ These are optional:
     list_moves(state, last, out)                  in place of `degree` and `allows`, where few of many moves are
                                                   legal: write those into `out`, and return how many there are
     child_heuristic(state, h, move, child, goal)  `heuristic(child, goal)`, found more quickly from the parent's h
-    defers()                                      True if moves are many and `child_heuristic` does not read `child`:
-                                                  a child of greater f is then built only when its turn comes
+    defers()                                      True if moves are many and numbered, and `cost` and `child_heuristic`
+                                                  do no harm on any of them and do not read `child`: a child of
+                                                  greater f is then built only when its turn comes
     steps_to_go(state, goal)                      d, the heuristic under unit costs; by default h / the cheapest move
+    node_type(state, last)                        a small number that tells the incremental model which nodes are alike
+    words(count)                                  a state's number of words, if that is a constant
+    in_lanes()                                    True if a state is one word, the moves are numbered below
+                                                  `LANE_MOVES`, and `allows`, `cost`, `apply` and `child_heuristic` do
+                                                  not branch on the state and do no harm on any such move: a
+                                                  depth-first search then runs them in vector instructions
 
 A state is a fixed number of int64 words, at most `jit.SCRATCH_WORDS`; equal states must have equal words. A move is a
 number below `NO_MOVE`. `last` is the move that led to the state, or `NO_MOVE`. Given one, a domain may refuse a move
@@ -27,10 +34,11 @@ Kernels check no bounds, so a domain validates its input before it builds its ru
 
 from typing import Any, Protocol
 
-from pbsnumba.kernels.jit import Array, Class, inlined_methods, public_members, signed, with_defaults
+from pbsnumba.kernels.jit import Array, Class, inlined, inlined_methods, public_members, signed, with_defaults
 
-NO_MOVE = 65_000
+NO_MOVE = 0xFEFF  # its low byte is 255
 ILLEGAL = -1
+LANE_MOVES = 4
 
 
 class Rules(Protocol):
@@ -45,6 +53,10 @@ class Rules(Protocol):
     def child_heuristic(self, state: Array, h: float, move: int, child: Array, goal: Array) -> float: ...
     def defers(self) -> bool: ...
     def steps_to_go(self, state: Array, goal: Array) -> float: ...
+    def node_type(self, state: Array, last: int) -> int: ...
+    def words(self, count: int) -> int: ...
+    def in_lanes(self) -> bool: ...
+    def allows(self, state: Array, last: int, move: int) -> bool: ...
 
 
 class _Numbered:
@@ -72,6 +84,24 @@ class _Defaults:
 
     def steps_to_go(self, state: Array, goal: Array) -> float:
         return -1.0
+
+    def node_type(self, state: Array, last: int) -> int:
+        return 0
+
+    def words(self, count: int) -> int:
+        return count
+
+    def in_lanes(self) -> bool:
+        return False
+
+    def allows(self, state: Array, last: int, move: int) -> bool:
+        return False  # rules that list their moves are never asked
+
+
+@inlined
+def steps_left(rules: Rules, state: Array, goal: Array, h: float, least_cost: float) -> float:
+    steps = rules.steps_to_go(state, goal)
+    return steps if steps >= 0 else h / least_cost
 
 
 def rules(cls: Class) -> Class:

@@ -11,7 +11,7 @@ import numpy as np
 
 from pbsnumba.kernels import signals
 from pbsnumba.kernels.bounds import CHEAPER
-from pbsnumba.kernels.contract import ILLEGAL, NO_MOVE, Rules
+from pbsnumba.kernels.contract import ILLEGAL, NO_MOVE, Rules, steps_left
 from pbsnumba.kernels.jit import Array, inlined, signed
 from pbsnumba.kernels.records import Bench
 from pbsnumba.kernels.tables import CLOSED, NODE_LIMIT, copy_state
@@ -57,11 +57,11 @@ def expand(
     If the domain defers, only the children up to `f` are built. One item stands in Open for the rest, with their least
     f and least h, so it comes up no later than any of them would (partial expansion: Felner et al., AAAI 2012).
     """
-    progress, g, last = bench.progress[0], table.nodes[node]["g"], signed(table.nodes[node]["move"])
+    progress, g, last = bench.progress[0], np.float64(table.nodes[node]["g"]), table.move_into(node)
     defers = rules.defers() and plan["defers"] and h >= 0
     if h < 0 or not is_first:
         h = rules.heuristic(state, goal)
-    d = _steps_to_go(rules, plan, state, goal, h) if open_list.estimates() else 0.0
+    d = steps_left(rules, state, goal, h, plan["least_cost"]) if open_list.estimates() else 0.0
     close(table, bench, node)
     outcome["expanded"] += is_first
 
@@ -87,7 +87,7 @@ def expand(
         if plan["informed"] and not defers:
             child_h = rules.child_heuristic(state, h, move, child, goal)
         if open_list.estimates():
-            child_d = _steps_to_go(rules, plan, child, goal, child_h)
+            child_d = steps_left(rules, child, goal, child_h, plan["least_cost"])
             open_list.observe(child_g + child_h - (g + h), child_d + 1 - d)
         if key < 0 or child_g + child_h >= progress["cutoff"]:
             continue
@@ -101,12 +101,6 @@ def expand(
 
 
 @inlined
-def _steps_to_go(rules: Rules, plan: np.void, state: Array, goal: Array, h: float) -> float:
-    steps = rules.steps_to_go(state, goal)
-    return steps if steps >= 0 else h / plan["least_cost"]
-
-
-@inlined
 def stage(bench: Bench, key: int, g: float, h: float, d: float, parent: np.uint32, move: int) -> None:
     child = bench.children[bench.progress[0]["staged"]]
     child["key"], child["g"], child["h"], child["d"], child["parent"], child["move"] = key, g, h, d, parent, move
@@ -116,6 +110,8 @@ def stage(bench: Bench, key: int, g: float, h: float, d: float, parent: np.uint3
 @inlined
 def admit_staged(table: Any, open_list: Any, bench: Bench, plan: np.void, outcome: np.void) -> int:
     progress = bench.progress[0]
+    for index in range(signed(progress["admitted"]), signed(progress["staged"])):
+        table.warm(bench.children[index]["key"])
     for index in range(signed(progress["admitted"]), signed(progress["staged"])):
         child, state = bench.children[index], bench.child_states[index]
         g, h, d, parent, move = child["g"], child["h"], child["d"], child["parent"], signed(child["move"])

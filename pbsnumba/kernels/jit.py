@@ -145,6 +145,28 @@ def lowest_bit(word: Any) -> int:
     return (int(word) & -int(word)).bit_length() - 1
 
 
+def _emit_bit_count(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return builder.ctpop(context.cast(builder, args[0], signature.args[0], types.int64))
+
+
+@_compiles_to(returns=lambda word: types.int64, emit=_emit_bit_count)
+def bit_count(word: Any) -> int:
+    """Return how many bits are set in a word that is not negative."""
+    return int(word).bit_count()
+
+
+def _emit_store_word(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    address = builder.gep(context.make_array(signature.args[0])(context, builder, args[0]).data, [args[1]])
+    builder.store(args[2], builder.bitcast(address, ir.IntType(64).as_pointer()), align=1)
+    return context.get_dummy_value()
+
+
+@_compiles_to(returns=lambda array, index, word: types.none, emit=_emit_store_word)
+def store_word(array: Array, index: int, word: int) -> None:
+    """Write a word over as many narrow items as it covers, from `array[index]` on."""
+    array[index : index + 8 // array.itemsize].view(np.int64)[0] = word
+
+
 def _emit_as_bytes(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     words = context.make_array(signature.args[0])(context, builder, args[0])
     return _array_at(context, builder, signature.return_type, words.data, builder.mul(words.nitems, words.itemsize))
@@ -160,14 +182,19 @@ SCRATCH_WORDS = 256
 
 
 def _emit_scratch(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    words = cgutils.alloca_once(builder, ir.IntType(64), size=SCRATCH_WORDS)
-    return _array_at(context, builder, signature.return_type, words, context.get_constant(types.intp, SCRATCH_WORDS))
+    length = signature.args[0].literal_value if args else SCRATCH_WORDS
+    words = cgutils.alloca_once(builder, ir.IntType(64), size=length)
+    return _array_at(context, builder, signature.return_type, words, context.get_constant(types.intp, length))
 
 
-@_compiles_to(returns=lambda: types.int64[::1], emit=_emit_scratch)
-def scratch() -> Array:
-    """Return unset integers on the stack. They last until the calling function returns."""
-    return np.empty(SCRATCH_WORDS, np.int64)
+def _scratch_type(length: Any = None) -> Any:
+    return types.int64[::1] if length is None or isinstance(length, types.IntegerLiteral) else None
+
+
+@_compiles_to(returns=_scratch_type, emit=_emit_scratch)
+def scratch(length: int = SCRATCH_WORDS) -> Array:
+    """Return a constant number of unset integers on the stack. They last until the calling function returns."""
+    return np.empty(length, np.int64)
 
 
 def _emit_bitcast(context: Any, builder: Any, signature: Any, args: Any) -> Any:

@@ -13,7 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pbsnumba.kernels import signals
-from pbsnumba.kernels.jit import Array, inlined, inlined_methods, signed
+from pbsnumba.kernels.bounds import count_below
+from pbsnumba.kernels.jit import Array, inlined_methods, signed
 
 UNITS = 2**24  # in a risk of 1
 SURE_RISK = 64 * UNITS  # −log(1 − δ) is below 37 for every float δ < 1
@@ -22,15 +23,6 @@ MEMBER = np.dtype([("g", "f8"), ("h", "f8"), ("node", "u4"), ("risk", "u4")])
 COUNTERS = np.dtype([("target", "f8"), ("sum", "i8"), ("count", "i8"), ("uncounted", "i8")])
 
 _CHORE_SIZE = 2**16
-
-
-@inlined
-def _count_below(values: Array, first: int, end: int, value: float) -> int:
-    """Return the place of the first of the sorted values[first:end] that is not below `value`."""
-    while first < end:
-        middle = (first + end) >> 1
-        first, end = (middle + 1, end) if values[middle] < value else (first, middle)
-    return first
 
 
 @inlined_methods
@@ -49,8 +41,8 @@ class Risks(NamedTuple):
             return 0
         if h <= 0 or target == math.inf:
             return SURE_RISK
-        group = _count_below(self.tops, 0, len(self.tops), h)
-        end = _count_below(self.ratios, self.firsts[group], self.firsts[group + 1], (target - g) / h)
+        group = count_below(self.tops, 0, len(self.tops), h)
+        end = count_below(self.ratios, self.firsts[group], self.firsts[group + 1], (target - g) / h)
         return self.risks[end - 1] if end > self.firsts[group] else 0
 
 

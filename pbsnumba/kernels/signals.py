@@ -4,8 +4,9 @@ OK = 0
 PAUSED = 1  # its slice of time is over
 TOO_SPREAD = 2  # the costs no longer fit in buckets
 IMPROVED = 3  # it has a better solution, and the plan asks to hear of each
+SAMPLED = 24  # the census is full
 
-# Each of these asks for a buffer of twice the size.
+# Each of these asks for a larger buffer.
 NEEDS_NODES = 4
 NEEDS_SLOTS = 5
 NEEDS_LINKS = 6
@@ -24,3 +25,5 @@ NEEDS_MEMBERS = 18
 NEEDS_RANKS = 19
 NEEDS_ROUNDED_LINKS = 20
 NEEDS_PATH = 21
+NEEDS_FRAMES = 22
+NEEDS_LEVELS = 23

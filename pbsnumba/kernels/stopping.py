@@ -41,7 +41,7 @@ def refuting_cost(plan: np.void, outcome: np.void) -> float:
 def accept(rules: Rules, table: Any, bench: Bench, plan: np.void, goal_node: np.uint32, outcome: np.void) -> int:
     """Make the path to a goal the incumbent. Return why the search stops, a signal, or 0 to go on."""
     progress, first, end, node = bench.progress[0], outcome["path_at"], outcome["path_at"] + 1, goal_node
-    while table.nodes[node]["move"] != NO_MOVE:
+    while table.move_into(node) != NO_MOVE:
         node, end = table.nodes[node]["parent"], end + 1
     if end > len(bench.path_moves):
         return signals.NEEDS_PATH

@@ -10,9 +10,11 @@ import numpy as np
 
 from pbsnumba.kernels import signals
 from pbsnumba.kernels.bounds import CHEAPER
+from pbsnumba.kernels.contract import NO_MOVE
 from pbsnumba.kernels.jit import Array, inlined, inlined_methods, prefetch, signed
 
 NODE = np.dtype([("g", "f8"), ("parent", "u4"), ("move", "u2"), ("mark", "u2")])
+COMPACT_NODE = np.dtype([("parent", "u4"), ("g", "u2"), ("move", "u1"), ("mark", "u1")])
 CLOSED = 1  # the lowest bit of a mark
 NODE_LIMIT = 2**31  # an open list keeps the top bit of a node's number for itself
 
@@ -60,6 +62,9 @@ class DenseTable(NamedTuple):
         known = node["mark"] >= self.counters[0]["epoch"] and g >= node["g"] * CHEAPER
         return -1 if known else signed(np.uint32(state[0]))
 
+    def warm(self, key: int) -> None:
+        """Start fetching what `node_of` will read once the key's slot has arrived."""
+
     def node_of(self, key: int, state: Array) -> int:
         """Return the state's node, new with an infinite g if need be, or minus a signal if there is no room."""
         node, epoch = self.nodes[np.uint32(key)], self.counters[0]["epoch"]
@@ -72,15 +77,18 @@ class DenseTable(NamedTuple):
     def load(self, node: int, state: Array) -> None:
         state[0] = node
 
+    def move_into(self, node: int) -> int:
+        return signed(self.nodes[node]["move"])
+
     def make_room(self) -> int:
         """Do a bounded share of the work that `node_of` is waiting for. Return a signal."""
         return signals.OK
 
 
 @inlined
-def _hash(state: Array) -> np.uint64:
+def _hash(state: Array, words: int) -> np.uint64:
     mixed = np.uint64(0)
-    for word in range(len(state)):
+    for word in range(words):
         mixed = (mixed ^ np.uint64(state[word])) * _MIXER
         mixed ^= mixed >> np.uint64(32)
     return (mixed * _MIXER) >> np.uint64(1)
@@ -112,21 +120,28 @@ class HashTable(NamedTuple):
             self.slots[slot] = 0
 
     def screen(self, state: Array, g: float) -> int:
-        key = signed(_hash(state))
+        key = signed(_hash(state, self.words()))
         prefetch(self.slots, key >> (63 - self.counters[0]["bits"]))
         return key
+
+    def warm(self, key: int) -> None:
+        bits = self.counters[0]["bits"]
+        held, mask = signed(self.slots[np.uint32(key >> (63 - bits))]), (1 << signed(bits)) - 1
+        node = (held & mask) - 1 if (held ^ key) & 0xFFFFFFFF & ~mask == 0 else 0
+        prefetch(self.states, node)
+        prefetch(self.nodes, node)
 
     def node_of(self, key: int, state: Array) -> int:
         counters = self.counters[0]
         count, mask = signed(counters["count"]), (1 << signed(counters["bits"])) - 1
-        if count > mask >> 1 or counters["indexed"] < counters["count"]:
+        if count > self.capacity(mask) or counters["indexed"] < counters["count"]:
             return -signals.NEEDS_SLOTS
         slot, tag = (key >> (63 - counters["bits"])) & mask, key & 0xFFFFFFFF & ~mask
         while self.slots[np.uint32(slot)]:
             held = signed(self.slots[np.uint32(slot)])
             if held & ~mask == tag:
                 node, difference = np.uint32((held & mask) - 1), 0
-                for word in range(len(state)):
+                for word in range(self.words()):
                     difference |= self.states[node, word] ^ state[word]
                 if difference == 0:
                     return signed(node)
@@ -134,13 +149,22 @@ class HashTable(NamedTuple):
         if count == len(self.nodes):
             return -signals.NEEDS_NODES
         self.slots[np.uint32(slot)] = tag | (count + 1)
-        copy_state(state, self.states[count], len(state))
-        self.nodes[count]["g"], self.nodes[count]["mark"] = math.inf, 0
+        copy_state(state, self.states[count], self.words())
+        self.nodes[count]["g"], self.nodes[count]["mark"] = self.unreached(), 0
         counters["count"] = counters["indexed"] = count + 1
         return count
 
     def load(self, node: int, state: Array) -> None:
         copy_state(self.states[node], state, len(state))
+
+    def move_into(self, node: int) -> int:
+        return signed(self.nodes[node]["move"])
+
+    def unreached(self) -> float:
+        return math.inf
+
+    def capacity(self, slots: int) -> int:
+        return slots >> 1
 
     def make_room(self) -> int:
         counters = self.counters[0]
@@ -161,10 +185,27 @@ class HashTable(NamedTuple):
             end = min(first + _CHORE_SIZE, count)
             counters["indexed"] = end
             for node in range(first, end):
-                prefetch(self.slots, signed(_hash(self.states[min(node + 16, end - 1)])) >> (63 - bits))
-                key = signed(_hash(self.states[node]))
+                prefetch(self.slots, signed(_hash(self.states[min(node + 16, end - 1)], self.words())) >> (63 - bits))
+                key = signed(_hash(self.states[node], self.words()))
                 slot = key >> (63 - bits)
                 while self.slots[np.uint32(slot)]:
                     slot = (slot + 1) & mask
                 self.slots[np.uint32(slot)] = (key & 0xFFFFFFFF & ~mask) | (node + 1)
         return signals.OK
+
+
+@inlined_methods
+class CompactTable(HashTable):
+    """For searches that fill the memory with states of one word: half the node, and fuller slots."""
+
+    def words(self) -> int:
+        return 1
+
+    def move_into(self, node: int) -> int:
+        return NO_MOVE if self.nodes[node]["move"] == NO_MOVE & 0xFF else signed(self.nodes[node]["move"])
+
+    def unreached(self) -> float:
+        return 65_535.0
+
+    def capacity(self, slots: int) -> int:
+        return slots - (slots >> 2)

@@ -23,7 +23,7 @@ from pbsnumba.guarantees.trials import succeeds
 from pbsnumba.kernels.bounds import within
 from pbsnumba.kernels.jit import Array
 from pbsnumba.lab.tables import as_csv
-from pbsnumba.search.algorithms import ALGORITHMS
+from pbsnumba.search.algorithms import ALGORITHMS, DEEPENING
 from pbsnumba.search.limits import check_limits
 from pbsnumba.search.result import Results
 from pbsnumba.search.settings import Search
@@ -32,12 +32,11 @@ from pbsnumba.search.solving import run_many
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-BASELINE = "astar"
 DEFAULT_METHODS = ("wastar", "max-fmin", "absolute", "h-ratio", "auto")
 INTERVAL_LEVEL = 0.95
 FORMAT_VERSION = 1
 
-_ALGORITHMS = [name for name, algorithm in ALGORITHMS.items() if "bound" not in algorithm.takes]
+_ALGORITHMS = [name for name, algorithm in ALGORITHMS.items() if "bound" not in algorithm.takes] + [*DEEPENING]
 _RUN_COLUMNS = ("status", "guarantee", "reason", "cost", "lower_bound", "start_h", "expanded", "generated", "seconds")
 
 
@@ -65,6 +64,11 @@ class Evaluation:
     test: list[Problem]
     models: dict[str, Model]
     results: dict[str, Results]  # by method, the baseline first
+
+    @property
+    def baseline(self) -> str:
+        """The optimal algorithm that suits the domain."""
+        return next(iter(self.results))
 
     @cached_property
     def optimum(self) -> Array:
@@ -94,7 +98,7 @@ class Evaluation:
         for method, results in self.results.items():
             count, seconds = len(results), float(results.seconds.sum())
             finished = int(np.isin(results.status, ["solved", "unsolvable"]).sum())
-            speed_up = float(self.results[BASELINE].seconds.sum()) / seconds if seconds else math.nan
+            speed_up = float(self.results[self.baseline].seconds.sum()) / seconds if seconds else math.nan
             share = binomtest(int(self.successes(method).sum()), count)
             quality = float(self.ratios(method).max()), share.statistic, *share.proportion_ci(INTERVAL_LEVEL)
             rows.append(Summary(method, count, finished, seconds, int(results.expanded.sum()), speed_up, *quality))
@@ -156,12 +160,13 @@ def evaluate(
 ) -> Evaluation:
     """Fit on `train` of the problems (half, by default), picked at random, and run each method on the rest.
 
-    A method is an algorithm, a method of `fit`, or a generator and a method, as in "bounded-cost+h-ratio". A* always
-    runs: it gives the optimal costs and the time to beat.
+    A method is an algorithm, a method of `fit`, or a generator and a method, as in "bounded-cost+h-ratio". The
+    domain's optimal algorithm always runs: it gives the optimal costs and the time to beat.
     """
     promise, limits = check_promise(epsilon, delta, confidence), check_limits(time_limit, memory_limit, expansion_limit)
     pool, seed = list(check_problems(problems)), whole_number("seed", seed, 0)
-    names = list(dict.fromkeys([BASELINE, *([methods] if isinstance(methods, str) else methods)]))
+    baseline = pool[0].space.traits.optimal_algorithm if pool else "astar"
+    names = list(dict.fromkeys([baseline, *([methods] if isinstance(methods, str) else methods)]))
     fitted = {name: _method_and_generator(name) for name in names if name not in _ALGORITHMS}
     if len(pool) < 2:
         raise InputError(f"an evaluation needs at least 2 problems, to fit on one and test on another, not {len(pool)}")

@@ -24,7 +24,7 @@ def evaluation_figure(evaluation: "Evaluation") -> Figure:
 
     bars = time.barh(names, [row.seconds for row in rows], color=BLUE)
     time.bar_label(bars, [f"{row.speed_up:.2f}×" for row in rows], padding=3)
-    time.set(xlabel="search time, s\n(labels: speed-up over A*)", xmargin=0.25)
+    time.set(xlabel=f"search time, s\n(labels: speed-up over {evaluation.baseline})", xmargin=0.25)
     time.invert_yaxis()
 
     work.barh(names, [row.expanded for row in rows], color=BLUE)

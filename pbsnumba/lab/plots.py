@@ -16,8 +16,10 @@ from pbsnumba.errors import InputError, one_of
 from pbsnumba.guarantees.sample import Sample
 from pbsnumba.guarantees.state_ratios import RatioBin
 from pbsnumba.guarantees.validation import Validation
+from pbsnumba.kernels.jit import Array
 from pbsnumba.kernels.tables import NODE_LIMIT
 from pbsnumba.lab import style
+from pbsnumba.search.algorithms import DEEPENING
 from pbsnumba.search.limits import Limits
 from pbsnumba.search.result import LIMITS, Result
 from pbsnumba.search.settings import Keep
@@ -91,7 +93,8 @@ def plot_confidence(validations: Iterable[Validation], ax: Axes | None = None) -
 def plot_path(problem: Problem, result: Result | None = None, ax: Axes | None = None) -> Axes:
     """Draw a grid or vacuum problem's map, a result's path, and the cells that its search expanded.
 
-    A result does not hold those cells, so the search runs again. With no result, the problem is solved optimally.
+    A result does not hold those cells, so the search runs again; a depth-first one keeps none to draw. With no result,
+    the problem is solved optimally.
     """
     space: Any = check_problem(problem).space
     if not hasattr(space, "free"):
@@ -99,14 +102,11 @@ def plot_path(problem: Problem, result: Result | None = None, ax: Axes | None = 
     (result,) = _all_of(Result, [result or solve(problem)], "a result")
     if result.moves is not None:
         problem.replay(result.moves)  # refuses another problem's result
-    was_cut_short = result.status in LIMITS.values() or result.reason == "improved"
-    limits = Limits(expansions=result.expanded) if was_cut_short else Limits()
-    again = answer_one(problem, result.search, limits, Keep(nodes=NODE_LIMIT))
-    assert again.nodes
-    (states, closed), cells, ax = again.nodes, space.free.astype(np.uint8), _axes(ax)
-    cells[tuple(space.unpack(states[closed]).T[::-1])] = 2
+    cells, ax, handles = space.free.astype(np.uint8), _axes(ax), list[Any]()
+    if result.algorithm not in DEEPENING:
+        cells[tuple(space.unpack(_expanded_states(problem, result)).T[::-1])] = 2
+        handles.append(Patch(color=style.SKY, label="expanded"))
     ax.imshow(cells, cmap=ListedColormap(["0.35", "white", style.SKY]), vmin=0, vmax=2, interpolation_stage="rgba")
-    handles: list[Any] = [Patch(color=style.SKY, label="expanded")]
     if result.path is not None:
         handles += ax.plot(*result.path.T, color=style.ORANGE, label="path")
     for name, marker, points in ("start", "o", problem.start[None]), ("goal", "*", space.targets(problem.packed_goal)):
@@ -115,6 +115,15 @@ def plot_path(problem: Problem, result: Result | None = None, ax: Axes | None = 
     ax.set(title=f"{result.algorithm}: {cost}, {result.expanded:,} expansions", xlabel="x", ylabel="y")
     ax.legend(handles=handles, loc="upper left", bbox_to_anchor=(1, 1), fontsize="small")
     return ax
+
+
+def _expanded_states(problem: Problem, result: Result) -> Array:
+    was_cut_short = result.status in LIMITS.values() or result.reason == "improved"
+    limits = Limits(expansions=result.expanded) if was_cut_short else Limits()
+    again = answer_one(problem, result.search, limits, Keep(nodes=NODE_LIMIT))
+    assert again.nodes
+    states, is_closed = again.nodes
+    return states[is_closed]
 
 
 def _axes(ax: Axes | None) -> Axes:

@@ -1,4 +1,4 @@
-"""The algorithms, each a few settings of the best-first loop."""
+"""The algorithms. Each best-first one is a few settings of that loop."""
 
 import math
 from typing import NamedTuple
@@ -60,6 +60,8 @@ ALGORITHMS = {
 # Section 6 of the pBS paper: dps, aimed at a condition's threshold while that is higher. Its first solution ends it.
 BOUNDED_COST = "bounded-cost"
 ALL_SEARCHES = ALGORITHMS | {BOUNDED_COST: Algorithm(orders.BY_POTENTIAL, bounded=False, anytime=True, follows=True)}
+DEEPENING = ("idastar", "dfstar", "idastar-cr", "idastar-im", "bts")  # on the depth-first loop; see `policies`
+NAMES = [*ALGORITHMS, *DEEPENING]
 ANYTIME = [name for name, algorithm in ALGORITHMS.items() if algorithm.anytime]
 WEIGHTED = [name for name, algorithm in ALGORITHMS.items() if algorithm.bounded and algorithm.weighted]
 WEIGHTED_KIN = [name for name, algorithm in ALGORITHMS.items() if not algorithm.must_reopen]
@@ -81,8 +83,8 @@ def choose(
 ) -> Search:
     """Check a user's settings."""
     if algorithm is not None:
-        one_of("algorithm", algorithm, ALGORITHMS)
-    takes = ALGORITHMS[algorithm or "astar"].takes
+        one_of("algorithm", algorithm, NAMES)
+    takes = ALGORITHMS.get(algorithm or "astar", ALGORITHMS["astar"]).takes
     for name, value in ("epsilon", epsilon), ("weight", weight), ("bound", bound):
         if value is not None and name not in takes:
             takers = ", ".join(other for other, each in ALGORITHMS.items() if name in each.takes)
@@ -91,7 +93,7 @@ def choose(
         raise InputError(f"{algorithm} needs a bound: the greatest cost that is wanted")
     slack = 0.0 if epsilon is None else check_epsilon(epsilon)
     return Search(
-        algorithm or (AUTOMATIC if slack else "astar"),
+        algorithm or AUTOMATIC,
         slack,
         None if block is None else whole_number("block", block, 1, MAX_BLOCK),
         None if weight is None else real_number("weight", weight, 1, 1 + MAX_EPSILON),

@@ -8,12 +8,13 @@ from contextlib import ExitStack
 
 import numpy as np
 
+from pbsnumba import machine
 from pbsnumba.domains.problem import Problem, Problems
 from pbsnumba.errors import whole_number
 from pbsnumba.kernels import records
 from pbsnumba.progress import ProgressBar
-from pbsnumba.search import driver, machine
-from pbsnumba.search.driver import Answers
+from pbsnumba.search import compiled, driver
+from pbsnumba.search.answers import Answers
 from pbsnumba.search.limits import Limits
 from pbsnumba.search.settings import Keep, Search
 
@@ -38,7 +39,9 @@ def run_batch(
     max_chunk: int = MAX_CHUNK,
 ) -> Generator[Answers, None, None]:
     """Yield the answers in the problems' order, as they become known, for at most `max_chunk` problems at a time."""
-    threads = max(1, min(check_threads(threads), len(problems)))
+    offered = check_threads(threads)
+    threads = max(1, min(offered, len(problems)))
+    limits = limits._replace(threads=offered // threads)
     size = max_chunk if threads == 1 else min(len(problems) // (threads * _CHUNKS_PER_THREAD) + 1, max_chunk)
     with ExitStack() as stack:
         monitor = _Monitor(stack.enter_context(ProgressBar(activity, len(problems))), search, keep)
@@ -54,7 +57,7 @@ def run_batch(
         busy = list(futures.values())
         for chunk in chunks:
             if chunk in futures:
-                answers = driver.await_result(futures[chunk], monitor.show)
+                answers = compiled.await_result(futures[chunk], monitor.show)
             else:
                 answers = answered.get(chunk) or monitor.solve(chunk, limits)
             crowded = answers.outcomes["stop"] == records.MEMORY_LIMIT
@@ -62,7 +65,7 @@ def run_batch(
                 yield answers
                 continue
             while busy:
-                driver.await_result(busy.pop(), monitor.show)
+                compiled.await_result(busy.pop(), monitor.show)
             monitor.add(-int(crowded.sum()))
             for index, again in enumerate(crowded):
                 yield monitor.solve(chunk[index : index + 1], limits) if again else answers.only(index)

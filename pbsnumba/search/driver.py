@@ -2,46 +2,28 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor, wait
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Iterator
 
 import numpy as np
 
-from pbsnumba.domains.problem import Problems, Space
-from pbsnumba.kernels import cache, records, signals
+from pbsnumba.domains.problem import Problems
+from pbsnumba.kernels import records, signals
 from pbsnumba.kernels.best_first import best_first
-from pbsnumba.kernels.jit import Array, Kernel
-from pbsnumba.progress import ProgressBar
-from pbsnumba.search import planning, workspace
-from pbsnumba.search.algorithms import ALL_SEARCHES
+from pbsnumba.kernels.jit import Array
+from pbsnumba.search import compiled, deepening, planning, workspace
+from pbsnumba.search.algorithms import ALL_SEARCHES, AUTOMATIC, DEEPENING
+from pbsnumba.search.answers import Answers
+from pbsnumba.search.buffers import unshared_zeros
+from pbsnumba.search.compiled import Watcher
 from pbsnumba.search.limits import Limits
 from pbsnumba.search.settings import Keep, Search
-
-SLICE_SECONDS = 0.02
-
-T = TypeVar("T")
-Watcher = Callable[[int, int], None]  # is told the queries done and the current one's expansions; raises to cancel
-
-_kernels: dict[tuple[Any, ...], Kernel] = {}
-
-
-class Answers(NamedTuple):
-    """The outcomes of some queries in one space, and whatever else was to be kept."""
-
-    space: Space
-    search: Search
-    outcomes: Array
-    paths: tuple[Array, Array] | None = None  # the moves and the states, end to end
-    incumbents: tuple[Array, ...] = ()  # outcomes, for each query
-    nodes: tuple[Array, Array] | None = None  # states, and whether each is closed
-
-    def only(self, query: int) -> "Answers":
-        return self._replace(outcomes=self.outcomes[query : query + 1], incumbents=self.incumbents[query : query + 1])
 
 
 def run(queries: Problems, search: Search, limits: Limits, keep: Keep, watch: Watcher) -> Answers:
     """Answer each query in turn, on this thread."""
+    search = planning.settled(search, queries.space.traits)
+    if search.algorithm in DEEPENING:
+        return deepening.answer(queries, search, limits, keep, watch)
     *earlier, (_, answers) = progress_of(queries, search, limits, keep, watch)
     if not keep.incumbents:
         return answers
@@ -54,12 +36,11 @@ def progress_of(
     queries: Problems, search: Search, limits: Limits, keep: Keep, watch: Watcher
 ) -> Iterator[tuple[int, Answers]]:
     """Yield each incumbent that is to be kept, with its query's number; and last the answers to all the queries."""
-    traits, outcomes = queries.space.traits, workspace.unshared_zeros(records.OUTCOME, len(queries))
-    search = planning.settled(search, traits)
+    traits, outcomes = queries.space.traits, unshared_zeros(records.OUTCOME, len(queries))
     if search.threshold:
         outcomes["threshold"] = _thresholds(queries, search, limits, lambda _, expanded: watch(0, expanded))
     words, block = queries.packed_starts.shape[1], planning.block_size(search, traits)
-    buffers = workspace.acquire(traits, words, block, limits.memory)
+    buffers = workspace.acquire(traits, words, block, planning.is_compact(search, traits), limits.memory)
 
     def answers(outcomes: Array) -> Answers:
         bench, end = buffers.bench, outcomes["path_at"][-1] + outcomes["path_size"][-1]
@@ -100,12 +81,12 @@ def _slices(
         open_list, bench = getattr(buffers, open_lists[spilled is not None]), _bench(buffers, search)
         arguments = space.rules, buffers.table, open_list, bench, plan, starts, goals, outcomes[:spilled]
         key = space.rules_type, type(buffers.table), type(open_list), type(bench.rounds), type(bench.refuters)
-        if key not in _kernels:
+        if key not in compiled.kernels:
             waited = time.perf_counter()
-            _kernels[key] = _load(arguments, lambda: watch(int(progress["query"]), 0))
+            compiled.load(key, best_first, arguments, lambda: watch(int(progress["query"]), 0))
             progress["began"] += time.perf_counter() - waited  # compiling is not searching
-        progress["pause_at"] = time.perf_counter() + SLICE_SECONDS
-        signal = _kernels[key](*arguments)
+        progress["pause_at"] = time.perf_counter() + compiled.SLICE_SECONDS
+        signal = compiled.kernels[key](*arguments)
         del arguments, open_list, bench  # or they would keep the old buffers alive as they grow
         if signal == signals.OK:
             if spilled is None:
@@ -142,24 +123,8 @@ def start_h(queries: Problems, search: Search, limits: Limits, watch: Watcher) -
 def _thresholds(queries: Problems, search: Search, limits: Limits, watch: Watcher) -> Array | float:
     assert search.threshold
     if search.threshold.is_told:
-        optimum = run(queries, Search("astar"), limits, Keep(), watch).outcomes["lower_bound"]
+        optimum = run(queries, Search(AUTOMATIC), limits, Keep(), watch).outcomes["lower_bound"]
         return np.where(optimum < math.inf, optimum, 0)
     if search.threshold.ratios:
         return search.threshold.at(start_h(queries, search, limits, watch))
     return search.threshold.cost
-
-
-def _load(arguments: tuple[Any, ...], watch: Callable[[], None]) -> Kernel:
-    """Load or compile on another thread: LLVM works for seconds without hearing Ctrl-C."""
-    pool = ThreadPoolExecutor(1)
-    future = pool.submit(cache.load, best_first, arguments)
-    pool.shutdown(wait=False)
-    with ProgressBar("Compiling, once for this domain") as bar:
-        return await_result(future, bar.update, watch)
-
-
-def await_result(future: Future[T], *meanwhile: Callable[[], None]) -> T:
-    while not future.done() and not wait([future], SLICE_SECONDS).done:
-        for call in meanwhile:
-            call()
-    return future.result()

@@ -8,7 +8,7 @@ from pbsnumba.domains.problem import Space, Traits
 from pbsnumba.kernels import orders, records
 from pbsnumba.kernels.bounds import SLACK
 from pbsnumba.kernels.jit import Array
-from pbsnumba.search.algorithms import ALL_SEARCHES, AUTOMATIC
+from pbsnumba.search.algorithms import ALL_SEARCHES, AUTOMATIC, DEEPENING
 from pbsnumba.search.limits import Limits
 from pbsnumba.search.settings import Keep, Search
 
@@ -20,8 +20,6 @@ PROOFS = {
     "assumed": records.ASSUMED,
 }
 
-LEAST_EXPANSION_COST = 0.6
-
 _HASHED_BLOCK = 16  # enough children in flight to hide the wait for memory
 _MAX_BUCKET_COST = 1024  # finding the next f scans up to this many empty rows
 _MAX_BUCKET_H = 2**16
@@ -31,14 +29,20 @@ def settled(search: Search, traits: Traits) -> Search:
     """Name the algorithm, if that was left to the space."""
     if search.algorithm != AUTOMATIC:
         return search
+    if search.epsilon <= 0 or search.epsilon < traits.optimal_below:
+        return search._replace(algorithm=traits.optimal_algorithm)
     # Chen and Sturtevant's orders expand the fewest nodes in most domains, and pwxd gains little past a weight of 2.
-    algorithm = "astar" if search.epsilon < traits.astar_below else "pwxd" if search.epsilon < 1 else "xdp"
-    return search._replace(algorithm=algorithm)
+    return search._replace(algorithm="pwxd" if search.epsilon < 1 else "xdp")
 
 
 def block_size(search: Search, traits: Traits) -> int:
     """Blocks hide the wait for hash slots, so a space that fits an array has none."""
     return 1 if traits.state_count else search.block or _HASHED_BLOCK
+
+
+def is_compact(search: Search, traits: Traits) -> bool:
+    """In the order of f, no g lies far above the optimal cost."""
+    return traits.is_compact and _order(search) == orders.BY_F
 
 
 def open_lists(search: Search, traits: Traits) -> tuple[str, str]:
@@ -53,11 +57,13 @@ def open_lists(search: Search, traits: Traits) -> tuple[str, str]:
     return "stacks" if traits.state_count and search.block is None and order == orders.BY_F else "buckets", general
 
 
-def expansion_cost(search: Search, traits: Traits) -> float:
+def expansion_cost(search: Search, space: Space) -> float:
     """Return about how long an expansion takes beside one on buckets, so that work can be compared without a clock."""
-    open_list = open_lists(search, traits)[0]
+    if search.algorithm in DEEPENING:
+        return 0.1 if space.rules.in_lanes() else 0.4
+    traits, open_list = space.traits, open_lists(search, space.traits)[0]
     if traits.state_count and _order(search) == orders.BY_F:
-        return LEAST_EXPANSION_COST
+        return 0.6
     return {"rounded": 0.7, "focal": 2.0}.get(open_list, 1.0)
 
 

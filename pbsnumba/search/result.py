@@ -15,7 +15,8 @@ import numpy as np
 from pbsnumba.kernels import records
 from pbsnumba.kernels.jit import Array
 from pbsnumba.search import planning
-from pbsnumba.search.driver import Answers
+from pbsnumba.search.algorithms import DEEPENING
+from pbsnumba.search.answers import Answers, Iteration
 from pbsnumba.search.settings import Search
 
 
@@ -64,7 +65,8 @@ class Result:
     start_h: float = field(repr=False)
     reopened: int = field(repr=False)
     block: int = field(repr=False)  # the most nodes expanded at a time
-    ties: str = field(repr=False)  # least-h or newest; a block of 1 with least-h is the textbook order
+    ties: str = field(repr=False)  # least-h, newest or first-move; a block of 1 is the textbook order unless newest
+    iterations: tuple[Iteration, ...] = field(repr=False)  # of iterative deepening: each one's bound and expansions
     search: Search = field(repr=False, compare=False)  # all the settings, with which it can be run again
 
 
@@ -84,11 +86,13 @@ def result_of(answers: Answers, index: int) -> Result:
         moves = tuple(answers.space.name_moves(answers.paths[0][at + 1 : at + size]))
         path = answers.space.unpack(answers.paths[1][at : at + size])
     verdict = _status(stop, cost < math.inf), cost, bound, _GUARANTEES[proof], _reason(stop, search)
-    ties = "newest" if planning.open_lists(search, answers.space.traits)[0] in ("stacks", "rounded") else "least-h"
-    settings = search.algorithm, search.epsilon
-    return Result(
-        *verdict, expanded, generated, seconds, moves, path, *settings, start_h, reopened, block, ties, search
-    )
+    if search.algorithm in DEEPENING:
+        ties, iterations = "first-move", answers.iterations[index]
+    else:
+        is_stacked = planning.open_lists(search, answers.space.traits)[0] in ("stacks", "rounded")
+        ties, iterations = "newest" if is_stacked else "least-h", ()
+    details: tuple[Any, ...] = search.algorithm, search.epsilon, start_h, reopened, block, ties, iterations, search
+    return Result(*verdict, expanded, generated, seconds, moves, path, *details)
 
 
 class Results(Sequence[Result]):

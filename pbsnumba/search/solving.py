@@ -7,7 +7,8 @@ from pbsnumba.errors import one_of
 from pbsnumba.progress import ProgressBar
 from pbsnumba.search import driver
 from pbsnumba.search.algorithms import ANYTIME, choose
-from pbsnumba.search.batch import run_batch
+from pbsnumba.search.answers import Answers
+from pbsnumba.search.batch import check_threads, run_batch
 from pbsnumba.search.limits import Limits, check_limits
 from pbsnumba.search.result import Result, Results, result_of
 from pbsnumba.search.settings import Keep, Search
@@ -27,15 +28,18 @@ def solve(
     memory_limit: float | str | None = None,
     expansion_limit: int | None = None,
     block: int | None = None,
+    threads: int | None = None,
 ) -> Result:
     """Solve a problem optimally or, given `epsilon`, certainly within 1 + epsilon of optimal.
 
     With no `algorithm`, one that suits the domain is used. `weight` is for awastar and arastar, and `bound`, the
     greatest cost wanted, for pts and bees. `time_limit` is in seconds, and `memory_limit` in bytes or a size such as
-    "2GB". `block=1` expands nodes in the textbook order.
+    "2GB". `block=1` expands nodes in the textbook order. A large depth-first search runs on `threads` threads, by
+    default one for each processor.
     """
     search = choose(algorithm, epsilon, block, weight=weight, bound=bound)
-    return run_one(check_problem(problem), search, check_limits(time_limit, memory_limit, expansion_limit))
+    limits = check_limits(time_limit, memory_limit, expansion_limit)._replace(threads=check_threads(threads))
+    return run_one(check_problem(problem), search, limits)
 
 
 def solve_many(
@@ -84,7 +88,7 @@ def improve(
     return (result_of(answers, 0) for _, answers in steps)
 
 
-def answer_one(problem: Problem, search: Search, limits: Limits, keep: Keep) -> driver.Answers:
+def answer_one(problem: Problem, search: Search, limits: Limits, keep: Keep) -> Answers:
     with ProgressBar("Expanding") as bar:
         return driver.run(problem.alone(), search, limits, keep, lambda _, expanded: bar.update(expanded))
 

@@ -1,9 +1,7 @@
-"""The buffers of one search at a time. They start small, double when a kernel asks, and serve the next search too."""
+"""The buffers of one best-first search at a time. They serve the next search too."""
 
 import contextlib
 import threading
-from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -23,17 +21,12 @@ from pbsnumba.kernels import (
     tables,
 )
 from pbsnumba.kernels.jit import Array
-from pbsnumba.search import machine
+from pbsnumba.search.buffers import FIRST_LENGTH, Buffers, machine_has, unshared_zeros
 
-_FIRST_LENGTH = 256
-_CACHE_LINE_BYTES = 128
-_SMALL_BYTES = 2**22  # taken without asking the machine
-_STEP_BYTES = 2**24  # copied between two looks at the clock and at Ctrl-C
 _IDLE_BYTES = 2**29  # kept for later searches, in all
 _IDLE_COUNT = 256
 _CARRIED_SHARE = 1 / 8  # of a memory limit, the most that buffers from earlier searches may take up
 
-# For each signal, the part of the workspace and the arrays in it that double together.
 _GROWTH = {
     signals.NEEDS_NODES: ("table", ("nodes", "states")),
     signals.NEEDS_SLOTS: ("table", ("slots",)),
@@ -57,32 +50,28 @@ _GROWTH = {
 
 _NO_RISKS = refuters.Risks(np.zeros(0), np.zeros(0), np.zeros(0), np.zeros(0), 0)  # a search brings its own
 
-_growth_lock = threading.Lock()
 _idle_lock = threading.Lock()
 _idle: list["Workspace"] = []
 
 
-def unshared_zeros(dtype: Any, length: int = _FIRST_LENGTH) -> Array:
-    """Return an array with margins: two threads that write to one cache line slow each other down."""
-    margin = _CACHE_LINE_BYTES // np.dtype(dtype).itemsize + 1
-    return np.zeros(length + 2 * margin, dtype)[margin:-margin]
+class Workspace(Buffers):
+    growth = _GROWTH
 
-
-class Workspace:
-    def __init__(self, words: int, dense_states: int, moves: int, children: int) -> None:
+    def __init__(self, words: int, dense_states: int, is_compact: bool, moves: int, children: int) -> None:
         new, state = unshared_zeros, np.dtype((np.int64, (words,)))
-        self.words, self.dense_states = words, dense_states
+        self.words, self.dense_states, self.is_compact = words, dense_states, is_compact
+        hashed, node = (tables.CompactTable, tables.COMPACT_NODE) if is_compact else (tables.HashTable, tables.NODE)
         self.table: tables.DenseTable | tables.HashTable = (
             tables.DenseTable(new(tables.NODE, dense_states), new(tables.DENSE_COUNTERS, 1))
             if dense_states
-            else tables.HashTable(new(tables.NODE), new(state), new("u4"), new(tables.HASH_COUNTERS, 1))
+            else hashed(new(node), new(state), new("u4"), new(tables.HASH_COUNTERS, 1))
         )
         self.buckets = buckets.Buckets(
             row_of=new("u4"),
             rows=new(buckets.ROW),
             ranking=new("u4"),
             heads=new("u4"),
-            filled=new("u8", _FIRST_LENGTH // 64),
+            filled=new("u8", FIRST_LENGTH // 64),
             links=new(buckets.LINK),
             counters=new(buckets.COUNTERS, 1),
         )
@@ -104,7 +93,7 @@ class Workspace:
             path_moves=new("u2"),
             path_states=new(state),
         )
-        self.nbytes = _bytes_in(tuple(vars(self).values()))
+        self.count_bytes()
 
     def reached(self, most: int) -> tuple[Array, Array]:
         """Return the states that the last search reached, or `most` of them spread evenly, and which are closed."""
@@ -117,59 +106,19 @@ class Workspace:
         states = numbers[:, None] if isinstance(table, tables.DenseTable) else table.states[numbers]
         return states, table.nodes["mark"][numbers] & tables.CLOSED != 0
 
-    def grow(self, signal: int, limit: float, goes_on: Callable[[], bool]) -> bool:
-        """Double the buffers that `signal` names. Return False if memory is short, or `goes_on` says to give up."""
-        part_name, names = _GROWTH[signal]
-        part = getattr(self, part_name)
-        extra = sum(getattr(part, name).nbytes for name in names)
-        # Paths are results, not working memory: a solution that has been found is not given up for the limit.
-        if signal != signals.NEEDS_PATH and self.nbytes + extra > limit:
-            return False
-        if len(getattr(part, names[0])) >= tables.NODE_LIMIT:
-            return False
-        # One thread at a time takes memory and touches it, so that the machine's count is true for the next.
-        with _growth_lock if extra > _SMALL_BYTES else contextlib.nullcontext():
-            if not _machine_has(extra):
-                return False
-            try:
-                grown = {name: _empty_double(getattr(part, name)) for name in names}
-            except MemoryError:
-                return False
-            if not all(_fill(grown[name], 0, getattr(part, name), goes_on) for name in names):
-                return False
-            setattr(self, part_name, part := part._replace(**grown))  # frees the old arrays before the rest is touched
-            self.nbytes += extra
-            return all(_fill(array, array.nbytes // 2, None, goes_on) for array in grown.values())
-
-
-def _bytes_in(part: object) -> int:
-    return sum(map(_bytes_in, part)) if isinstance(part, tuple) else getattr(part, "nbytes", 0)
-
-
-def _empty_double(array: Array) -> Array:
-    return np.zeros((2 * len(array), *array.shape[1:]), array.dtype)
-
-
-def _fill(target: Array, first: int, source: Array | None, goes_on: Callable[[], bool]) -> bool:
-    """Copy `source`, or else zeros, into half of `target` from byte `first`, in steps."""
-    raw, end = target.reshape(-1).view(np.uint8), first + target.nbytes // 2
-    for start in range(first, end, _STEP_BYTES):
-        if start > first and not goes_on():
-            return False
-        step = slice(start, min(start + _STEP_BYTES, end))
-        raw[step] = 0 if source is None else source.reshape(-1).view(np.uint8)[step]
-    return True
+    def machine_has(self, extra: int) -> bool:
+        return _machine_has(extra)
 
 
 def _machine_has(extra: int) -> bool:
-    if extra <= _SMALL_BYTES or extra <= machine.spare_memory():
-        return True
-    with _idle_lock:
-        _idle.clear()
-    return extra <= machine.spare_memory()
+    if not machine_has(extra):
+        with _idle_lock:
+            _idle.clear()
+        return machine_has(extra)
+    return True
 
 
-def acquire(traits: Traits, words: int, block: int, limit: float) -> Workspace:
+def acquire(traits: Traits, words: int, block: int, is_compact: bool, limit: float) -> Workspace:
     """Return an idle workspace that suits, or a new one. The table is dense if the space and the memory allow."""
     dense_bytes = traits.state_count * tables.NODE.itemsize
     dense_states = traits.state_count if dense_bytes <= limit / 2 else 0
@@ -177,7 +126,7 @@ def acquire(traits: Traits, words: int, block: int, limit: float) -> Workspace:
 
     def suits(idle: Workspace) -> bool:
         return (
-            idle.words == words
+            (idle.words, idle.is_compact) == (words, is_compact)
             and (idle.dense_states >= dense_states > 0 or idle.dense_states == dense_states)
             and len(idle.bench.moves) >= traits.max_moves
             and len(idle.bench.children) >= children
@@ -193,8 +142,8 @@ def acquire(traits: Traits, words: int, block: int, limit: float) -> Workspace:
         return reused
     if dense_states and _machine_has(dense_bytes):
         with contextlib.suppress(MemoryError):
-            return Workspace(words, dense_states, traits.max_moves, children)
-    return Workspace(words, 0, traits.max_moves, children)
+            return Workspace(words, dense_states, False, traits.max_moves, children)
+    return Workspace(words, 0, is_compact, traits.max_moves, children)
 
 
 def release(workspace: Workspace) -> None:

@@ -43,9 +43,6 @@ def generate(
 
 def _rooms_and_corridors(random: np.random.Generator, width: int, height: int) -> Array:
     """Put a room in each plot, and join neighbouring rooms by a random spanning tree and a few loops."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import minimum_spanning_tree
-
     free = np.zeros((height, width), bool)
     xs, ys = (np.linspace(0, side, max(side // _PLOT, min(side // 4, 3), 1) + 1, dtype=int) for side in (width, height))
     centres = []
@@ -54,11 +51,9 @@ def _rooms_and_corridors(random: np.random.Generator, width: int, height: int) -
             (x0, x1), (y0, y1) = _span(random, left, right), _span(random, top, bottom)
             free[y0:y1, x0:x1] = True
             centres.append((random.integers(x0, x1), random.integers(y0, y1)))
-    rooms = np.arange(len(centres)).reshape(len(ys) - 1, len(xs) - 1)
-    one, other = np.r_[rooms[:, :-1].flat, rooms[:-1].flat], np.r_[rooms[:, 1:].flat, rooms[1:].flat]
-    tree = minimum_spanning_tree(coo_array((1 + random.random(len(one)), (one, other)), (rooms.size,) * 2)).tocoo()
+    one, other, tree = maps.random_tree(random, (len(ys) - 1, len(xs) - 1))
     loops = random.random(len(one)) < _LOOP_SHARE
-    for first, second in zip([*tree.row, *one[loops]], [*tree.col, *other[loops]], strict=True):
+    for first, second in zip([*tree[0], *one[loops]], [*tree[1], *other[loops]], strict=True):
         (x0, y0), (x1, y1) = centres[first], centres[second]
         free[y0 : y0 + 2, min(x0, x1) : max(x0, x1) + 1] = True
         free[min(y0, y1) : max(y0, y1) + 1, x1 : x1 + 2] = True

@@ -44,7 +44,7 @@ class Grid(Space):
             max_whole_cost=max_whole_cost(entered) if connectivity == 4 else math.inf,
             max_h=least * (self.width + self.height),
             usual_cost=float(np.median(entered[:: len(entered) // 1000 + 1])),
-            astar_below=0.75,
+            optimal_below=0.75,
             state_count=terrain.size,
             stride=self.width,
         )

@@ -1,0 +1,202 @@
+"""Tile problems from plain values, and random ones."""
+
+import math
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pbsnumba.domains import maps
+from pbsnumba.domains.pattern_database import database
+from pbsnumba.domains.problem import Kind, Problem, Space, Traits, max_whole_cost, numbers
+from pbsnumba.domains.text import is_number
+from pbsnumba.domains.tiles import conflicts, patterns
+from pbsnumba.domains.tiles.rules import UNREACHABLE, NibbleRules, TileRules, UnitNibbleRules
+from pbsnumba.errors import InputError, one_of, whole_number
+from pbsnumba.kernels.jit import Array
+
+MAX_SIDE = 5
+COSTS: dict[str, Any] = {"unit": np.ones_like, "heavy": np.positive, "sqrt": np.sqrt, "inverse": np.reciprocal}
+HEURISTICS = ("manhattan", "linear-conflict", "pdb")
+
+Size = int | tuple[int, int]
+
+_MOVE_NAMES = np.array(list(maps.STEPS)[:4], object)
+_FEW_CELLS = 10  # A* holds every state of such a board with ease, and IDA* meets each one many times
+_NO_DATABASE = np.frombuffer(b"", np.uint8)  # read-only, as a mapped one is
+
+
+class Board(Space):
+    domain = "tiles"
+    has_cycles = False  # none is free, and a start that cannot reach the goal is known at once
+
+    def __init__(self, width: int, goal: tuple[int, ...], cost: str, heuristic: str) -> None:
+        count = len(goal)
+        self.width, self.height, self.goal, self.cost, self.heuristic = (
+            width,
+            count // width,
+            np.array(goal),
+            cost,
+            heuristic,
+        )
+        self.bits = 4 if count <= 16 else 5
+        word, slot = np.divmod(np.arange(count + (count > 16)), 64 // self.bits)
+        self.fields, self.homes = np.column_stack([word, slot * self.bits]), np.argsort(goal)
+        self.places = maps.points(np.arange(count), width)
+        exits = maps.exits(np.ones((self.height, width), np.uint8), 4)
+        costs = COSTS[cost](np.arange(max(count, 16), dtype=float).clip(1))  # lanes also try moves that are not legal
+        if count <= 16 and heuristic == "manhattan":
+            tables = (int(self.pack(each)[0]) for each in (exits, *self.places.T, *self.places[self.homes].T))
+            self.rules = (UnitNibbleRules if cost == "unit" else NibbleRules)._make([*tables, width, count, costs])
+        else:
+            self.rules = self._general_rules(exits, costs)
+        used = costs[1:count]
+        self.traits = Traits(
+            max_moves=4,
+            consistent=heuristic != "pdb",
+            max_whole_cost=max_whole_cost(used),
+            max_h=used.sum() * (self.width + self.height + 2 * (heuristic != "manhattan") + 4 * (heuristic == "pdb")),
+            usual_cost=float(np.median(used)),
+            least_cost=float(used.min()),
+            optimal_algorithm="astar" if count <= _FEW_CELLS else "idastar" if cost == "unit" else "idastar-im",
+            optimal_below=0.1 if count > _FEW_CELLS and heuristic != "pdb" else 0.0,
+            is_compact=count <= 16 and max_whole_cost(used) < math.inf,
+        )
+        self.packed_goal = self.pack(self.goal)
+
+    def _general_rules(self, exits: Array, costs: Array) -> TileRules:
+        count, blank_home = len(self.goal), int(self.homes[0])
+        steps = np.arange(count)[:, None] + maps.offsets(self.width)[:4]
+        neighbours = np.where(exits[:, None] >> np.arange(4) & 1, steps, -1)
+        groups = patterns.partition(self.width, self.height, blank_home) if self.heuristic == "pdb" else []
+        databases = [database(patterns.recipe(neighbours, self.width, homes, blank_home)) for homes in groups]
+        members = np.zeros((len(groups), count), np.int64)
+        for row, homes in zip(members, groups, strict=True):
+            row[: len(homes) + 1] = len(homes), *self.goal[homes]
+        mirror: Array = self.places @ (self.width, 1)
+        if not (groups and self.cost == "unit" and self.width == self.height and mirror[blank_home] == blank_home):
+            mirror = mirror[:0]
+        homes_at = self.places[self.homes]
+        lined = self.goal.reshape(-1, self.width) if self.heuristic == "linear-conflict" else np.zeros((0, 0), int)
+        return TileRules(
+            self.fields[:, 0].astype(np.uint64),
+            self.fields[:, 1].copy(),
+            (1 << self.bits) - 1,
+            neighbours,
+            abs(homes_at[:, None] - self.places).sum(axis=2) * (np.arange(count) > 0)[:, None],
+            self.homes,
+            costs,
+            np.column_stack([self.width + homes_at[:, 1], homes_at[:, 0]]),
+            conflicts.tabulate(lined, costs),
+            tuple([*databases, *[_NO_DATABASE] * 4][:4]),  # type: ignore[arg-type]
+            members,
+            mirror,
+            self.goal[mirror[self.homes]] if len(mirror) else mirror,
+        )
+
+    @property
+    def kind(self) -> Kind:
+        sizes = {"size": f"{self.width}x{self.height}", "goal": " ".join(map(str, self.goal))}
+        return {**sizes, "heuristic": self.heuristic, "cost": self.cost}
+
+    def pack(self, board: Array) -> Array:
+        """Fields that no cell uses hold ones, so that the blank's is the only 0."""
+        board = np.r_[board, board.argmin()][: len(self.fields)]
+        words = np.full(self.fields[-1, 0] + 1, -1)
+        np.bitwise_xor.at(
+            words, self.fields[:, 0], (board.astype(np.int64) ^ (1 << self.bits) - 1) << self.fields[:, 1]
+        )
+        return words
+
+    def unpack(self, states: Array) -> Array:
+        return (states[:, self.fields[:, 0]] >> self.fields[:, 1] & (1 << self.bits) - 1)[:, : len(self.goal)]
+
+    def name_moves(self, moves: Array) -> list[Any]:
+        return _MOVE_NAMES[moves].tolist()
+
+    def text(self, start: Array, goal: Array) -> str:
+        rows = [(self.width, self.height), self.unpack(start[None])[0], self.goal]
+        return "".join(f"{' '.join(map(str, row))}\n" for row in rows)
+
+    def is_solvable(self, board: Array) -> bool:
+        """A move swaps two cells and takes the blank one step, so the two parities change together."""
+        homes = self.homes[board]
+        inversions = np.triu(homes[:, None] > homes).sum()
+        return bool((inversions + abs(self.places[board.argmin()] - self.places[self.homes[0]]).sum()) % 2 == 0)
+
+    def problem(self, board: Array) -> Problem:
+        goal = self.packed_goal if self.is_solvable(board) else np.full_like(self.packed_goal, UNREACHABLE)
+        return Problem(self, self.pack(board), goal)
+
+
+_board = lru_cache(256)(Board)
+
+
+def check_size(size: Size) -> tuple[int, int]:
+    width, height = size if isinstance(size, tuple | list) and len(size) == 2 else (size, size)
+    return whole_number("the board's width", width, 2, MAX_SIDE), whole_number("its height", height, 2, MAX_SIDE)
+
+
+def board_of(width: int, height: int, goal: ArrayLike | None, cost: str, heuristic: str) -> Board:
+    one_of("cost", cost, COSTS)
+    one_of("heuristic", heuristic, HEURISTICS)
+    if isinstance(goal, str):  # from the command line
+        if not all(map(is_number, words := goal.replace(",", " ").split())):
+            raise InputError(f"the goal must be a list of tiles, not {goal[:60]!r}")
+        goal = list(map(float, words))
+    tiles = np.arange(width * height) if goal is None else _checked("the goal", goal, (width, height))[0]
+    return _board(width, tuple(tiles.tolist()), cost, heuristic)
+
+
+def _checked(name: str, values: ArrayLike, size: Size | None) -> tuple[Array, int, int]:
+    """Return a board's tiles, row by row, with its width and height."""
+    board = numbers(name, values, (1, 2), whole=True)
+    if size is None and board.ndim == 1 and math.isqrt(board.size) ** 2 != board.size:
+        raise InputError(f"{name} has {board.size} tiles, which make no square; give its size as (width, height)")
+    width, height = check_size(size or (math.isqrt(board.size) if board.ndim == 1 else board.shape[::-1]))
+    if board.shape not in ((width * height,), (height, width)):
+        raise InputError(
+            f"{name} has {' × '.join(map(str, board.shape[::-1]))} tiles, but the size is {width} × {height}"
+        )
+    seen = set()
+    for tile in board.ravel().tolist():
+        if tile in seen:
+            raise InputError(f"tile {tile} is repeated in {name}")
+        if not 0 <= tile < board.size:
+            raise InputError(
+                f"tile {tile} is out of range: {name} must hold 1 to {board.size - 1}, and 0 for the blank"
+            )
+        seen.add(tile)
+    return board.ravel(), width, height
+
+
+def tiles(
+    board: ArrayLike,
+    goal: ArrayLike | None = None,
+    *,
+    size: Size | None = None,
+    cost: str = "unit",
+    heuristic: str = "manhattan",
+) -> Problem:
+    """Return a sliding-tile problem. A board is its rows, or its tiles row by row; 0 is the blank.
+
+    The goal is 0, 1, 2, … unless it is given. A flat board is square unless `size` gives its (width, height).
+    """
+    start, width, height = _checked("the board", board, size)
+    return board_of(width, height, goal, cost, heuristic).problem(start)
+
+
+def generate(
+    random: np.random.Generator,
+    *,
+    size: Size = 4,
+    goal: ArrayLike | None = None,
+    cost: str = "unit",
+    heuristic: str = "manhattan",
+) -> Iterator[Problem]:
+    space = board_of(*check_size(size), goal, cost, heuristic)
+    while True:
+        if space.is_solvable(board := random.permutation(len(space.goal))):
+            yield space.problem(board)

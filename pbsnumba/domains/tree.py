@@ -1,0 +1,112 @@
+"""The uniform tree of the IDA*-IM paper (Burns and Ruml): three children a node, at costs 1, 20 and 100, and h = 0."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pbsnumba.domains.problem import Kind, Problem, Space, Traits, numbers
+from pbsnumba.domains.text import filled_lines, rows_of_numbers
+from pbsnumba.errors import InputError, whole_number
+from pbsnumba.kernels.contract import rules
+from pbsnumba.kernels.jit import Array, inlined
+
+MAX_DEPTH = 30  # two bits an edge fill a word
+EDGES = (1, 20, 100)
+SUFFIXES = (".in", ".txt", ".csv")
+
+_ROOT = 1
+_DEEP = 2**62  # from here on, a node is too deep to be a goal
+
+
+@inlined
+def _child(node: int, move: int) -> int:
+    """A node is its moves, two bits each, after a leading 1. One that is too deep for that has a digest of them."""
+    digest = (node ^ node << 7 ^ node >> 9 ^ move) & (_DEEP - 1)
+    return node << 2 | move if node < _DEEP >> 2 else _DEEP | digest
+
+
+@rules
+class TreeRules(NamedTuple):
+    depth: int
+
+    def words(self, count: int) -> int:
+        return 1
+
+    def in_lanes(self) -> bool:
+        return True
+
+    def degree(self, state: Array) -> int:
+        return len(EDGES)
+
+    def allows(self, state: Array, last: int, move: int) -> bool:
+        return True
+
+    def cost(self, state: Array, move: int) -> float:
+        return float(EDGES[move])
+
+    def apply(self, state: Array, move: int, child: Array) -> None:
+        child[0] = _child(state[0], move)
+
+    def is_goal(self, state: Array, goal: Array) -> bool:
+        return state[0] == goal[0]
+
+    def heuristic(self, state: Array, goal: Array) -> float:
+        return 0.0
+
+
+class Tree(Space):
+    domain = "tree"
+    has_cycles = False
+    traits = Traits(
+        3, consistent=True, max_whole_cost=max(EDGES), max_h=0, optimal_below=math.inf, optimal_algorithm="idastar-im"
+    )
+
+    def __init__(self, depth: int) -> None:
+        self.rules = TreeRules(depth)
+
+    @property
+    def kind(self) -> Kind:
+        return {"depth": self.rules.depth, "heuristic": "zero", "cost": "edge"}
+
+    def unpack(self, states: Array) -> Array:
+        """Return each node's depth."""
+        return np.array([[node.bit_length() // 2] for node in states[:, 0].tolist()])
+
+    def name_moves(self, moves: Array) -> list[Any]:
+        return np.array(EDGES)[moves].tolist()
+
+    def text(self, start: Array, goal: Array) -> str:
+        return " ".join(map(str, self.name_moves(goal[0] >> 2 * np.arange(self.rules.depth)[::-1] & 3))) + "\n"
+
+
+_TREES = [Tree(depth) for depth in range(MAX_DEPTH + 1)]
+
+
+def tree(edges: ArrayLike) -> Problem:
+    """Return the problem of finding the node that lies along edges of these costs."""
+    costs, goal = numbers("the edges", edges, 1, whole=True).tolist(), _ROOT
+    depth = whole_number("the goal's depth", len(costs), 1, MAX_DEPTH)
+    for cost in costs:
+        if cost not in EDGES:
+            raise InputError(f"an edge costs 1, 20 or 100, not {cost}")
+        goal = _child(goal, EDGES.index(cost))
+    return Problem(_TREES[depth], np.array([_ROOT]), np.array([goal]))
+
+
+def generate(random: np.random.Generator, *, depth: int = 19) -> Iterator[Problem]:
+    depth = whole_number("depth", depth, 1, MAX_DEPTH)
+    while True:
+        yield tree(random.choice(EDGES[:2], depth))
+
+
+def read(paths: list[Path]) -> Iterator[Problem]:
+    for path in paths:
+        rows = rows_of_numbers(filled_lines(path), {"edges", "path"})
+        for line, edges in rows:
+            with line:
+                yield replace(tree(edges), name=path.name if len(rows) == 1 else f"{path.name}:{line.number}")

@@ -1,0 +1,95 @@
+"""The incremental model, trained off line: how large a depth-first search will be."""
+
+import math
+from collections.abc import Generator, Iterable, Sequence
+from functools import partial
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pbsnumba.domains.problem import Problem, check_problem, check_problems, numbers
+from pbsnumba.errors import InputError, real_number
+from pbsnumba.guarantees.population import Population
+from pbsnumba.kernels.jit import Array
+from pbsnumba.progress import ProgressBar
+from pbsnumba.search import policies
+from pbsnumba.search.deepening import descend
+from pbsnumba.search.incremental import Experience
+from pbsnumba.search.limits import Limits, check_limits
+from pbsnumba.search.passes import Pass
+from pbsnumba.search.settings import Search
+from pbsnumba.search.solving import run_many
+
+_MOST_ROWS = 2**21  # of the census; past that, each problem's are thinned
+_QUICK = Search("xdp", 0.5), Limits(expansions=10**6)
+
+
+class IncrementalModel:
+    """Learn how f changes from a node to its children, from up to `expansion_limit` expansions on each problem."""
+
+    def __init__(self, problems: Iterable[Problem], *, expansion_limit: int = 1_000_000) -> None:
+        training, limits = check_problems(problems), check_limits(None, None, expansion_limit)
+        self.population, self.trained_on, self._experience = Population.of(training), len(training), Experience()
+        with ProgressBar("Learning", len(training)) as bar:
+            for number, problem in enumerate(training):
+                own = Experience()
+                _descend(problem, partial(policies.idastar_im, experience=own), limits)
+                if own.rows:
+                    self._experience.add(_thinned(np.concatenate(own.rows), _MOST_ROWS // len(training)))
+                bar.update(number + 1)
+        if not self._experience.rows:
+            raise InputError("there is nothing to learn from: no problem's first pass ended within the limit, unsolved")
+
+    def predict(self, problem: Problem, bound: float) -> float:
+        """Return the expected expansions of one whole depth-first pass under a bound on f."""
+        self.population.check([check_problem(problem)])
+        bound, is_whole = real_number("bound", bound, 0, math.inf, "[)"), problem.space.traits.max_whole_cost < math.inf
+        root = _root_rows(problem)
+        return (
+            self._experience.expansions(root, math.floor(bound) if is_whole else bound, is_whole) if len(root) else 0.0
+        )
+
+    def rank(self, problems: Iterable[Problem], bounds: ArrayLike | None = None) -> Array:
+        """Return the problems' indices, the easiest first, by their predicted expansions under their optimal costs.
+
+        `bounds` gives those costs, or guesses at them. By default each is the cost of a quick weighted search.
+        """
+        tested = check_problems(problems)
+        self.population.check(tested)
+        costs = _guess_costs(tested) if bounds is None else numbers("bounds", bounds, 1)
+        if len(costs) != len(tested):
+            raise InputError(f"there are {len(tested):,} problems but {len(costs):,} bounds")
+        sizes = [
+            self.predict(problem, cost) if cost != math.inf else 0 for problem, cost in zip(tested, costs, strict=True)
+        ]
+        return np.argsort(sizes, kind="stable")
+
+    def __repr__(self) -> str:
+        return f"<incremental model of {self.trained_on:,} problems: {self.population.describe()}>"
+
+
+def _descend(problem: Problem, policy: policies.Policy, limits: Limits) -> Pass | None:
+    return descend(problem.space, problem.packed_start, problem.packed_goal, policy, None, limits, lambda _: None).last
+
+
+def _root_rows(problem: Problem) -> Array:
+    """Return the census of the start, which is empty if that is a goal or a dead end."""
+    last = _descend(problem, _one_pass, Limits(expansions=1))
+    return last.samples[0] if last and last.samples else np.zeros(0)
+
+
+def _one_pass(start_h: float, is_whole: bool) -> Generator[policies.Wish, Pass, None]:
+    yield policies.Wish(start_h, stride=1)
+
+
+def _thinned(rows: Array, most: int) -> Array:
+    """Keep one expansion in so many, with its children."""
+    step = len(rows) // max(most, 1) + 1
+    kept = rows[(np.cumsum(rows["child_type"] < 0) - 1) % step == 0]
+    kept["weight"] *= step
+    return kept
+
+
+def _guess_costs(problems: Sequence[Problem]) -> Array:
+    results = run_many(problems, *_QUICK, None, False, "Guessing costs")
+    return np.where(results.status == "solved", results.cost, results.lower_bound)

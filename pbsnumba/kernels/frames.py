@@ -1,0 +1,171 @@
+"""The stack of a depth-first search, and the two ways to lay a block's children on it.
+
+Both return the new top of the stack, the number of children generated, and the least f that was over the bound. To
+find that in vector instructions, an f is turned into its excess: its bits, less those of the first cost over the bound.
+One that is within the bound is then negative or, unsigned, huge.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from pbsnumba.kernels.contract import ILLEGAL, LANE_MOVES, NO_MOVE, Rules
+from pbsnumba.kernels.jit import (
+    Array,
+    bits_of,
+    float_of,
+    inlined,
+    inlined_methods,
+    lowest_bit,
+    scratch,
+    signed,
+    store_word,
+)
+from pbsnumba.kernels.tables import copy_state
+
+LEVEL = np.dtype([("next", "i8"), ("end", "i8"), ("expanded", "i8")])
+LANE_BLOCK = 256
+LANE_CELLS = LANE_MOVES * LANE_BLOCK
+
+_MASK_BITS = 62
+_EACH_FIELD = 0x0001_0001_0001_0001
+# For each set of moves: where their children lie among the lanes, as four 16-bit fields, and how many they are.
+_MOVES_IN = [[move for move in range(LANE_MOVES) if mask >> move & 1] for mask in range(1 << LANE_MOVES)]
+_CELLS = np.array([sum(move * LANE_BLOCK << 16 * at for at, move in enumerate(moves)) for moves in _MOVES_IN])
+_COUNTS = np.array([len(moves) for moves in _MOVES_IN])
+
+
+@inlined_methods
+class Frames(NamedTuple):
+    states: Array  # end to end
+    g: Array
+    h: Array
+    links: Array  # a node's parent, above the 16 bits of the move from it
+    levels: Array  # by depth, the nodes that are left of its topmost block of children
+    path_moves: Array
+    path_states: Array
+    moves: Array
+    samples: Array
+
+    def load(self, node: np.uint64, state: Array) -> None:
+        for word in range(len(state)):
+            state[word] = self.states[node * np.uint64(len(state)) + np.uint64(word)]
+
+    def last(self, node: np.uint64) -> int:
+        return self.links[node] & 0xFFFF
+
+    def parent(self, node: np.uint64) -> np.uint64:
+        return np.uint64(self.links[node] >> 16)
+
+    def note(self, node: np.uint64, g: float, h: float, parent: int, move: int) -> None:
+        self.g[node], self.h[node], self.links[node] = g, h, parent << 16 | move
+
+
+@inlined
+def expand_one_by_one(
+    rules: Rules, frames: Frames, task: np.void, goal: Array, first: int, count: int, top: int, bound: float
+) -> tuple[int, int, float]:
+    words, end, generated, least = len(goal), top, 0, math.inf
+    for place in range(first, first + count):
+        node, state = np.uint64(place), frames.states[np.uint64(place * words) :][:words]
+        g, h, last = frames.g[node], frames.h[node], frames.last(node)
+        tries = rules.candidates(state, last, frames.moves)
+        for base in range(0, tries, _MASK_BITS):
+            wanted = (1 << min(tries - base, _MASK_BITS)) - 1
+            if rules.defers():
+                wanted, legal, nearest = _screen(
+                    rules, state, goal, g, h, last, base, min(tries - base, _MASK_BITS), bound
+                )
+                generated, least = generated + legal, min(least, nearest)
+            while wanted:
+                move, wanted = (
+                    rules.candidate(state, last, frames.moves, base + lowest_bit(wanted)),
+                    wanted & (wanted - 1),
+                )
+                if move == ILLEGAL:
+                    continue
+                generated, child = generated + (not rules.defers()), frames.states[np.uint64(end * words) :][:words]
+                copy_state(state, child, words)
+                rules.apply(state, move, child)
+                child_g, child_h = g + rules.cost(state, move), rules.child_heuristic(state, h, move, child, goal)
+                if child_g + child_h > bound:
+                    least = min(least, child_g + child_h)
+                elif not (task["checks_cycles"] and _is_on_path(frames, node, child)):
+                    frames.note(np.uint64(end), child_g, child_h, place, move)
+                    end += 1
+    return end, generated, least
+
+
+@inlined
+def _screen(
+    rules: Rules, state: Array, goal: Array, g: float, h: float, last: int, base: int, count: int, bound: float
+) -> tuple[int, int, float]:
+    """Find some children's f before any is built, in vector instructions. Return a bit for each within the bound."""
+    over, wanted, legal = bits_of(bound) + 1, 0, 0
+    least = np.uint64(bits_of(math.inf) - over)
+    for bit in range(count):
+        move = signed(np.uint32(base) + np.uint64(bit))
+        f = g + rules.cost(state, move) + rules.child_heuristic(state, h, move, state, goal)
+        is_legal = rules.allows(state, last, move)
+        excess = bits_of(f if is_legal else math.inf) - over
+        wanted, legal, least = wanted | signed(excess < 0) << bit, legal + is_legal, min(least, np.uint64(excess))
+    return wanted, legal, float_of(signed(least) + over)
+
+
+@inlined
+def _is_on_path(frames: Frames, node: np.uint64, state: Array) -> bool:
+    while True:
+        difference = 0
+        for word in range(len(state)):
+            difference |= frames.states[signed(node) * len(state) + word] ^ state[word]
+        if difference == 0 or frames.last(node) == NO_MOVE:
+            return difference == 0
+        node = frames.parent(node)
+
+
+@inlined
+def expand_in_lanes(
+    rules: Rules, frames: Frames, goal: Array, first: int, count: int, top: int, bound: float
+) -> tuple[int, int, float]:
+    """Make every move on every node, legal or not, in vector instructions; then gather the children that count.
+
+    Nothing here branches on a state.
+    """
+    lane_states, lane_g, lane_h = scratch(LANE_CELLS), scratch(LANE_CELLS), scratch(LANE_CELLS)
+    masks, excesses, cells = scratch(LANE_BLOCK), scratch(LANE_BLOCK), scratch(LANE_CELLS).view(np.uint16)
+    state, child, over = scratch(1), scratch(1), bits_of(bound) + 1
+    generated = 0
+    for lane in range(count):
+        node, mask, nearest = np.uint64(first + lane), 0, np.uint64(2**63)
+        state[0], g, h, last = frames.states[node], frames.g[node], frames.h[node], frames.last(node)
+        for move in range(rules.candidates(state, last, frames.moves)):
+            is_legal = signed(rules.allows(state, last, move))
+            child[0] = state[0]
+            rules.apply(state, move, child)
+            child_g, child_h = g + rules.cost(state, move), rules.child_heuristic(state, h, move, child, goal)
+            excess, cell = bits_of(child_g + child_h) - over, np.uint64(move * LANE_BLOCK + lane)
+            lane_states[cell], lane_g[cell], lane_h[cell] = child[0], bits_of(child_g), bits_of(child_h)
+            nearest = min(nearest, np.uint64(excess | (is_legal - 1)))
+            mask |= (signed(excess < 0) & is_legal) << move
+            generated += is_legal
+        masks[np.uint64(lane)], excesses[np.uint64(lane)] = mask, nearest
+    least = np.uint64(bits_of(math.inf) - over)
+    for lane in range(count):  # in the loop above, this would keep it from being vectorised
+        least = min(least, np.uint64(excesses[np.uint64(lane)]))
+    kept = 0
+    for lane in range(count):
+        moves = np.uint64(masks[np.uint64(lane)])
+        store_word(cells, kept, _CELLS[moves] + lane * _EACH_FIELD)
+        kept += _COUNTS[moves]
+    for number in range(kept):
+        cell, node = np.uint64(cells[np.uint64(number)]), np.uint64(top + number)
+        frames.states[node], frames.g[node], frames.h[node] = (
+            lane_states[cell],
+            float_of(lane_g[cell]),
+            float_of(lane_h[cell]),
+        )
+        frames.links[node] = (first + signed(cell % np.uint64(LANE_BLOCK))) << 16 | signed(
+            cell // np.uint64(LANE_BLOCK)
+        )
+    return top + kept, generated, float_of(signed(least) + over)

@@ -1,0 +1,32 @@
+"""What comes back from a kernel's driver, before it is dressed as results."""
+
+from typing import NamedTuple
+
+from pbsnumba.domains.problem import Space
+from pbsnumba.kernels.jit import Array
+from pbsnumba.search.settings import Search
+
+
+class Iteration(NamedTuple):
+    """One pass of an iterative-deepening search."""
+
+    bound: float
+    expanded: int
+
+
+class Answers(NamedTuple):
+    """The outcomes of some queries in one space, and whatever else was to be kept."""
+
+    space: Space
+    search: Search
+    outcomes: Array
+    paths: tuple[Array, Array] | None = None  # the moves and the states, end to end
+    incumbents: tuple[Array, ...] = ()  # outcomes, for each query
+    nodes: tuple[Array, Array] | None = None  # states, and whether each is closed
+    iterations: tuple[tuple[Iteration, ...], ...] = ()  # for each query
+
+    def only(self, query: int) -> "Answers":
+        one = slice(query, query + 1)
+        return self._replace(
+            outcomes=self.outcomes[one], incumbents=self.incumbents[one], iterations=self.iterations[one]
+        )

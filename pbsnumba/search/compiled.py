@@ -1,0 +1,37 @@
+"""Getting a kernel's machine code, and waiting for other threads, with an ear for Ctrl-C."""
+
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from typing import Any, TypeVar
+
+from pbsnumba.kernels import cache
+from pbsnumba.kernels.jit import Kernel
+from pbsnumba.progress import ProgressBar
+
+SLICE_SECONDS = 0.02
+
+T = TypeVar("T")
+Watcher = Callable[[int, int], None]  # is told the queries done and the current one's expansions; raises to cancel
+
+kernels: dict[object, Kernel] = {}
+
+
+def load(key: object, function: Callable[..., int], arguments: tuple[Any, ...], watch: Callable[[], None]) -> Kernel:
+    """Return the kernel for arguments of these types, which `key` must tell from all others.
+
+    It is loaded or compiled on another thread: LLVM works for seconds without hearing Ctrl-C.
+    """
+    if key not in kernels:
+        pool = ThreadPoolExecutor(1)
+        future = pool.submit(cache.load, function, arguments)
+        pool.shutdown(wait=False)
+        with ProgressBar("Compiling, once for this domain") as bar:
+            kernels[key] = await_result(future, bar.update, watch)
+    return kernels[key]
+
+
+def await_result(future: Future[T], *meanwhile: Callable[[], None]) -> T:
+    while not future.done() and not wait([future], SLICE_SECONDS).done:
+        for call in meanwhile:
+            call()
+    return future.result()

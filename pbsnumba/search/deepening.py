@@ -1,0 +1,121 @@
+"""Iterative deepening: passes under ever higher bounds, until one proves a solution optimal."""
+
+import math
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from pbsnumba.domains.problem import Problems, Space
+from pbsnumba.kernels import records
+from pbsnumba.kernels.bounds import SLACK, within
+from pbsnumba.kernels.depth_first import Task
+from pbsnumba.kernels.frames import LANE_BLOCK
+from pbsnumba.kernels.jit import Array
+from pbsnumba.search.answers import Answers, Iteration
+from pbsnumba.search.compiled import Watcher
+from pbsnumba.search.incremental import simulator
+from pbsnumba.search.limits import Limits
+from pbsnumba.search.passes import Pass, Passes
+from pbsnumba.search.policies import POLICIES, Policy
+from pbsnumba.search.settings import Keep, Search
+
+_CHILDREN_PER_BLOCK = 2048  # at most; they should stay in the cache
+
+
+class Descent(NamedTuple):
+    outcome: dict[str, float]  # fields of `records.OUTCOME`
+    path: tuple[Array, Array] | None
+    iterations: tuple[Iteration, ...]
+    last: Pass | None
+
+
+def answer(queries: Problems, search: Search, limits: Limits, keep: Keep, watch: Watcher) -> Answers:
+    starts, outcomes = queries.packed_starts, np.zeros(len(queries), records.OUTCOME)
+    if search.algorithm == "idastar-im":
+        simulator()  # compiling is not searching
+    iterations, paths, end = [], [(np.zeros(0, np.uint16), starts[:0])], 0
+    for query, ends in enumerate(zip(starts, queries.packed_goals, strict=True)):
+        found = descend(queries.space, *ends, POLICIES[search.algorithm], search.block, limits, partial(watch, query))
+        size = len(found.path[0]) if found.path and keep.paths else 0
+        outcomes[query] = tuple(
+            (found.outcome | {"path_at": end, "path_size": size}).get(name, 0) for name in records.OUTCOME.names or ()
+        )
+        iterations.append(found.iterations)
+        paths += [found.path] if found.path and keep.paths else []
+        end += size
+    moves, states = map(np.concatenate, zip(*paths, strict=True))
+    return Answers(
+        queries.space, search, outcomes, (moves, states) if keep.paths else None, iterations=tuple(iterations)
+    )
+
+
+def descend(
+    space: Space,
+    start: Array,
+    goal: Array,
+    policy: Policy,
+    block: int | None,
+    limits: Limits,
+    watch: Callable[[int], None],
+) -> Descent:
+    traits, iterations, found, path = space.traits, list[Iteration](), None, None
+    cost, expanded, generated, most_block, is_whole = math.inf, 0, 0, 1, traits.max_whole_cost < math.inf
+    passes = Passes(space, start, goal, limits.memory, limits.threads, lambda more: watch(expanded + more))
+    task = Task(
+        bound=-1.0,
+        cost=cost,
+        enough=0.0,
+        expansion_limit=0,
+        block=min(block or LANE_BLOCK, max(_CHILDREN_PER_BLOCK // traits.max_moves, 1)),
+        earlier=0,
+        words=len(start),
+        max_moves=traits.max_moves,
+        least_cost=traits.least_cost,
+        checks_cycles=space.has_cycles,
+        measures=False,
+        stride=0,
+    )
+    began = time.perf_counter()
+    start_h = lower_bound = passes.start_h(task)
+    passes.deadline = began + limits.seconds
+    wishes, stop = policy(start_h, is_whole), records.EXHAUSTED
+    while not within(cost, 1.0, lower_bound):
+        try:
+            wish = wishes.send(found) if found else next(wishes)
+        except StopIteration:
+            break
+        bound, left = max(wish.bound, lower_bound), limits.expansions - expanded
+        bound = math.floor(bound * SLACK) * 1.0 if is_whole else bound
+        task = task._replace(
+            bound=bound,
+            cost=cost,
+            enough=lower_bound,
+            expansion_limit=int(min(wish.budget, left)),
+            earlier=expanded,
+            measures=wish.budget < math.inf,
+            stride=wish.stride,
+        )
+        found = passes.run(task, found)
+        iterations.append(Iteration(bound, found.expanded))
+        cost, path, most_block, stop = found.cost, found.path or path, max(most_block, found.block), found.stop
+        expanded, generated = expanded + found.expanded, generated + found.generated
+        if stop == records.EXHAUSTED:
+            lower_bound = max(lower_bound, min(found.least, cost))
+        elif stop != records.EXPANSION_LIMIT or wish.budget >= left:
+            break
+    is_proven = within(cost, 1.0, lower_bound)
+    outcome = {
+        "cost": cost,
+        "lower_bound": cost if is_proven else lower_bound,
+        "start_h": start_h,
+        "seconds": time.perf_counter() - began,
+        "expanded": expanded,
+        "generated": generated,
+        "block": most_block,
+        "stop": stop,
+        "proof": records.OPTIMAL if is_proven else records.UNPROVEN,
+    }
+    return Descent(outcome, path, tuple(iterations), found)

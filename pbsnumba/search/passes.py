@@ -1,0 +1,215 @@
+"""One pass of a depth-first search under a bound, on one thread or several.
+
+A large pass is split into shares, by the nodes at one depth. Threads run ahead, but shares are accepted in their order,
+and one that ran on a stale incumbent or limit runs again. So a pass comes out the same on any number of threads.
+"""
+
+import contextlib
+import itertools
+import math
+import threading
+import time
+from collections.abc import Callable, Generator
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+
+from pbsnumba.domains.problem import Space
+from pbsnumba.kernels import census, frames, records, signals
+from pbsnumba.kernels.depth_first import TALLY, TASK, Task, depth_first
+from pbsnumba.kernels.jit import Array
+from pbsnumba.search import compiled
+from pbsnumba.search.buffers import Buffers, unshared_zeros
+
+_MOST_SHARES = 256
+_LEAST_SHARE = 100_000  # expansions
+_NODES_PER_SHARE = 8  # at the split; their subtrees differ widely in size
+_MOST_REPEATED = 0.03  # of the work: every share walks the tree above the split
+_SAMPLE_ROWS = 2**16  # in a pass; past that, the census thins out
+_IDLE_BYTES = 2**24
+
+_idle = threading.local()
+
+
+class _Stack(Buffers):
+    growth = {  # noqa: RUF012
+        signals.NEEDS_FRAMES: ("frames", ("g", "h", "links", "states")),
+        signals.NEEDS_LEVELS: ("frames", ("levels", "path_moves", "path_states")),
+    }
+
+    def __init__(self, words: int, moves: int, block: int) -> None:
+        self.shape, new = (words, moves, block), unshared_zeros
+        self.frames = frames.Frames(
+            states=new("i8", 256 * words),
+            g=new("f8"),
+            h=new("f8"),
+            links=new("i8"),
+            levels=new(frames.LEVEL),
+            path_moves=new("u2"),
+            path_states=new(np.dtype((np.int64, (words,)))),
+            moves=new("u2", moves),
+            samples=new(census.SAMPLE, 4 * block * (moves + 1)),
+        )
+        self.task, self.tally = new(TASK, 1), new(TALLY, 1)
+        self.count_bytes()
+
+
+@dataclass
+class Pass:
+    """What a pass, or a share of one, has found."""
+
+    stop: int
+    cost: float
+    least: float  # the least f that was pruned
+    most: float  # the greatest that was expanded, if the task measures
+    expanded: int
+    generated: int
+    block: int
+    at_split: int
+    by_depth: Array  # expansions
+    path: tuple[Array, Array] | None  # of a better solution than the task knew
+    samples: list[Array] = field(default_factory=list)
+
+    def add(self, share: "Pass") -> None:
+        self.stop, self.cost, self.path = share.stop, share.cost, share.path or self.path
+        self.least, self.most, self.block = (
+            min(self.least, share.least),
+            max(self.most, share.most),
+            max(self.block, share.block),
+        )
+        self.expanded, self.generated = self.expanded + share.expanded, self.generated + share.generated
+        self.by_depth, shorter = sorted((self.by_depth, share.by_depth), key=len, reverse=True)
+        self.by_depth[: len(shorter)] += shorter
+        self.samples += share.samples
+
+
+class Passes:
+    """Runs the passes of one query."""
+
+    def __init__(
+        self, space: Space, start: Array, goal: Array, memory: float, threads: int, watch: Callable[[int], None]
+    ) -> None:
+        self._rules, self._ends, self._memory, self._threads, self._watch = (
+            space.rules,
+            (start, goal),
+            memory,
+            threads,
+            watch,
+        )
+        self.deadline, self._key = math.inf, (depth_first, space.rules_type)
+        if self._key not in compiled.kernels:
+            stack = _Stack(len(start), 1, 1)
+            arguments = space.rules, stack.frames, stack.task, stack.tally, start, goal
+            compiled.load(self._key, depth_first, arguments, partial(watch, 0))
+
+    def start_h(self, task: Task) -> float:
+        """Ask the kernel, where the heuristic runs a hundred times as fast. The task's bound must be negative."""
+        return self._share(task, 1, self._watch).least
+
+    def run(self, task: Task, last_pass: Pass | None) -> Pass:
+        depth, count = _split(last_pass)
+        if count < 2:
+            return self._share(task, 1, self._watch)
+        whole = self._share(task._replace(split=depth), count, self._watch)
+        cuts = [number * whole.at_split // count for number in range(count + 1)]
+        spans = [(first, end) for first, end in itertools.pairwise(cuts) if first < end]
+
+        def share(span: tuple[int, int]) -> Task:
+            left = task.expansion_limit - whole.expanded
+            return task._replace(
+                cost=whole.cost, expansion_limit=left, split=depth, first=span[0], end=span[1], counts_from=depth
+            )
+
+        def watch(expanded: int = 0) -> None:
+            self._watch(whole.expanded + expanded)
+
+        while spans and whole.stop == records.EXHAUSTED:
+            with contextlib.closing(self._ahead(list(map(share, spans)), count, watch)) as results:
+                for result in results:
+                    due = share(spans.pop(0))
+                    is_stale = (
+                        result is None or result.expanded > due.expansion_limit or result.stop == records.MEMORY_LIMIT
+                    )
+                    found = self._share(due, count, watch) if result is None or is_stale else result
+                    whole.add(found)
+                    if found.path or found.stop != records.EXHAUSTED:
+                        break
+        return whole
+
+    def _ahead(self, tasks: list[Task], count: int, watch: Callable[[], None]) -> Generator[Pass | None, None, None]:
+        """Yield the tasks' results in order; or None for each, if the caller is to run it itself."""
+        if self._threads == 1:
+            yield from [None] * len(tasks)
+            return
+        cancelled, pool = threading.Event(), ThreadPoolExecutor(self._threads)
+
+        def obey(expanded: int) -> None:
+            if cancelled.is_set():
+                raise CancelledError
+
+        try:
+            for future in [pool.submit(self._share, task, count, obey, self._threads) for task in tasks]:
+                yield compiled.await_result(future, watch)
+                watch()
+        finally:
+            cancelled.set()
+            pool.shutdown(wait=False, cancel_futures=True)
+
+    def _share(self, task: Task, count: int, watch: Callable[[int], None], rivals: int = 1) -> Pass:
+        stack: _Stack | None = vars(_idle).pop("stack", None)
+        if not stack or stack.shape != (task.words, task.max_moves, task.block):
+            stack = _Stack(task.words, task.max_moves, task.block)
+        stack.task[0], tally, samples, rows = task, stack.tally[0], [], 0
+        stack.tally.view(np.uint8).fill(0)
+
+        def goes_on() -> bool:
+            watch(int(tally["expanded"]))
+            return time.perf_counter() <= self.deadline
+
+        stop = signals.PAUSED
+        while stop > 0:
+            if stop in stack.growth and not stack.grow(stop, self._memory / rivals, goes_on):
+                stop = records.MEMORY_LIMIT if goes_on() else records.TIME_LIMIT
+            elif not goes_on():
+                stop = records.TIME_LIMIT
+            else:
+                tally["pause_at"] = min(time.perf_counter() + compiled.SLICE_SECONDS, self.deadline)
+                stop = compiled.kernels[self._key](self._rules, stack.frames, stack.task, stack.tally, *self._ends)
+            if tally["sampled"] and (stop < 0 or stop == signals.SAMPLED):
+                samples.append(stack.frames.samples[: tally["sampled"]].copy())
+                rows, tally["sampled"] = rows + len(samples[-1]), 0
+                if rows > _SAMPLE_ROWS / count:
+                    rows, stack.task["stride"] = 0, 4 * stack.task["stride"]
+
+        cost, least, most, _, expanded, generated, block, at_split, deepest, size, _, has_begun, *_ = tally.item()
+        path = (stack.frames.path_moves[:size].copy(), stack.frames.path_states[:size].copy()) if size else None
+        by_depth = stack.frames.levels["expanded"][: deepest + has_begun].copy()
+        if stack.nbytes <= _IDLE_BYTES:
+            _idle.stack = stack
+        return Pass(
+            stop,
+            cost if has_begun else task.cost,
+            least,
+            most,
+            expanded,
+            generated,
+            block,
+            at_split,
+            by_depth,
+            path,
+            samples,
+        )
+
+
+def _split(last_pass: Pass | None) -> tuple[int, int]:
+    """Return the depth at which to split a pass, and into how many shares, going by the shape of the last one."""
+    if not last_pass or last_pass.expanded < 2 * _LEAST_SHARE:
+        return 0, 1
+    nodes = last_pass.by_depth
+    affordable = _MOST_REPEATED * last_pass.expanded / np.cumsum(nodes)
+    counts = np.minimum(nodes / _NODES_PER_SHARE, affordable).clip(
+        0, min(_MOST_SHARES, last_pass.expanded / _LEAST_SHARE)
+    )
+    return int(counts.argmax()), int(counts.max())
