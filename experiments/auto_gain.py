@@ -1,6 +1,6 @@
 """Fit `auto` on 500 generated problems, and compare it on 500 others with every certain algorithm, at ε = δ = 0.1.
 
-The grid problems lie on the paper's map, if its data is at hand.
+The grid problems lie on the paper's map, if its data is at hand. The tiles are 15-puzzles with pattern databases.
 """
 
 import statistics
@@ -28,8 +28,9 @@ def expansions(problems, algorithm, most):
 
 
 gains = []
-for domain in ["pancake"] if setup.quick else FOLDERS:
-    options = {"map": setup.problems(domain)[0].space} if domain == "grid" else {}
+OPTIONS = {"grid": {"map": setup.problems("grid")[0].space}, "tiles": {"heuristic": "pdb"}}
+for domain in ["pancake"] if setup.quick else [*FOLDERS, "tiles"]:
+    options = OPTIONS.get(domain, {})
     train, test = (pbs.generate(domain, COUNT, seed, **options) for seed in (10, 11))
     pbs.fit(train[:29], expansion_limit=100)  # loads the compiled code
     started = time.perf_counter()

@@ -8,6 +8,8 @@ from instances import FOLDERS, from_arguments
 
 import pbsnumba as pbs
 
+KORF = {"astar": (2, 4, 5, 6, 8, 13, 16, 18, 20, 23), "idastar": (1, 4, 6, 7, 8, 10, 11, 21, 24, 25)}
+
 setup = from_arguments(__doc__)
 workloads = {}
 for domain in FOLDERS:
@@ -19,6 +21,14 @@ for domain in FOLDERS:
     workloads[f"auto, {domain}"] = partial(pbs.fit(sample, confidence=0.5 if setup.quick else 0.95).solve_many, test)
 if setup.data and (scenario := setup.data / "movingai/brc202d.map.scen").exists():
     workloads["astar, octile"] = partial(pbs.solve_many, pbs.read("grid", scenario)[: 8 if setup.quick else None])
+workloads["idastar, pancake"] = partial(pbs.solve_many, setup.problems("pancake"), "idastar")
+if setup.data and (korf := setup.data / "puzzles/korf100.csv").exists() and not setup.quick:
+    boards = pbs.read("tiles", korf)
+    for algorithm, numbers in KORF.items():
+        workloads[f"{algorithm}, tiles"] = partial(
+            pbs.solve_many, [boards[number - 1] for number in numbers], algorithm
+        )
+    workloads["idastar, tiles, pdb"] = partial(pbs.solve_many, pbs.read("tiles", korf, heuristic="pdb"))
 
 print(f"On {setup.source}:")
 for name, solve_all in sorted(workloads.items()):
