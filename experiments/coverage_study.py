@@ -69,7 +69,7 @@ def cluttered_grid(count):
 def main():
     from instances import BLUE, from_arguments
     from matplotlib.figure import Figure
-    from matplotlib.ticker import PercentFormatter
+    from matplotlib.ticker import MultipleLocator, PercentFormatter
 
     setup = from_arguments(__doc__)
     size, fits = (200, 4) if setup.quick else (2000, 200)
@@ -104,6 +104,7 @@ def main():
         axes.boxplot([each.rates for each in found], orientation="horizontal", **look)
         axes.axvline(study.delta, color="black", linestyle="--")
         axes.set(title=title, xlabel="failure rate (dashes: δ)", ylim=(len(rows) + 0.6, 0.4))
+        axes.xaxis.set_major_locator(MultipleLocator(0.05))
         axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         axes.secondary_yaxis("right").set_ticks(
             range(1, len(rows) + 1), [f"{each.exceeded / fits:.1%}" for each in found]

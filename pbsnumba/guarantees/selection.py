@@ -71,8 +71,7 @@ def _promising(candidates: list[Ladder], pilot: Trials, promise: Promise, tested
         return candidates[0] if candidates else []
     rank = promise.rank(tested_on)
     too_many = max(1, math.ceil(rank * len(pilot.sample) / tested_on))
-    margin = 6 + 24 // rank  # the fewer failures a test allows, the less a pilot can foresee it
-    best, least_work = Ladder(), pilot.run(certain).work
+    best, pick, floor, least_work = Ladder(), 0, 0, pilot.run(certain).work
     for ladder in candidates:
         first, end, too_slow = 0, len(ladder), None
         while first < end:  # a bisection, as bolder rungs tend to fail more and work less
@@ -83,10 +82,13 @@ def _promising(candidates: list[Ladder], pilot: Trials, promise: Promise, tested
                 continue
             first = middle + 1
             if trial.failures >= too_many or (trial.unfinished and trial.work == math.inf):
-                too_slow = middle  # it fails at the limits, so a climb from there would end at once
+                too_slow = middle  # it fails at the limits, so a climb from near there would end at once
             elif trial.work < least_work:
-                start = (
-                    max(middle - margin, 0) if too_slow is None else max(middle - margin, (too_slow + middle + 1) // 2)
-                )
-                best, least_work = ladder[start:], trial.work
-    return best
+                best, pick, least_work = ladder, middle, trial.work
+                floor = 0 if too_slow is None else (too_slow + middle + 1) // 2
+    # If the first rung fails, the whole ladder is lost. The fewer failures a test allows, the less a pilot foresees it.
+    margin, doubtful = 6 + 24 // rank, too_many // 2 + 1
+    start = max(pick - margin, floor)
+    while start > floor and pilot.run(best[start], doubtful).failures >= doubtful:
+        start = max(start - margin, floor)
+    return best[start:]

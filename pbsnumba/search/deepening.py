@@ -40,9 +40,8 @@ def answer(queries: Problems, search: Search, limits: Limits, keep: Keep, watch:
     for query, ends in enumerate(zip(starts, queries.packed_goals, strict=True)):
         found = descend(queries.space, *ends, POLICIES[search.algorithm], search.block, limits, partial(watch, query))
         size = len(found.path[0]) if found.path and keep.paths else 0
-        outcomes[query] = tuple(
-            (found.outcome | {"path_at": end, "path_size": size}).get(name, 0) for name in records.OUTCOME.names or ()
-        )
+        fields = found.outcome | {"path_at": end, "path_size": size}
+        outcomes[query] = tuple(fields.get(name, 0) for name in records.OUTCOME.names or ())
         iterations.append(found.iterations)
         paths += [found.path] if found.path and keep.paths else []
         end += size

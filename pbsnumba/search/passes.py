@@ -91,13 +91,8 @@ class Passes:
     def __init__(
         self, space: Space, start: Array, goal: Array, memory: float, threads: int, watch: Callable[[int], None]
     ) -> None:
-        self._rules, self._ends, self._memory, self._threads, self._watch = (
-            space.rules,
-            (start, goal),
-            memory,
-            threads,
-            watch,
-        )
+        self._rules, self._ends = space.rules, (start, goal)
+        self._memory, self._threads, self._watch = memory, threads, watch
         self.deadline, self._key = math.inf, (depth_first, space.rules_type)
         if self._key not in compiled.kernels:
             stack = _Stack(len(start), 1, 1)
@@ -129,10 +124,8 @@ class Passes:
             with contextlib.closing(self._ahead(list(map(share, spans)), count, watch)) as results:
                 for result in results:
                     due = share(spans.pop(0))
-                    is_stale = (
-                        result is None or result.expanded > due.expansion_limit or result.stop == records.MEMORY_LIMIT
-                    )
-                    found = self._share(due, count, watch) if result is None or is_stale else result
+                    is_sound = result and result.expanded <= due.expansion_limit and result.stop != records.MEMORY_LIMIT
+                    found = result if result and is_sound else self._share(due, count, watch)
                     whole.add(found)
                     if found.path or found.stop != records.EXHAUSTED:
                         break
@@ -184,23 +177,12 @@ class Passes:
                     rows, stack.task["stride"] = 0, 4 * stack.task["stride"]
 
         cost, least, most, _, expanded, generated, block, at_split, deepest, size, _, has_begun, *_ = tally.item()
+        cost = cost if has_begun else task.cost
         path = (stack.frames.path_moves[:size].copy(), stack.frames.path_states[:size].copy()) if size else None
         by_depth = stack.frames.levels["expanded"][: deepest + has_begun].copy()
         if stack.nbytes <= _IDLE_BYTES:
             _idle.stack = stack
-        return Pass(
-            stop,
-            cost if has_begun else task.cost,
-            least,
-            most,
-            expanded,
-            generated,
-            block,
-            at_split,
-            by_depth,
-            path,
-            samples,
-        )
+        return Pass(stop, cost, least, most, expanded, generated, block, at_split, by_depth, path, samples)
 
 
 def _split(last_pass: Pass | None) -> tuple[int, int]:
