@@ -13,7 +13,7 @@ import pbsnumba as pbs
 from pbsnumba.lab import style
 
 setup = from_arguments(__doc__)
-COUNT, SECONDS = (2, 0.05) if setup.quick else (8, 10)
+COUNT, SECONDS = (2, 0.05) if setup.quick else (8, 6)
 POLICIES = ["idastar", "dfstar", "idastar-cr", "idastar-im", "bts"]
 
 pool = pbs.generate("tiles", 25 * COUNT)

@@ -154,6 +154,8 @@ def _advance(
                 turns = 0
                 break
             has_more, taken = open_list.remove(spot), taken + 1
+            if table.waits() and has_more:
+                table.fetch(open_list.item(spot))
             expand(rules, table, open_list, bench, plan, outcome, state, child, goal, node, is_first, f, h)
             has_more = has_more and taken < min(plan["block"], 1 + (outcome["expanded"] >> _WARM_UP_SHIFT))
         if taken > 1:

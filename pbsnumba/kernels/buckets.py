@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pbsnumba.kernels import signals
-from pbsnumba.kernels.jit import Array, inlined, lowest_bit, signed
+from pbsnumba.kernels.jit import Array, inlined, lowest_bit, prefetch, signed
 from pbsnumba.kernels.open_list import open_list
 from pbsnumba.kernels.orders import BY_F, priority
 
@@ -198,6 +198,7 @@ class Buckets(NamedTuple):
         link = self.heads[place]
         below = self.links[link]["next"]
         self.heads[place] = below
+        prefetch(self.links, self.links[below]["next"])
         self.links[link]["next"], counters["free_link"] = counters["free_link"], link
         self.filled[place >> 6] ^= np.uint64(below == 0) << np.uint64(place & 63)
         return below != 0

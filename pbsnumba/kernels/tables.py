@@ -62,6 +62,9 @@ class DenseTable(NamedTuple):
         known = node["mark"] >= self.counters[0]["epoch"] and g >= node["g"] * CHEAPER
         return -1 if known else signed(np.uint32(state[0]))
 
+    def fetch(self, node: int) -> None:
+        """Start fetching a node that is about to be expanded."""
+
     def warm(self, key: int) -> None:
         """Start fetching what `node_of` will read once the key's slot has arrived."""
 
@@ -127,7 +130,9 @@ class HashTable(NamedTuple):
     def warm(self, key: int) -> None:
         bits = self.counters[0]["bits"]
         held, mask = signed(self.slots[np.uint32(key >> (63 - bits))]), (1 << signed(bits)) - 1
-        node = (held & mask) - 1 if (held ^ key) & 0xFFFFFFFF & ~mask == 0 else 0
+        self.fetch((held & mask) - 1 if (held ^ key) & 0xFFFFFFFF & ~mask == 0 else 0)
+
+    def fetch(self, node: int) -> None:
         prefetch(self.states, node)
         prefetch(self.nodes, node)
 
@@ -170,7 +175,8 @@ class HashTable(NamedTuple):
         counters = self.counters[0]
         count, bits = signed(counters["count"]), signed(counters["bits"])
         if count == counters["indexed"]:
-            bits += 2 if bits < 18 else 1  # while it fits in the cache, fewer rounds matter more than size
+            # Fewer rounds matter more than size while it fits in the cache, or in slots that are there already.
+            bits += 2 if bits < 18 or 4 << bits <= len(self.slots) else 1
             if 1 << bits > len(self.slots):
                 return signals.NEEDS_SLOTS
             counters["bits"] = bits

@@ -21,6 +21,7 @@ PROOFS = {
 }
 
 _HASHED_BLOCK = 16  # enough children in flight to hide the wait for memory
+_COMPACT_BLOCK = 64  # likewise, where nodes have few children and are quick to expand
 _MAX_BUCKET_COST = 1024  # finding the next f scans up to this many empty rows
 _MAX_BUCKET_H = 2**16
 
@@ -37,7 +38,7 @@ def settled(search: Search, traits: Traits) -> Search:
 
 def block_size(search: Search, traits: Traits) -> int:
     """Blocks hide the wait for hash slots, so a space that fits an array has none."""
-    return 1 if traits.state_count else search.block or _HASHED_BLOCK
+    return 1 if traits.state_count else search.block or (_COMPACT_BLOCK if is_compact(search, traits) else _HASHED_BLOCK)
 
 
 def is_compact(search: Search, traits: Traits) -> bool:
