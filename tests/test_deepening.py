@@ -115,6 +115,15 @@ def test_each_policy_grows_as_it_means_to():
     assert results["bts"].expanded < 8 * results["idastar-im"].expanded
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("policy", ["idastar-im", "bts"])
+def test_values_of_f_that_differ_only_by_rounding_stall_no_policy(policy):
+    problems = pbs.generate("tiles", 8, size=(4, 3), cost="sqrt")[5:]
+    results = pbs.solve_many(problems, policy, expansion_limit=100_000_000, time_limit=20)
+    assert results.cost == pytest.approx(pbs.solve_many(problems, "idastar-cr").cost)
+    assert max(len(result.iterations) for result in results) < 100
+
+
 def test_the_default_never_degenerates():
     problems = [
         *(pbs.generate("tiles", 1, cost=cost)[0] for cost in ("unit", "heavy", "sqrt", "inverse")),

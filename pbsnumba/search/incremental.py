@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pbsnumba.kernels import census
+from pbsnumba.kernels.bounds import TOLERANCE
 from pbsnumba.kernels.jit import Array, Kernel
 from pbsnumba.kernels.simulation import ANY_DEPTH, Transitions, simulate
 from pbsnumba.search import compiled
@@ -15,6 +16,7 @@ _F_BINS = 256
 _MOST_STEPS = 256  # values of d; more are merged
 _SPARE_STEPS = 8  # above the greatest d that was seen
 _MOST_WIDENINGS = 40
+_LEAST_WIDTH = 1e-150  # of a bin; any cost can be divided by it
 
 
 class _Table(NamedTuple):
@@ -38,7 +40,7 @@ class Experience:
     def expansions(self, root: Array, bound: float, is_whole: bool) -> float:
         """Predict the expansions under a bound. `root` is the start's rows of the census."""
         span = bound - root["f"][0]
-        width = _width(span, is_whole)
+        width = _width(root, span, is_whole)
         return float(self._simulate(root, width, _bins(span, width), math.inf).sum()) if span >= 0 else 0.0
 
     def doubling_bound(self, root: Array, bound: float, least: float, is_whole: bool) -> float:
@@ -49,7 +51,7 @@ class Experience:
         start_h, total = root["f"][0], 0.0
         span = max(1.5 * (bound - start_h), 2 * (least - start_h))
         for _ in range(_MOST_WIDENINGS):
-            width = _width(span, is_whole)
+            width = _width(root, span, is_whole)
             target = 2 * self._simulate(root, width, _bins(bound - start_h, width), math.inf).sum()
             totals = self._simulate(root, width, _bins(span, width), target)
             if totals.sum() >= target or totals.sum() <= total:  # a finite tree may never double
@@ -77,9 +79,9 @@ def simulator() -> Kernel:
     return compiled.load(simulate, simulate, (model, 0.0, 0.0, 0, layers, whole.reshape(0, 0, 0), real), lambda: None)
 
 
-def _width(span: float, is_whole: bool) -> float:
+def _width(root: Array, span: float, is_whole: bool) -> float:
     width = span / (_F_BINS - 1)
-    return max(math.ceil(width), 1) if is_whole else width if width > 0 else math.ulp(0)
+    return max(math.ceil(width), 1) if is_whole else max(width, TOLERANCE * root["f"][0], _LEAST_WIDTH)
 
 
 def _bins(span: float, width: float) -> int:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pbsnumba.kernels import census, records
+from pbsnumba.kernels.bounds import within
 from pbsnumba.search.incremental import Experience
 from pbsnumba.search.passes import Pass
 
@@ -77,7 +78,7 @@ def bts(start_h: float, is_whole: bool) -> Generator[Wish, Pass, None]:
         found = yield Wish(least)
         least, most, leap = found.least, math.inf, 1.0
         while found.expanded < _LEAST_GROWTH * last or found.stop != records.EXHAUSTED:
-            if least >= most:  # the very next f is over the budget
+            if within(most, 1.0, least):  # the very next f is over the budget
                 break
             found = yield Wish(least + leap if most == math.inf else (least + most) / 2, _MOST_GROWTH * last)
             least, most = (found.least, most) if found.stop == records.EXHAUSTED else (least, found.most)
