@@ -52,6 +52,7 @@ for column, (title, problems) in enumerate(domains.items()):
     growths[column].axvline(2, color="black", linestyle="--")
     growths[column].set_yticks(range(1, len(runs) + 1), list(runs))
     growths[column].set(xscale="log", xlabel="growth per iteration (dashes: 2)", ylim=(len(runs) + 0.5, 0.5))
+    growths[column].set_xlim(0.7, max(30, growths[column].get_xlim()[1]))
 
     model, half = pbs.IncrementalModel(problems[: COUNT // 2]), slice(COUNT // 2, None)
     tests = zip(problems[half], runs["idastar-im"][half], strict=True)

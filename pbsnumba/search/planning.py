@@ -38,7 +38,9 @@ def settled(search: Search, traits: Traits) -> Search:
 
 def block_size(search: Search, traits: Traits) -> int:
     """Blocks hide the wait for hash slots, so a space that fits an array has none."""
-    return 1 if traits.state_count else search.block or (_COMPACT_BLOCK if is_compact(search, traits) else _HASHED_BLOCK)
+    return (
+        1 if traits.state_count else search.block or (_COMPACT_BLOCK if is_compact(search, traits) else _HASHED_BLOCK)
+    )
 
 
 def is_compact(search: Search, traits: Traits) -> bool:
