@@ -150,6 +150,12 @@ def test_the_oracle_is_the_floor_for_its_generator(routes):
         assert set(results.guarantee[~is_good]) <= {guarantee} < set(results.guarantee)
 
 
+def test_the_oracle_is_told_the_optimal_cost_on_any_threads():
+    problems = pbs.generate("pancake", 30)
+    oracle = pbs.fit(problems, method="oracle")
+    assert list(oracle.solve_many(problems, threads=2)) == [oracle.solve(problem) for problem in problems]
+
+
 def test_bins_hold_fifty_states_and_like_neighbours_merge():
     h = np.repeat(np.arange(1.0, 12), 30)
     bins = bin_by_h(h, np.where(h <= 2, 2.0, np.where(h <= 6, 1.5 + h / 100, 1.1)))

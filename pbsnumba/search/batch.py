@@ -48,7 +48,8 @@ def run_batch(
         chunks = list(_chunks(problems, size))
         answered, futures = {}, {}
         if threads > 1:
-            answered = _answer_trivial(chunks, limits, monitor)
+            if not (search.threshold and search.threshold.is_told):  # a brief try would not learn the optimal cost
+                answered = _answer_trivial(chunks, limits, monitor)
             pool, share = ThreadPoolExecutor(threads), limits._replace(memory=limits.memory / threads)
             stack.callback(pool.shutdown, wait=False, cancel_futures=True)
             stack.callback(monitor.cancelled.set)
