@@ -11,6 +11,7 @@ import numpy as np
 from scipy.stats import binomtest
 
 import pbsnumba as pbs
+from pbsnumba.lab.style import BLUE
 
 PROBABLE = [
     ("apts", "absolute"),
@@ -67,7 +68,7 @@ def cluttered_grid(count):
 
 
 def main():
-    from instances import BLUE, from_arguments
+    from instances import from_arguments
     from matplotlib.figure import Figure
     from matplotlib.ticker import MultipleLocator, PercentFormatter
 

@@ -5,7 +5,7 @@ Every search has one thread.
 """
 
 import numpy as np
-from instances import BLUE, from_arguments
+from instances import from_arguments
 from matplotlib.figure import Figure
 from scipy.stats import spearmanr
 
@@ -48,7 +48,9 @@ for column, (title, problems) in enumerate(domains.items()):
     times[column].set(title=title, xlabel=f"time, s (limit: {SECONDS:g})", xscale="log", ylabel="problems solved")
     times[column].set_ylim(0, COUNT + 0.5)
 
-    growths[column].boxplot(list(map(growth, runs.values())), orientation="horizontal", medianprops={"color": BLUE})
+    growths[column].boxplot(
+        list(map(growth, runs.values())), orientation="horizontal", medianprops={"color": style.BLUE}
+    )
     growths[column].axvline(2, color="black", linestyle="--")
     growths[column].set_yticks(range(1, len(runs) + 1), list(runs))
     growths[column].set(xscale="log", xlabel="growth per iteration (dashes: 2)", ylim=(len(runs) + 0.5, 0.5))
@@ -58,7 +60,7 @@ for column, (title, problems) in enumerate(domains.items()):
     tests = zip(problems[half], runs["idastar-im"][half], strict=True)
     points = [(size, model.predict(each, bound)) for each, result in tests for bound, size in result.iterations[:-1]]
     actual, predicted = np.array(points).T
-    predictions[column].plot(actual, predicted, ".", color=BLUE)
+    predictions[column].plot(actual, predicted, ".", color=style.BLUE)
     predictions[column].axline((1, 1), (10, 10), color="black", linestyle="--")
     predictions[column].set(xscale="log", yscale="log", xlabel="actual expansions of a pass")
     predictions[column].set_ylabel("predicted from the other problems")

@@ -8,12 +8,13 @@ import time
 
 import numpy as np
 import pyastar2d
-from instances import BLUE, from_arguments
+from instances import from_arguments
 from matplotlib.figure import Figure
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
 import pbsnumba as pbs
+from pbsnumba.lab.style import BLUE
 
 setup = from_arguments(__doc__)
 problems = setup.problems("grid")

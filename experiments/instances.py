@@ -15,7 +15,6 @@ FOLDERS = {
     "vacuum": "vacuumrobot/generated-5-dirt",
     "dockyard": "dockyard-robot-max-edge-2-out-of-place-30",
 }
-BLUE = "#0072B2"
 PAPER_TRAINING = 50  # the paper fits on problems 1 to 50, and tests on the rest
 
 

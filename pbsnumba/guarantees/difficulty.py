@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from pbsnumba.domains.problem import Problem, check_problem, check_problems, numbers
 from pbsnumba.errors import InputError, real_number
 from pbsnumba.guarantees.population import Population
+from pbsnumba.kernels import census
 from pbsnumba.kernels.jit import Array
 from pbsnumba.progress import ProgressBar
 from pbsnumba.search import policies
@@ -85,7 +86,7 @@ def _one_pass(start_h: float, is_whole: bool) -> Generator[policies.Wish, Pass, 
 def _thinned(rows: Array, most: int) -> Array:
     """Keep one expansion in so many, with its children."""
     step = len(rows) // max(most, 1) + 1
-    kept = rows[(np.cumsum(rows["child_type"] < 0) - 1) % step == 0]
+    kept = rows[(np.cumsum(rows["child_type"] == census.PARENT) - 1) % step == 0]
     kept["weight"] *= step
     return kept
 

@@ -55,8 +55,8 @@ def _learned(model: "Model") -> str:
     search, rank, tested_on, failures = model.lesson
     if model.method in _UNTRAINED:
         return f"nothing; {model.method} needs no training"
-    if model.needs_refit or (not model.rank and model.guarantee == "certain") or shortfall(model):
-        return f"nothing{' that it can use' * model.needs_refit}, because {shortfall(model)}"
+    if reason := shortfall(model):
+        return f"nothing{' that it can use' * model.needs_refit}, because {reason}"
     if tested_on:
         others = f"; {model.trained_on - tested_on:,} more chose what to test" * (tested_on < model.trained_on)
         return (

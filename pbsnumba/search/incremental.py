@@ -1,6 +1,7 @@
 """The incremental model of Burns and Ruml: what a node's children are like, given its type, d and depth."""
 
 import math
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -73,6 +74,7 @@ class Experience:
         return totals[: simulator()(*arguments)]
 
 
+@cache
 def simulator() -> Kernel:
     whole, real = np.zeros(0, np.int64), np.zeros(0)
     model, layers = Transitions(whole, whole, whole, real, real, whole, 0), real.reshape(0, 0, 0)
