@@ -1,10 +1,12 @@
 """Everything that touches Numba's internals: compiler options, methods on NamedTuples, intrinsics, machine code."""
 
+import contextlib
+import gc
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
-from types import FunctionType
+from types import FunctionType, SimpleNamespace
 from typing import Any, NamedTuple, TypeVar, cast
 
 import llvmlite
@@ -13,6 +15,8 @@ import numpy as np
 from llvmlite import ir
 from numba import _dynfunc, types
 from numba.core import cgutils, config
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.environment import Environment
 from numba.core.registry import cpu_target
@@ -32,12 +36,35 @@ signed: Callable[[Any], int] = cast(Any, np.int64)
 # Without reference counts (`_nrt`) a kernel cannot allocate, and passing an array costs nothing.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _INLINED = {**_OPTIONS, "forceinline": True}
+_RECIPE = 2  # raise it when this module comes to make other machine code of the same source
 _methods: dict[tuple[type, str], FunctionType] = {}
+
+
+class _HelperLibrary(JITCodeLibrary):  # type: ignore[misc]
+    """A helper only ever runs inside a kernel. Making machine code of each as well would only add to the wait."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+    def get_pointer_to_function(self, name: str) -> int:
+        return 0
+
+    @property
+    def codegen(self) -> Any:
+        return SimpleNamespace(set_env=lambda name, environment: None)
+
+
+class _HelperCompiler(Compiler):  # type: ignore[misc]
+    def __init__(self, typing: Any, target: Any, library: Any, *rest: Any) -> None:
+        super().__init__(typing, target, _HelperLibrary(target.codegen(), "helper"), *rest)
 
 
 def inlined(function: Function) -> Function:
     """Let kernels call `function`. Python can still call it too."""
-    return register_jitable(**_INLINED)(function)
+    return register_jitable(**_INLINED, pipeline_class=_HelperCompiler)(function)
 
 
 def public_members(cls: type) -> dict[str, Any]:
@@ -228,7 +255,7 @@ def toolchain() -> str:
     """Describe all that shapes machine code apart from the source: versions, processor and compiler settings."""
     settings = [config.OPT, config.BOUNDSCHECK, config.LOOP_VECTORIZE, config.SLP_VECTORIZE, config.DEBUGINFO_DEFAULT]
     processor = cpu_target.target_context.codegen().magic_tuple()
-    return repr([sys.version, numba.__version__, llvmlite.__version__, np.__version__, processor, settings, _INLINED])
+    return repr([sys.version, numba.__version__, llvmlite.__version__, np.__version__, processor, settings, _INLINED, _RECIPE])
 
 
 def compiled_forms(value: object) -> list[Any]:
@@ -248,11 +275,23 @@ class MachineCode(NamedTuple):
     bitcode: bytes
 
 
+@contextlib.contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Numba makes millions of objects, and looking for cycles among them takes a fifth of its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
 def compile_kernel(function: Any, argument_types: tuple[Any, ...], name: str) -> tuple[Kernel, MachineCode | None]:
     """Compile `function` under a symbol name of its own. There is no machine code to keep if it holds addresses."""
     renamed = FunctionType(function.__code__, function.__globals__, name)
     renamed.__qualname__ = name
-    with global_compiler_lock:
+    with global_compiler_lock, _collector_paused():
         (result,) = numba.njit(argument_types, **_OPTIONS)(renamed).overloads.values()
         if result.library.has_dynamic_globals:
             return result.entry_point, None
