@@ -2,11 +2,15 @@ from .domains.catalog import generate as generate
 from .domains.catalog import read as read
 from .domains.catalog import write as write
 from .domains.dockyard import dockyard as dockyard
+from .domains.graph import Graph as Graph
+from .domains.graph import graph as graph
+from .domains.graph import reweight as reweight
 from .domains.grid import Grid as Grid
 from .domains.grid import grid as grid
 from .domains.pancake import pancake as pancake
 from .domains.problem import Problem as Problem
 from .domains.problem import Problems as Problems
+from .domains.rubik import rubik as rubik
 from .domains.tiles import tiles as tiles
 from .domains.tree import tree as tree
 from .domains.vacuum import vacuum as vacuum
@@ -20,6 +24,8 @@ from .guarantees.sample import Sample as Sample
 from .guarantees.sample import measure as measure
 from .guarantees.state_ratios import RatioBin as RatioBin
 from .guarantees.validation import Validation as Validation
+from .lab.checking import Check as Check
+from .lab.checking import check as check
 from .lab.evaluation import Evaluation as Evaluation
 from .lab.evaluation import evaluate as evaluate
 from .lab.plots import plot_confidence as plot_confidence
@@ -28,6 +34,8 @@ from .lab.plots import plot_path as plot_path
 from .lab.plots import plot_profile as plot_profile
 from .lab.plots import plot_ratios as plot_ratios
 from .lab.plots import plot_work as plot_work
+from .lab.regions import Regions as Regions
+from .lab.regions import regions as regions
 from .search.answers import Iteration as Iteration
 from .search.result import Result as Result
 from .search.result import Results as Results

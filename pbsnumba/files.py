@@ -1,8 +1,9 @@
-"""Reading a text file, and writing a file so that a crash or a full disk never leaves half of it."""
+"""Reading a file, and writing a file so that a crash or a full disk never leaves half of it."""
 
 import os
 import uuid
 from pathlib import Path
+from typing import Any
 
 from pbsnumba.errors import FileError
 
@@ -11,16 +12,26 @@ PathLike = str | os.PathLike[str]
 FILE_LIMIT = 2**28
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, limit: int = FILE_LIMIT) -> str:
     try:
-        if (size := path.stat().st_size) > FILE_LIMIT:
-            raise FileError(f"{path}: the file has {size:,} bytes, and the limit is {FILE_LIMIT:,}")
+        if (size := path.stat().st_size) > limit:
+            raise FileError(f"{path}: the file has {size:,} bytes, and the limit is {limit:,}")
         return path.read_bytes().decode("utf-8-sig")
     except OSError as error:
         raise FileError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise FileError(f"{path}, line {line}: this is not UTF-8 text; save the file as UTF-8") from None
+
+
+def read_array(path: Path) -> Any:
+    """Map a `.npy` file, which is never a pickle, into memory."""
+    from numpy.lib.format import open_memmap
+
+    try:
+        return open_memmap(path, mode="r")
+    except Exception as error:  # a damaged header fails in many ways
+        raise FileError(f"{path}: not a readable array: {error}") from None
 
 
 def write_atomically(path: PathLike, content: str | bytes | memoryview) -> None:

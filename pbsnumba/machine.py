@@ -5,6 +5,9 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from pbsnumba.errors import InputError
+
+_SURELY_FREE = 2**24
 _RESERVE = 0.08  # the share of all memory that is left to everything else
 _OWN_GROUPS = Path("/proc/self/cgroup")
 _GROUPS = Path("/sys/fs/cgroup")
@@ -21,6 +24,12 @@ def spare_memory() -> float:
 
     memory = psutil.virtual_memory()
     return min(free - _RESERVE * total for total, free in [(memory.total, memory.available), *_control_groups()])
+
+
+def require_memory(work: str, needed: float) -> None:
+    """Refuse work that would not fit, before it starts."""
+    if needed > _SURELY_FREE and needed > spare_memory():
+        raise InputError(f"{work} takes {needed / 1e9:.1f} GB of memory, and less is free")
 
 
 def _control_groups() -> Iterator[tuple[int, int]]:

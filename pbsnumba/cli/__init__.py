@@ -13,11 +13,11 @@ from pbsnumba.errors import InputError
 
 
 def main(arguments: list[str] | None = None) -> int:
-    """Run a command, and return its exit status: 0, or 2 for bad input."""
+    """Run a command, and return its exit status: 0, 1 for a failed check, or 2 for bad input."""
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _say(f"note: {message}")
-            app(arguments, exit_on_error=False, print_error=False)
+            status = app(arguments, exit_on_error=False, print_error=False)
         sys.stdout.flush()
     except KeyboardInterrupt:
         _say("interrupted")
@@ -30,7 +30,7 @@ def main(arguments: list[str] | None = None) -> int:
         return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except MemoryError:
         return _fail("there is not enough memory to hold the problems and their results")
-    return 0
+    return status or 0
 
 
 def _say(message: str) -> None:

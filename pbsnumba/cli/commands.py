@@ -25,15 +25,18 @@ app = App(
 )
 
 _GENERATED = 200
+_CHECKED = 3
+_FILE_OPTIONS = ("map", "graph", "coordinates")
 _TRUTHS = {"true": True, "false": False}
 _OPTIONS_HELP = (
-    "The domain's options. pancake: --size --cost. grid: --map --connectivity --size --map-seed. "
-    "vacuum: --size --walls --dirt --maze true --cost. dockyard: --locations --containers --misplaced. "
-    "tiles: --size --goal --cost --heuristic. tree: --depth."
+    "The domain's options: --heuristic, --cost and these. pancake: --size. grid: --map --connectivity --size "
+    "--map-seed. vacuum: --size --walls --dirt --maze true. dockyard: --locations --containers --misplaced. "
+    "tiles: --size --goal. rubik and tree: --depth. graph: --graph --coordinates --size --graph-seed."
 )
 _ALGORITHMS_HELP = (
     "astar, dijkstra or greedy; wastar, xdp, xup, pwxd, focal, dps or ees, with --epsilon; pts or bees, with --bound; "
-    "the anytime apts, awastar or arastar; or the depth-first idastar, dfstar, idastar-cr, idastar-im or bts."
+    "the anytime apts, awastar or arastar; the bidirectional mm, mm0, mme, nbs or bae; "
+    "or the depth-first idastar, dfstar, idastar-cr, idastar-im or bts."
 )
 _METHODS_HELP = (
     "auto, calibrated-weight, calibrated-patience or calibrated-stop; or one of the paper's conditions: max-fmin, "
@@ -85,12 +88,7 @@ def evaluate(
     **options: Options,
 ) -> None:
     """Split problems at random, fit on some, and compare methods on the rest."""
-    if paths and count is not None:
-        raise InputError("--count is for generated problems, so it cannot go with a PATH")
-    if paths:
-        problems = _read(domain, paths, options)
-    else:
-        problems = pbs.generate(domain, _GENERATED if count is None else count, seed, **_typed(options))
+    problems = _read_or_generate(domain, paths, count, _GENERATED, seed, options)
     unused = (Path(f"evaluation-{domain}{f'-{number}' * (number > 1)}") for number in itertools.count(1))
     folder = folder or next(path for path in unused if not path.exists())
     _check_writable(next(path for path in (folder, *folder.absolute().parents) if path.exists()))
@@ -109,6 +107,8 @@ def solve(
     epsilon: Annotated[float | None, Parameter(help="Solve certainly within 1 + epsilon of optimal.")] = None,
     weight: Annotated[float | None, Parameter(help="The weight of awastar, or the first one of arastar.")] = None,
     bound: Annotated[float | None, Parameter(help="The greatest cost that pts or bees may return.")] = None,
+    pathmax: Annotated[str | None, Parameter(help="forward or bidirectional; for an inconsistent heuristic.")] = None,
+    reopen: Annotated[bool | None, Parameter(negative="--no-reopen", help="Reopen closed nodes, or do not.")] = None,
     model: Annotated[Path | None, Parameter(help="Solve with a model from `fit`.")] = None,
     block: Annotated[int | None, Parameter(help="Nodes to expand at a time; 1 gives the textbook order.")] = None,
     json: Annotated[bool, Parameter(help="Print a JSON object a line, with the moves and the path.")] = False,
@@ -121,10 +121,13 @@ def solve(
     from pbsnumba.search.solving import stream
 
     limits = check_limits(resources.time_limit, resources.memory_limit, resources.expansion_limit)
-    search, problems = choose(algorithm, epsilon, block, weight=weight, bound=bound), _read(domain, paths, options)
+    search = choose(algorithm, epsilon, block, weight=weight, bound=bound, pathmax=pathmax, reopen=reopen)
+    problems = _read(domain, paths, options)
     if model is not None:
-        if algorithm is not None or epsilon is not None:
-            raise InputError("a model has its own algorithm and epsilon, so --model cannot go with either")
+        if algorithm is not None or epsilon is not None or pathmax is not None:
+            raise InputError(
+                "a model has its own algorithm and epsilon, so --model cannot go with either, or --pathmax"
+            )
         fitted = pbs.load(model)
         if not isinstance(fitted, pbs.Model):
             raise InputError(f"{model} holds a sample, not a model")
@@ -190,6 +193,36 @@ def generate(
     output.say(f"Wrote {len(paths):,} {domain} problems to {folder}")
 
 
+@app.command
+def check(
+    domain: Domain,
+    /,
+    *paths: Paths,
+    count: Annotated[
+        int | None, Parameter(alias="-n", help=f"Problems to generate, if no PATH; {_CHECKED} by default.")
+    ] = None,
+    seed: Annotated[int, Parameter(help="For generating.")] = 0,
+    max_states: Annotated[int, Parameter(help="Past so many states of a problem, check a sample.")] = 1_000_000,
+    backward: Annotated[bool, Parameter(help="Check the heuristic toward the start instead.")] = False,
+    **options: Options,
+) -> int:
+    """Test whether the heuristic is admissible and consistent. The status is 1 if a search's claims could be false."""
+    problems = _read_or_generate(domain, paths, count, _CHECKED, seed, options)
+    verdict = pbs.check(problems, max_states=max_states, backward=backward)
+    output.say(str(verdict))
+    return 0 if verdict.is_sound else 1
+
+
+def _read_or_generate(
+    domain: str, paths: tuple[Path, ...], count: int | None, usual_count: int, seed: int, options: dict[str, str]
+) -> "list[pbs.Problem]":
+    if paths and count is not None:
+        raise InputError("--count is for generated problems, so it cannot go with a PATH")
+    if paths:
+        return _read(domain, paths, options)
+    return pbs.generate(domain, usual_count if count is None else count, seed, **_typed(options))
+
+
 def _read(domain: str, paths: tuple[Path, ...], options: dict[str, str]) -> "list[pbs.Problem]":
     if not paths:
         raise InputError("name a PATH: a problem file, or a folder of them")
@@ -205,9 +238,9 @@ def _typed(options: dict[str, str]) -> dict[str, Any]:
         if name in ("domain", "path", "count", "seed"):
             raise InputError(f"this command has no option --{name}")
         parts = text.split("x")
-        values = [float(part) for part in parts] if name != "map" and all(map(is_number, parts)) else []
+        values = [float(part) for part in parts] if name not in _FILE_OPTIONS and all(map(is_number, parts)) else []
         numbers = tuple(int(value) if value.is_integer() else value for value in values)
-        word = _TRUTHS.get(text.lower(), text) if name != "map" else text
+        word = _TRUTHS.get(text.lower(), text) if name not in _FILE_OPTIONS else text
         typed[name.replace("-", "_")] = word if not numbers else numbers[0] if len(numbers) == 1 else numbers
     return typed
 

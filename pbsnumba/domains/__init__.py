@@ -1,3 +1,3 @@
 """The domains: for each, its rules, heuristic, generator and files."""
 
-NAMES = ("pancake", "grid", "vacuum", "dockyard", "tiles", "tree")
+NAMES = ("pancake", "grid", "vacuum", "dockyard", "tiles", "rubik", "graph", "tree")

@@ -1,7 +1,7 @@
 """What the domains on a rectangle of cells share. x is the column and y the row, from the top left."""
 
 import hashlib
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -68,6 +68,16 @@ def exits(terrain: Array, connectivity: int) -> Array:
             is_open &= framed[1 + y : 1 + y + height, 1 + x : 1 + x + width] == terrain
         legal |= is_open.view(np.uint8) * np.uint8(1 << move)
     return legal.ravel()
+
+
+def matrix(legal: Array, width: int, costs: Array) -> Any:
+    """Return the moves of `exits` as a SciPy matrix. `costs` are those of entering each cell, if it has any."""
+    from scipy.sparse import csr_array
+
+    sources, moves = np.nonzero(np.unpackbits(legal[:, None], axis=1, bitorder="little"))
+    targets = sources + offsets(width)[moves]
+    weights = np.sqrt(abs(_OFFSETS).sum(axis=1))[moves] * (costs.flat[targets] if costs.size else 1)
+    return csr_array((weights, (sources, targets)), (len(legal),) * 2)
 
 
 @inlined

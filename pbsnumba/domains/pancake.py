@@ -1,19 +1,21 @@
 """The pancake puzzle: sort a stack by flipping its top, with the gap heuristic (Helmert, SoCS 2010)."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pbsnumba.domains.problem import Kind, Problem, Space, Traits, numbers
+from pbsnumba.domains.problem import Kind, Problem, Sides, Space, Traits, numbers
 from pbsnumba.domains.text import Line, filled_lines, rows_of_numbers
 from pbsnumba.errors import InputError, one_of, whole_number
 from pbsnumba.kernels.contract import rules
 from pbsnumba.kernels.jit import Array, as_bytes, inlined, signed
+from pbsnumba.kernels.tables import is_same
 
 MAX_SIZE = 255
 COSTS = ("unit", "heavy")
@@ -82,21 +84,69 @@ class HeavyPancakeRules(PancakeRules):
         return PancakeRules(self.size).heuristic(state, goal)
 
 
+@rules
+class GeneralPancakeRules(NamedTuple):
+    """Either cost, any gap-X, and gaps against any goal."""
+
+    size: int
+    is_heavy: bool
+    gaps: Array  # by two pancakes, what they count where one lies on the other
+
+    degree, allows, apply = PancakeRules.degree, PancakeRules.allows, PancakeRules.apply
+    heuristic, child_heuristic, defers = PancakeRules.heuristic, PancakeRules.child_heuristic, PancakeRules.defers
+
+    def cost(self, state: Array, move: int) -> float:
+        return HeavyPancakeRules(self.size).cost(state, move) if self.is_heavy else 1.0
+
+    def is_goal(self, state: Array, goal: Array) -> bool:
+        return is_same(state, goal)
+
+    def gap(self, upper: np.uint8, lower: np.uint8) -> int:
+        return signed(self.gaps[upper, lower])
+
+    def steps_to_go(self, state: Array, goal: Array) -> float:
+        stack, gaps = as_bytes(state), 0
+        for place in range(self.size):
+            gaps += self.gap(stack[place], stack[place + 1]) > 0
+        return float(gaps)
+
+
 class Pancakes(Space):
     domain = "pancake"
     has_cycles = False  # none is free, and every stack can be sorted
 
-    def __init__(self, size: int, cost: str) -> None:
-        self.size, self.cost, dearest = size, cost, size if cost == "heavy" else 1
-        self.rules = (HeavyPancakeRules if cost == "heavy" else PancakeRules)(size)
-        self.traits = Traits(
-            size, True, dearest, max_h=size * (dearest + 2) // 2 if dearest > 1 else size, usual_cost=(dearest + 1) / 2
-        )
+    def __init__(self, size: int, cost: str, ignored: int) -> None:
+        self.size, self.cost, self.ignored, dearest = size, cost, ignored, size if cost == "heavy" else 1
         self.sorted = self.pack(np.arange(size))
+        usual = HeavyPancakeRules if cost == "heavy" else PancakeRules
+        self.rules = self._toward_sorted if ignored else usual(size)
+        self.traits = Traits(
+            max_moves=size,
+            consistent=True,
+            max_whole_cost=dearest,
+            max_h=size * (dearest + 2) // 2 if dearest > 1 else size,
+            usual_cost=(dearest + 1) / 2,
+            least_edge=min(dearest, 2),
+            cost_unit=1,
+            is_symmetric=True,
+        )
+
+    def _toward(self, goal: Array) -> GeneralPancakeRules:
+        cakes, places = np.arange(self.size + 1), np.argsort(as_bytes(goal)[: self.size + 1])
+        smaller, is_heavy = np.minimum.outer(cakes, cakes), self.cost == "heavy"
+        is_gap = (abs(places[:, None] - places) > 1) & (smaller >= self.ignored)
+        return GeneralPancakeRules(self.size, is_heavy, (is_gap * (1 + smaller * is_heavy)).astype(np.uint8))
+
+    @cached_property
+    def _toward_sorted(self) -> GeneralPancakeRules:
+        return self._toward(self.sorted)
+
+    def sides(self, start: Array) -> Sides:
+        return Sides(self._toward_sorted, self._toward(start), is_shared=False)
 
     @property
     def kind(self) -> Kind:
-        return {"size": self.size, "heuristic": "gap", "cost": self.cost}
+        return {"size": self.size, "heuristic": f"gap-{self.ignored}" if self.ignored else "gap", "cost": self.cost}
 
     def pack(self, stack: Array) -> Array:
         state = np.zeros(self.size // 8 + 1, np.int64)
@@ -116,9 +166,17 @@ class Pancakes(Space):
 _space_of_size = cache(Pancakes)
 
 
-def pancake(stack: ArrayLike, *, cost: str = "unit") -> Problem:
-    """Return the problem of sorting `stack`: a permutation, top first, counted from 0 or from 1."""
+def _check_options(cost: str, heuristic: str) -> int:
+    """Return the number of pancakes that the heuristic ignores."""
     one_of("cost", cost, COSTS)
+    if not (match := re.fullmatch(r"gap(?:-([0-9]{1,3}))?", str(heuristic))):
+        raise InputError(f"unknown heuristic {heuristic!r}; choose from: gap, or gap-X for a number X, such as gap-2")
+    return int(match[1] or 0)
+
+
+def pancake(stack: ArrayLike, *, cost: str = "unit", heuristic: str = "gap") -> Problem:
+    """Return the problem of sorting `stack`: a permutation, top first, counted from 0 or from 1."""
+    ignored = _check_options(cost, heuristic)
     cakes = numbers("the stack", stack, 1, whole=True)
     size = whole_number("the number of pancakes", len(cakes), 1, MAX_SIZE)
     first, seen = (0 if 0 in cakes else 1), set()
@@ -128,27 +186,30 @@ def pancake(stack: ArrayLike, *, cost: str = "unit") -> Problem:
         if not first <= cake < first + size:
             raise InputError(f"pancake {cake} is out of range: a stack of {size} holds {first} to {first + size - 1}")
         seen.add(cake)
-    space = _space_of_size(size, cost)
+    space = _space_of_size(size, cost, ignored)
     return Problem(space, space.pack(cakes - first), space.sorted)
 
 
-def generate(random: np.random.Generator, *, size: int = 40, cost: str = "unit") -> Iterator[Problem]:
+def generate(
+    random: np.random.Generator, *, size: int = 40, cost: str = "unit", heuristic: str = "gap"
+) -> Iterator[Problem]:
     size = whole_number("size", size, 1, MAX_SIZE)
     while True:
-        yield pancake(random.permutation(size), cost=cost)
+        yield pancake(random.permutation(size), cost=cost, heuristic=heuristic)
 
 
-def read(paths: list[Path], *, size: int | None = None, cost: str = "unit") -> Iterator[Problem]:
-    one_of("cost", cost, COSTS)
+def read(
+    paths: list[Path], *, size: int | None = None, cost: str = "unit", heuristic: str = "gap"
+) -> Iterator[Problem]:
+    _check_options(cost, heuristic)
     for path in paths:
         stacks = list(_stacks(filled_lines(path)))
         for line, stack in stacks:
             if size is not None and len(stack) != size:
                 raise line.error(f"the stack has {len(stack)} pancakes, but size is {size!r}")
             with line:
-                yield replace(
-                    pancake(stack, cost=cost), name=path.name if len(stacks) == 1 else f"{path.name}:{line.number}"
-                )
+                name = path.name if len(stacks) == 1 else f"{path.name}:{line.number}"
+                yield replace(pancake(stack, cost=cost, heuristic=heuristic), name=name)
 
 
 def _stacks(lines: list[Line]) -> Iterator[tuple[Line, list[int]]]:

@@ -6,13 +6,13 @@ A file is a byte for each pattern, then a CRC of those and of the name. One that
 import contextlib
 import threading
 import zlib
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from pbsnumba import machine
-from pbsnumba.errors import InputError
 from pbsnumba.files import write_atomically
 from pbsnumba.kernels import cache
 from pbsnumba.kernels.jit import Array
@@ -28,7 +28,7 @@ _open: dict[Path, Array] = {}
 
 class Recipe(NamedTuple):
     name: str  # it must change whenever the entries would
-    abstraction: Any  # as `kernels.patterns` describes it
+    abstraction: Callable[[], Any]  # makes it, as `kernels.patterns` describes it
     size: int
     goal: int  # the goal's pattern
     goal_variants: int = 1
@@ -73,17 +73,17 @@ def _make(path: Path, recipe: Recipe) -> Array:
 
 def _build(recipe: Recipe) -> Array:
     needed = recipe.size * (1 + 3 * np.dtype(recipe.variant_type).itemsize)
-    if needed > machine.spare_memory():
-        raise InputError(f"building the pattern database {recipe.name} takes {needed / 1e9:.1f} GB, and less is free")
+    machine.require_memory(f"building the pattern database {recipe.name}", needed)
     distances = np.zeros(recipe.size + _CHECK_BYTES, np.uint8)
     seen, frontier, reached = (np.zeros(recipe.size, recipe.variant_type) for _ in range(3))
     frontier[recipe.goal], depth, done = recipe.goal_variants, 0, 0
-    kernel = cache.load(sweep, (recipe.abstraction, distances, seen, frontier, reached, 0, 0, 0))
+    abstraction = recipe.abstraction()
+    kernel = cache.load(sweep, (abstraction, distances, seen, frontier, reached, 0, 0, 0))
     with ProgressBar(f"Building {recipe.name}, once", recipe.size) as bar:
         while frontier.any():
             for first in range(0, recipe.size, _SLICE):
                 end = min(first + _SLICE, recipe.size)
-                done += kernel(recipe.abstraction, distances, seen, frontier, reached, depth, first, end)
+                done += kernel(abstraction, distances, seen, frontier, reached, depth, first, end)
                 bar.update(done)
             frontier, reached, depth = reached, frontier, depth + 1
     return distances

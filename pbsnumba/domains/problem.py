@@ -36,6 +36,22 @@ class Traits(NamedTuple):
     optimal_algorithm: str = "astar"  # the one that suits it
     is_compact: bool = False  # a state is one word, a move is below 255, and no optimal cost comes near 2¹⁶
     stride: int = 0  # in that array, a state's children often lie this far from it; only speed depends on it
+    least_edge: float = 0.0  # no move costs less
+    cost_unit: float = 0.0  # every cost is a whole multiple of it, if it is not 0
+    is_symmetric: bool = False  # every move has a reverse of the same cost
+
+
+class Sides(NamedTuple):
+    """The rules of a bidirectional search, both of one type.
+
+    The backward rules undo moves, at the moves' costs. They are given the start as their goal.
+    """
+
+    forward: Any
+    backward: Any
+    is_shared: bool = True  # they serve every start
+    is_backward_consistent: bool = True  # if the forward heuristic is
+    roots: Array | None = None  # the goal states, a row each, if a problem's `goal` is not the only one
 
 
 class Space(ABC):
@@ -55,9 +71,27 @@ class Space(ABC):
     def unpack(self, states: Array) -> Array:
         """Turn rows of packed states into the rows of `Result.path`."""
 
-    @abstractmethod
     def name_moves(self, moves: Array) -> list[Any]:
         """Turn move numbers into the items of `Result.moves`."""
+        return moves.tolist()
+
+    def name_steps(self, moves: Array, children: Array) -> list[Any]:
+        """As `name_moves`, given the state that each leads to."""
+        return self.name_moves(moves)
+
+    @property
+    def tree_rules(self) -> Any:
+        """The rules of a depth-first search, which may also refuse moves that another order of moves stands for."""
+        return self.rules
+
+    def sides(self, start: Array) -> Sides:
+        raise InputError(
+            f"the {self.domain} domain cannot be searched backward: that needs known goal states, and moves that can "
+            "be undone"
+        )
+
+    def require_sound(self, goals: Array) -> None:  # noqa: B027
+        """Raise `InputError` if a heuristic that the user gave would make a search's claims false."""
 
     @abstractmethod
     def text(self, start: Array, goal: Array) -> str:
@@ -110,14 +144,15 @@ class Problem:
         for step, move in enumerate(moves, 1):
             tried = (rules.candidate(state, NO_MOVE, out, n) for n in range(rules.candidates(state, NO_MOVE, out)))
             legal = np.array([number for number in tried if number != ILLEGAL], np.int64)
-            names = self.space.name_moves(legal)
+            children = np.tile(state, (len(legal), 1))
+            for number, child in zip(legal.tolist(), children, strict=True):
+                rules.apply(state, number, child)
+            names = self.space.name_steps(legal, children)
             wanted = tuple(move) if isinstance(move, list) else move  # JSON has no tuples
             if wanted not in names:
                 raise InputError(f"move {step}, {move!r}, is not legal there; the legal moves are {names}")
-            number, child = int(legal[names.index(wanted)]), state.copy()
-            cost += rules.cost(state, number)
-            rules.apply(state, number, child)
-            state = child
+            cost += rules.cost(state, int(legal[names.index(wanted)]))
+            state = children[names.index(wanted)]
         if not rules.is_goal(state, self.packed_goal):
             raise InputError("the moves do not end at a goal")
         return float(cost)
@@ -195,11 +230,16 @@ def numbers(name: str, values: object, dimensions: int | tuple[int, ...], *, who
     except ValueError:
         raise InputError(f"the rows of {name} differ in length") from None
     if array.dtype.kind not in "biuf" or array.ndim not in np.atleast_1d(dimensions):
-        wanted = "2-dimensional array" if dimensions == 2 else "list"
-        raise InputError(f"{name} must be a {wanted} of numbers, not {array.dtype} of shape {array.shape}")
+        wanted = {0: "number", 2: "2-dimensional array of numbers"}.get(np.min(dimensions), "list of numbers")
+        raise InputError(f"{name} must be a {wanted}, not {array.dtype} of shape {array.shape}")
     if whole and array.dtype.kind == "f" and not (exact := (array == np.floor(array)) & (abs(array) < 2**53)).all():
         raise InputError(f"{name} must hold whole numbers, not {array[~exact][0]}")
     return array.astype(np.int64, copy=False) if whole else array
+
+
+def cost_unit(costs: Array) -> float:
+    """Return the greatest common divisor of some finite costs if all are whole, else 0."""
+    return float(np.gcd.reduce(costs.astype(np.int64))) if max_whole_cost(costs) < 2**53 else 0.0
 
 
 def max_whole_cost(costs: Array) -> float:

@@ -2,6 +2,7 @@
 
 import io
 import itertools
+import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -102,6 +103,35 @@ def without_header(lines: list[Line]) -> list[Line]:
     if len(lines) == 1:
         raise lines[0].error(f"expected data, but found only {lines[0].text[:60]!r}")
     return lines[1:]
+
+
+def keyed_lines(lines: list[Line], needed: tuple[str, ...], optional: tuple[str, ...]) -> dict[str, Line]:
+    """Return what follows each `key:`. A key may have a plural s."""
+    entries: dict[str, Line] = {}
+    for line in lines:
+        key, _, value = line.text.partition(":")
+        key = key.strip(' \t"').lower().removesuffix("s")
+        if key in entries:
+            raise line.error(f"'{key}' is given twice")
+        if key in needed + optional:
+            entries[key] = line._replace(text=value)
+        elif line is not lines[0] or not line.is_header():
+            raise line.error(f"expected '{needed[0]}:', 'start:' or 'goals:', not {line.text[:40]!r}")
+    for key in needed:
+        if key not in entries:
+            raise lines[-1].error(f"the file has no '{key}:' line")
+    return entries
+
+
+def locate(folder: Path, name: str, option: str) -> Path:
+    """Find a file that another names. Its path is often stale, or relative to a folder further up."""
+    folder, named = folder.resolve(), Path(name.replace("\\", "/"))
+    for candidate in (folder / named, folder / named.name, *(parent / named for parent in folder.parents)):
+        if os.path.isfile(candidate):  # noqa: PTH113 - unlike Path.is_file, it never raises on an odd name
+            return candidate.resolve()
+    raise InputError(
+        f"cannot find the {option} {name[:200]!r} beside the file or from a folder above; name it with {option}="
+    )
 
 
 def rows_of_numbers(lines: list[Line], names: set[str]) -> list[tuple[Line, list[int]]]:

@@ -16,15 +16,19 @@ from pbsnumba.domains.text import Line, all_lines, filled, without_header
 from pbsnumba.errors import InputError, one_of, real_number, whole_number
 from pbsnumba.kernels.contract import rules
 from pbsnumba.kernels.jit import Array, bit_count, lowest_bit, scratch, signed
+from pbsnumba.machine import require_memory
 
 MAX_DIRT = 37  # with the number of a cell, it fills one word
 COSTS = ("unit", "heavy")
+HEURISTICS = ("mst", "mst-exact")
 SUFFIXES = (".in", ".txt")
 
 _SUCK = 4  # a move, and in `exits` the bit of a cell that starts dirty
 _MOVE_NAMES = np.array([*list(maps.STEPS)[:_SUCK], "suck"], object)
 _DENSE_STATES = 2**23  # past this, a search visits too small a share of the states for an array to pay
 _FAR = 2**40
+_NO_DISTANCES = np.zeros((0, 0), np.uint32)
+_BYTES_TO_MEASURE = 250  # a cell, while SciPy finds distances
 _ALPHABET = "#*V@X._ "  # X is the robot on a dirty cell
 
 
@@ -38,6 +42,7 @@ class VacuumRules(NamedTuple):
     layout: maps.Layout
     cell_bits: int
     solvable: bool
+    distances: Array  # for mst-exact: by cell, to each dirt
 
     def cell(self, state: Array) -> int:
         return state[0] & ((1 << self.cell_bits) - 1)
@@ -123,25 +128,58 @@ class HeavyVacuumRules(VacuumRules):
         return 2 + self.load(state)
 
 
+@rules
+class ExactVacuumRules(VacuumRules):
+    def distance(self, x: int, y: int, index: int) -> int:
+        return signed(self.distances[np.uint32(y * self.layout.width + x), np.uint32(index)])
+
+
+@rules
+class HeavyExactVacuumRules(HeavyVacuumRules, ExactVacuumRules):
+    pass
+
+
+_RULES = {
+    ("unit", "mst"): VacuumRules,
+    ("heavy", "mst"): HeavyVacuumRules,
+    ("unit", "mst-exact"): ExactVacuumRules,
+    ("heavy", "mst-exact"): HeavyExactVacuumRules,
+}
+
+
+def _true_distances(exits: Array, width: int, dirt: Array) -> Array:
+    """Return, by cell, the steps to each dirt; 0 where there is no way."""
+    from scipy.sparse.csgraph import dijkstra
+
+    require_memory("mst-exact on this map", len(exits) * (4 * len(dirt) + _BYTES_TO_MEASURE))
+    steps, distances = maps.matrix(exits, width, np.zeros(0)), np.zeros((len(exits), len(dirt)), np.uint32)
+    for index, cell in enumerate(dirt):
+        distances[:, index] = np.nan_to_num(dijkstra(steps, indices=cell), posinf=0)
+    return distances
+
+
 class Room(Space):
     domain = "vacuum"
 
-    def __init__(self, free: Array, robot: int, dirt: Array, cost: str) -> None:
-        self.free, self.dirt, self.cost = free, dirt, cost
+    def __init__(self, free: Array, robot: int, dirt: Array, cost: str, heuristic: str) -> None:
+        self.free, self.dirt, self.cost, self.heuristic = free, dirt, cost, heuristic
         self.height, self.width = free.shape
         self.cell_bits = (free.size - 1).bit_length()
         states = 1 << (self.cell_bits + len(dirt))
         # A search soon exhausts a small space. In a large one, it would never learn that some dirt is walled in.
-        solvable = states <= _DENSE_STATES or len(set(maps.regions(free)[[robot, *dirt]])) == 1
-        exits = maps.exits(free, 4)
+        exits, is_exact = maps.exits(free, 4), heuristic == "mst-exact"
+        solvable = (states <= _DENSE_STATES and not is_exact) or len(set(maps.regions(free)[[robot, *dirt]])) == 1
+        distances = _true_distances(exits, self.width, dirt) if is_exact else _NO_DISTANCES
         exits[dirt] |= 1 << _SUCK
         places = np.column_stack([maps.points(dirt, self.width), dirt])
-        self.rules = (HeavyVacuumRules if cost == "heavy" else VacuumRules)(
-            exits, maps.offsets(self.width), places, maps.layout(self.width), self.cell_bits, solvable
+        self.rules = _RULES[cost, heuristic](
+            exits, maps.offsets(self.width), places, maps.layout(self.width), self.cell_bits, solvable, distances
         )
         # A spanning tree of k points is no longer than a tour of them in √k strips.
         dearest = 1 + len(dirt) * (cost == "heavy")
         max_h = dearest * (math.isqrt(len(dirt)) + 3) * (self.width + self.height) + len(dirt)
+        if is_exact:
+            max_h = len(dirt) * (dearest * int(distances.max(initial=0)) + 1)
         state_count = states if states <= _DENSE_STATES else 0
         self.traits = Traits(
             4, True, dearest, max_h, optimal_below=0.2 * bool(state_count), state_count=state_count, stride=self.width
@@ -153,7 +191,7 @@ class Room(Space):
         return {
             "size": size,
             "dirt": len(self.dirt),
-            "heuristic": "mst",
+            "heuristic": self.heuristic,
             "cost": self.cost,
             "map": maps.digest(self.free),
         }
@@ -182,15 +220,18 @@ class Room(Space):
 
     def small_options(self) -> dict[str, Any] | None:
         return (
-            {"size": maps.SMALL_SIDE, "dirt": len(self.dirt), "cost": self.cost}
+            {"size": maps.SMALL_SIDE, "dirt": len(self.dirt), "cost": self.cost, "heuristic": self.heuristic}
             if self.free.size > maps.SMALL_SIDE**2
             else None
         )
 
 
-def vacuum(free_cells: ArrayLike, robot: ArrayLike, dirt: ArrayLike, *, cost: str = "unit") -> Problem:
+def vacuum(
+    free_cells: ArrayLike, robot: ArrayLike, dirt: ArrayLike, *, cost: str = "unit", heuristic: str = "mst"
+) -> Problem:
     """Return a vacuum problem. `free_cells` is indexed [y, x]; `robot` is an (x, y), and `dirt` a list of them."""
     one_of("cost", cost, COSTS)
+    one_of("heuristic", heuristic, HEURISTICS)
     cells = maps.check_array(free_cells)
     if not maps.is_mask(cells):
         raise InputError("the map must be true (or 1) where a cell is free, and false (or 0) at a wall")
@@ -203,7 +244,7 @@ def vacuum(free_cells: ArrayLike, robot: ArrayLike, dirt: ArrayLike, *, cost: st
     if (repeated := dirt_cells[1:] == dirt_cells[:-1]).any():
         y, x = divmod(dirt_cells[repeated.argmax()], free.shape[1])
         raise InputError(f"dirty cell ({x}, {y}) is repeated")
-    room = Room(free, robot_cell, dirt_cells, cost)
+    room = Room(free, robot_cell, dirt_cells, cost, heuristic)
     start = np.array([((1 << len(dirt_cells)) - 1) << room.cell_bits | robot_cell])
     return Problem(room, start, start)
 
@@ -216,6 +257,7 @@ def generate(
     dirt: int = 5,
     maze: bool = False,
     cost: str = "unit",
+    heuristic: str = "mst",
 ) -> Iterator[Problem]:
     width, height = maps.size_option(size)
     dirt = whole_number("dirt", dirt, 0, MAX_DIRT)
@@ -237,7 +279,7 @@ def generate(
             kind = "maze" if maze else f"map with walls={walls}"
             raise InputError(f"a {width} × {height} {kind} has no room for a robot and {dirt} dirt")
         places = maps.points(random.choice(reachable, dirt + 1, replace=False), width)
-        yield vacuum(free, places[0], places[1:], cost=cost)
+        yield vacuum(free, places[0], places[1:], cost=cost, heuristic=heuristic)
 
 
 def _maze(random: np.random.Generator, width: int, height: int) -> Array:
@@ -250,8 +292,9 @@ def _maze(random: np.random.Generator, width: int, height: int) -> Array:
     return free
 
 
-def read(paths: list[Path], *, cost: str = "unit") -> Iterator[Problem]:
+def read(paths: list[Path], *, cost: str = "unit", heuristic: str = "mst") -> Iterator[Problem]:
     one_of("cost", cost, COSTS)
+    one_of("heuristic", heuristic, HEURISTICS)
     for path in paths:
         lines = list(all_lines(path))
         size_line = without_header(filled(lines))[0]
@@ -265,7 +308,8 @@ def read(paths: list[Path], *, cost: str = "unit") -> Iterator[Problem]:
             raise line.error(f"the map must have one robot (V or @), but it has {len(robots)}")
         with size_line:
             dirt = np.argwhere((codes == ord("*")) | (codes == ord("X")))
-            yield replace(vacuum(codes != ord("#"), robots[0, ::-1], dirt[:, ::-1], cost=cost), name=path.name)
+            problem = vacuum(codes != ord("#"), robots[0, ::-1], dirt[:, ::-1], cost=cost, heuristic=heuristic)
+        yield replace(problem, name=path.name)
 
 
 def _map_rows(lines: list[Line], width: int, height: int) -> list[tuple[Line, str]]:

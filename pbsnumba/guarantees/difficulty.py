@@ -70,7 +70,9 @@ class IncrementalModel:
 
 
 def _descend(problem: Problem, policy: policies.Policy, limits: Limits) -> Pass | None:
-    return descend(problem.space, problem.packed_start, problem.packed_goal, policy, None, limits, lambda _: None).last
+    return descend(
+        problem.space, problem.packed_start, problem.packed_goal, policy, Search("idastar-im"), limits, lambda _: None
+    ).last
 
 
 def _root_rows(problem: Problem) -> Array:

@@ -11,15 +11,13 @@ import numpy as np
 
 from pbsnumba.kernels import records, signals
 from pbsnumba.kernels.contract import NO_MOVE, Rules
-from pbsnumba.kernels.expansion import DEFERRED, admit_staged, expand, is_stale, stage
+from pbsnumba.kernels.expansion import DEFERRED, TURNS_PER_LOOK, admit_staged, block_now, expand, is_stale, stage
 from pbsnumba.kernels.jit import Array, clock, inlined, scratch
 from pbsnumba.kernels.records import Bench
 from pbsnumba.kernels.stopping import accept, condition_met, judge, next_round, order_bound, refuting_cost
 from pbsnumba.kernels.tables import copy_state
 
-_TURNS_PER_LOOK = 256  # at the clock
 _LEAST_STEP = 16  # expansions between two rises of the weight
-_WARM_UP_SHIFT = 12  # a block gains a node every 4,096 expansions, so that a small search keeps the textbook order
 
 
 def best_first(
@@ -82,7 +80,7 @@ def _advance(
     while True:
         turns -= 1
         if turns < 0:
-            turns, now = _TURNS_PER_LOOK, clock()
+            turns, now = TURNS_PER_LOOK, clock()
             if now - progress["began"] > plan["time_limit"]:
                 return records.TIME_LIMIT
             if now > progress["pause_at"]:
@@ -144,7 +142,7 @@ def _advance(
                 next_round(bench, outcome)
                 turns = 0
                 break
-            is_goal = is_first and h <= 0 and rules.is_goal(state, goal)
+            is_goal = is_first and (h <= 0 or bench.lifts.is_on()) and rules.is_goal(state, goal)
             if is_goal or (is_first and outcome["expanded"] >= plan["expansion_limit"]):
                 if taken:
                     break  # the bound must first count this block's children
@@ -157,7 +155,7 @@ def _advance(
             if table.waits() and has_more:
                 table.fetch(open_list.item(spot))
             expand(rules, table, open_list, bench, plan, outcome, state, child, goal, node, is_first, f, h)
-            has_more = has_more and taken < min(plan["block"], 1 + (outcome["expanded"] >> _WARM_UP_SHIFT))
+            has_more = has_more and taken < block_now(plan, outcome)
         if taken > 1:
             outcome["block"] = max(outcome["block"], taken)
 

@@ -13,7 +13,7 @@ import numpy as np
 from pbsnumba.kernels import census, records, signals
 from pbsnumba.kernels.bounds import SLACK, TOLERANCE, within
 from pbsnumba.kernels.contract import NO_MOVE, Rules
-from pbsnumba.kernels.frames import Frames, expand_in_lanes, expand_one_by_one
+from pbsnumba.kernels.frames import Frames
 from pbsnumba.kernels.jit import Array, clock, inlined, scratch, signed
 from pbsnumba.kernels.tables import copy_state
 
@@ -36,6 +36,7 @@ class Task(NamedTuple):
     max_moves: int
     least_cost: float
     checks_cycles: bool
+    lifts: bool  # a node is cut off if a child's h, less the move's cost, puts it over the bound
     measures: bool  # the greatest f that is expanded
     stride: int  # the census takes about one expansion in so many; 0 for none
     split: int = NO_SPLIT  # the depth at which only some nodes are taken, by their number in depth-first order:
@@ -104,10 +105,7 @@ def depth_first(rules: Rules, frames: Frames, tasks: Array, tallies: Array, star
         bound = task["bound"] * SLACK
         if depth >= task["split"] or task["split"] == NO_SPLIT:
             bound = min(bound, tally["cost"] * (1 - TOLERANCE / 4))
-        if rules.in_lanes():
-            end, generated, least = expand_in_lanes(rules, frames, goal, first, count, top, bound)
-        else:
-            end, generated, least = expand_one_by_one(rules, frames, task, goal, first, count, top, bound)
+        end, generated, least = frames.expand(rules, task, goal, first, count, top, bound)
         tally["generated"] += generated * counts
         tally["least"] = min(tally["least"], least)
         _descend(levels, task, tally, top, end)

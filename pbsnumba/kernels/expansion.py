@@ -12,13 +12,30 @@ import numpy as np
 from pbsnumba.kernels import signals
 from pbsnumba.kernels.bounds import CHEAPER
 from pbsnumba.kernels.contract import ILLEGAL, NO_MOVE, Rules, steps_left
-from pbsnumba.kernels.jit import Array, inlined, signed
+from pbsnumba.kernels.jit import Array, bits_of, inlined, signed
+from pbsnumba.kernels.lifts import lift_by_children
 from pbsnumba.kernels.records import Bench
 from pbsnumba.kernels.tables import CLOSED, NODE_LIMIT, copy_state
 
 DEFERRED = NODE_LIMIT  # added to a node's number: the item stands for its children that are not built yet
+REQUEUE = NO_MOVE + 1  # the move of a staged child that is such an item
+TURNS_PER_LOOK = 256  # at the clock
 
-_REQUEUE = NO_MOVE + 1  # the move of a staged child that is such an item
+_WARM_UP_SHIFT = 12  # a block gains a node every 4,096 expansions, so that a small search keeps the textbook order
+
+
+@inlined
+def block_now(plan: np.void, outcome: np.void) -> int:
+    return min(plan["block"], 1 + (outcome["expanded"] >> _WARM_UP_SHIFT))
+
+
+@inlined
+def trace(bench: Bench, outcome: np.void, state: Array, g: float, side: int) -> None:
+    if outcome["expanded"] < len(bench.trace):
+        row = bench.trace[outcome["expanded"]]
+        row[0], row[1] = side, bits_of(g)
+        for word in range(len(state)):
+            row[2 + word] = state[word]
 
 
 @inlined
@@ -59,11 +76,16 @@ def expand(
     """
     progress, g, last = bench.progress[0], np.float64(table.nodes[node]["g"]), table.move_into(node)
     defers = rules.defers() and plan["defers"] and h >= 0
-    if h < 0 or not is_first:
+    if h < 0 or not is_first or bench.lifts.is_on():
         h = rules.heuristic(state, goal)
     d = steps_left(rules, state, goal, h, plan["least_cost"]) if open_list.estimates() else 0.0
     close(table, bench, node)
-    outcome["expanded"] += is_first
+    if is_first:
+        trace(bench, outcome, state, g, 0)
+        outcome["expanded"] += 1
+    lifted = bench.lifts.of(signed(node))
+    if bench.lifts.is_on() and plan["lifts_parents"]:
+        lifted = bench.lifts.keep(signed(node), lift_by_children(rules, state, h, last, child, goal, bench.moves), True)
 
     generated, later_f, later_h = 0, math.inf, math.inf
     for index in range(rules.candidates(state, last, bench.moves)):
@@ -86,6 +108,8 @@ def expand(
             continue
         if plan["informed"] and not defers:
             child_h = rules.child_heuristic(state, h, move, child, goal)
+        if bench.lifts.is_on():
+            child_h = max(child_h, lifted - rules.cost(state, move))
         if open_list.estimates():
             child_d = steps_left(rules, child, goal, child_h, plan["least_cost"])
             open_list.observe(child_g + child_h - (g + h), child_d + 1 - d)
@@ -97,7 +121,7 @@ def expand(
             stage(bench, key, child_g, child_h, child_d, node, move)
     outcome["generated"] += generated * is_first
     if later_f < progress["cutoff"]:
-        stage(bench, 0, later_f - later_h, later_h, 0.0, node, _REQUEUE)
+        stage(bench, 0, later_f - later_h, later_h, 0.0, node, REQUEUE)
 
 
 @inlined
@@ -115,7 +139,7 @@ def admit_staged(table: Any, open_list: Any, bench: Bench, plan: np.void, outcom
     for index in range(signed(progress["admitted"]), signed(progress["staged"])):
         child, state = bench.children[index], bench.child_states[index]
         g, h, d, parent, move = child["g"], child["h"], child["d"], child["parent"], signed(child["move"])
-        if move == _REQUEUE:
+        if move == REQUEUE:
             signal = open_list.push(bench.order[0], parent + DEFERRED, g + h, h, d)
         else:
             signal = _admit(table, open_list, bench, plan, outcome, child["key"], state, g, h, d, parent, move)
@@ -148,9 +172,10 @@ def _admit(
     node = table.nodes[number]
     if g >= node["g"] * CHEAPER:
         return signals.OK
-    signal = bench.rounds.make_room(number) or bench.refuters.make_room(number)
+    signal = bench.rounds.make_room(number) or bench.refuters.make_room(number) or bench.lifts.make_room(number)
     if signal:
         return signal
+    h = bench.lifts.keep(number, h, node["g"] < table.unreached())
     is_closed = node["mark"] & CLOSED
     if is_closed and (not plan["reopens"] or bench.rounds.holds_back(number, g + h, h)):
         bench.progress[0]["skipped_f"] = min(bench.progress[0]["skipped_f"], g + h)

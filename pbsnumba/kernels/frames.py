@@ -1,8 +1,8 @@
-"""The stack of a depth-first search, and the two ways to lay a block's children on it.
+"""The stack of a depth-first search, and the three ways to lay a block's children on it.
 
-Both return the new top of the stack, the number of children generated, and the least f that was over the bound. To
-find that in vector instructions, an f is turned into its excess: its bits, less those of the first cost over the bound.
-One that is within the bound is then negative or, unsigned, huge.
+Each `expand` returns the new top of the stack, the number of children generated, and the least f that was over the
+bound. To find that in vector instructions, an f is turned into its excess: its bits, less those of the first cost over
+the bound. One that is within the bound is then negative or, unsigned, huge.
 """
 
 import math
@@ -22,9 +22,11 @@ from pbsnumba.kernels.jit import (
     signed,
     store_word,
 )
+from pbsnumba.kernels.lifts import lift_by_children
 from pbsnumba.kernels.tables import copy_state
 
 LEVEL = np.dtype([("next", "i8"), ("end", "i8"), ("expanded", "i8")])
+BLOCK_CHILDREN = 2048  # at most; they should stay in the cache
 LANE_BLOCK = 256
 LANE_CELLS = LANE_MOVES * LANE_BLOCK
 
@@ -61,40 +63,44 @@ class Frames(NamedTuple):
     def note(self, node: np.uint64, g: float, h: float, parent: int, move: int) -> None:
         self.g[node], self.h[node], self.links[node] = g, h, parent << 16 | move
 
-
-@inlined
-def expand_one_by_one(
-    rules: Rules, frames: Frames, task: np.void, goal: Array, first: int, count: int, top: int, bound: float
-) -> tuple[int, int, float]:
-    words, end, generated, least = len(goal), top, 0, math.inf
-    for place in range(first, first + count):
-        node, state = np.uint64(place), frames.states[np.uint64(place * words) :][:words]
-        g, h, last = frames.g[node], frames.h[node], frames.last(node)
-        tries = rules.candidates(state, last, frames.moves)
-        for base in range(0, tries, _MASK_BITS):
-            wanted = (1 << min(tries - base, _MASK_BITS)) - 1
-            if rules.defers():
-                wanted, legal, nearest = _screen(
-                    rules, state, goal, g, h, last, base, min(tries - base, _MASK_BITS), bound
-                )
-                generated, least = generated + legal, min(least, nearest)
-            while wanted:
-                move, wanted = (
-                    rules.candidate(state, last, frames.moves, base + lowest_bit(wanted)),
-                    wanted & (wanted - 1),
-                )
-                if move == ILLEGAL:
+    def expand(
+        self, rules: Rules, task: np.void, goal: Array, first: int, count: int, top: int, bound: float
+    ) -> tuple[int, int, float]:
+        words, end, generated, least = len(goal), top, 0, math.inf
+        for place in range(first, first + count):
+            node, state = np.uint64(place), self.states[np.uint64(place * words) :][:words]
+            g, h, last = self.g[node], self.h[node], self.last(node)
+            if task["lifts"]:
+                child = self.states[np.uint64(end * words) :][:words]
+                lifted_f = g + lift_by_children(rules, state, h, last, child, goal, self.moves)
+                if lifted_f > bound:
+                    least = min(least, lifted_f)
                     continue
-                generated, child = generated + (not rules.defers()), frames.states[np.uint64(end * words) :][:words]
-                copy_state(state, child, words)
-                rules.apply(state, move, child)
-                child_g, child_h = g + rules.cost(state, move), rules.child_heuristic(state, h, move, child, goal)
-                if child_g + child_h > bound:
-                    least = min(least, child_g + child_h)
-                elif not (task["checks_cycles"] and _is_on_path(frames, node, child)):
-                    frames.note(np.uint64(end), child_g, child_h, place, move)
-                    end += 1
-    return end, generated, least
+            tries = rules.candidates(state, last, self.moves)
+            for base in range(0, tries, _MASK_BITS):
+                wanted = (1 << min(tries - base, _MASK_BITS)) - 1
+                if rules.defers():
+                    wanted, legal, nearest = _screen(
+                        rules, state, goal, g, h, last, base, min(tries - base, _MASK_BITS), bound
+                    )
+                    generated, least = generated + legal, min(least, nearest)
+                while wanted:
+                    move, wanted = (
+                        rules.candidate(state, last, self.moves, base + lowest_bit(wanted)),
+                        wanted & (wanted - 1),
+                    )
+                    if move == ILLEGAL:
+                        continue
+                    generated, child = generated + (not rules.defers()), self.states[np.uint64(end * words) :][:words]
+                    copy_state(state, child, words)
+                    rules.apply(state, move, child)
+                    child_g, child_h = g + rules.cost(state, move), rules.child_heuristic(state, h, move, child, goal)
+                    if child_g + child_h > bound:
+                        least = min(least, child_g + child_h)
+                    elif not (task["checks_cycles"] and _is_on_path(self, node, child)):
+                        self.note(np.uint64(end), child_g, child_h, place, move)
+                        end += 1
+        return end, generated, least
 
 
 @inlined
@@ -124,48 +130,101 @@ def _is_on_path(frames: Frames, node: np.uint64, state: Array) -> bool:
         node = frames.parent(node)
 
 
-@inlined
-def expand_in_lanes(
-    rules: Rules, frames: Frames, goal: Array, first: int, count: int, top: int, bound: float
-) -> tuple[int, int, float]:
-    """Make every move on every node, legal or not, in vector instructions; then gather the children that count.
+@inlined_methods
+class LaneFrames(Frames):
+    def expand(
+        self, rules: Rules, task: np.void, goal: Array, first: int, count: int, top: int, bound: float
+    ) -> tuple[int, int, float]:
+        """Make every move on every node, legal or not, in vector instructions; then gather the children that count.
 
-    Nothing here branches on a state.
-    """
-    lane_states, lane_g, lane_h = scratch(LANE_CELLS), scratch(LANE_CELLS), scratch(LANE_CELLS)
-    masks, excesses, cells = scratch(LANE_BLOCK), scratch(LANE_BLOCK), scratch(LANE_CELLS).view(np.uint16)
-    state, child, over = scratch(1), scratch(1), bits_of(bound) + 1
-    generated = 0
-    for lane in range(count):
-        node, mask, nearest = np.uint64(first + lane), 0, np.uint64(2**63)
-        state[0], g, h, last = frames.states[node], frames.g[node], frames.h[node], frames.last(node)
-        for move in range(rules.candidates(state, last, frames.moves)):
-            is_legal = signed(rules.allows(state, last, move))
-            child[0] = state[0]
-            rules.apply(state, move, child)
-            child_g, child_h = g + rules.cost(state, move), rules.child_heuristic(state, h, move, child, goal)
-            excess, cell = bits_of(child_g + child_h) - over, np.uint64(move * LANE_BLOCK + lane)
-            lane_states[cell], lane_g[cell], lane_h[cell] = child[0], bits_of(child_g), bits_of(child_h)
-            nearest = min(nearest, np.uint64(excess | (is_legal - 1)))
-            mask |= (signed(excess < 0) & is_legal) << move
-            generated += is_legal
-        masks[np.uint64(lane)], excesses[np.uint64(lane)] = mask, nearest
-    least = np.uint64(bits_of(math.inf) - over)
-    for lane in range(count):  # in the loop above, this would keep it from being vectorised
-        least = min(least, np.uint64(excesses[np.uint64(lane)]))
-    kept = 0
-    for lane in range(count):
-        moves = np.uint64(masks[np.uint64(lane)])
-        store_word(cells, kept, _CELLS[moves] + lane * _EACH_FIELD)
-        kept += _COUNTS[moves]
-    for number in range(kept):
-        cell, node = np.uint64(cells[np.uint64(number)]), np.uint64(top + number)
-        frames.states[node], frames.g[node], frames.h[node] = (
-            lane_states[cell],
-            float_of(lane_g[cell]),
-            float_of(lane_h[cell]),
-        )
-        frames.links[node] = (first + signed(cell % np.uint64(LANE_BLOCK))) << 16 | signed(
-            cell // np.uint64(LANE_BLOCK)
-        )
-    return top + kept, generated, float_of(signed(least) + over)
+        Nothing here branches on a state.
+        """
+        lane_states, lane_g, lane_h = scratch(LANE_CELLS), scratch(LANE_CELLS), scratch(LANE_CELLS)
+        masks, excesses, cells = scratch(LANE_BLOCK), scratch(LANE_BLOCK), scratch(LANE_CELLS).view(np.uint16)
+        state, child, over = scratch(1), scratch(1), bits_of(bound) + 1
+        generated = 0
+        for lane in range(count):
+            node, mask, nearest = np.uint64(first + lane), 0, np.uint64(2**63)
+            state[0], g, h, last = self.states[node], self.g[node], self.h[node], self.last(node)
+            for move in range(rules.candidates(state, last, self.moves)):
+                is_legal = signed(rules.allows(state, last, move))
+                child[0] = state[0]
+                rules.apply(state, move, child)
+                child_g, child_h = g + rules.cost(state, move), rules.child_heuristic(state, h, move, child, goal)
+                excess, cell = bits_of(child_g + child_h) - over, np.uint64(move * LANE_BLOCK + lane)
+                lane_states[cell], lane_g[cell], lane_h[cell] = child[0], bits_of(child_g), bits_of(child_h)
+                nearest = min(nearest, np.uint64(excess | (is_legal - 1)))
+                mask |= (signed(excess < 0) & is_legal) << move
+                generated += is_legal
+            masks[np.uint64(lane)], excesses[np.uint64(lane)] = mask, nearest
+        least = np.uint64(bits_of(math.inf) - over)
+        for lane in range(count):  # in the loop above, this would keep it from being vectorised
+            least = min(least, np.uint64(excesses[np.uint64(lane)]))
+        kept = 0
+        for lane in range(count):
+            moves = np.uint64(masks[np.uint64(lane)])
+            store_word(cells, kept, _CELLS[moves] + lane * _EACH_FIELD)
+            kept += _COUNTS[moves]
+        for number in range(kept):
+            cell, node = np.uint64(cells[np.uint64(number)]), np.uint64(top + number)
+            self.states[node], self.g[node], self.h[node] = (
+                lane_states[cell],
+                float_of(lane_g[cell]),
+                float_of(lane_h[cell]),
+            )
+            self.links[node] = (first + signed(cell % np.uint64(LANE_BLOCK))) << 16 | signed(
+                cell // np.uint64(LANE_BLOCK)
+            )
+        return top + kept, generated, float_of(signed(least) + over)
+
+
+@inlined_methods
+class StagedFrames(Frames):
+    def expand(
+        self, rules: Rules, task: np.void, goal: Array, first: int, count: int, top: int, bound: float
+    ) -> tuple[int, int, float]:
+        """Look up the first part of every child's h; build those still within the bound; then look up their second.
+
+        Look-ups have loops to themselves, so short that dozens are on their way from memory at once.
+        """
+        words, moves, state = len(goal), task["max_moves"], scratch()[: len(goal)]
+        keys, found = scratch(BLOCK_CHILDREN), scratch(BLOCK_CHILDREN).view(np.float64)
+        over, generated, kept, end = bits_of(bound) + 1, 0, top, top
+        least = np.uint64(bits_of(math.inf) - over)
+        for lane in range(count):
+            self.load(np.uint64(first + lane), state)
+            rules.warm(state)
+        for lane in range(count):
+            self.load(np.uint64(first + lane), state)
+            rules.first_keys(state, self.last(np.uint64(first + lane)), keys[np.uint64(lane * moves) :])
+        for cell in range(count * moves):
+            found[cell] = rules.first_h(keys[cell])
+        for lane in range(count):
+            self.load(np.uint64(first + lane), state)
+            g, last, wanted = self.g[np.uint64(first + lane)], self.last(np.uint64(first + lane)), 0
+            for move in range(rules.candidates(state, last, self.moves)):
+                is_legal, f = rules.allows(state, last, move), g + rules.cost(state, move)
+                excess = bits_of(f + found[np.uint64(lane * moves + move)] if is_legal else math.inf) - over
+                wanted, generated = wanted | signed(excess < 0) << move, generated + is_legal
+                least = min(least, np.uint64(excess))
+            while wanted:
+                move, wanted = lowest_bit(wanted), wanted & (wanted - 1)
+                child, h = self.states[np.uint64(kept * words) :][:words], found[np.uint64(lane * moves + move)]
+                copy_state(state, child, words)
+                rules.apply(state, move, child)
+                self.note(np.uint64(kept), g + rules.cost(state, move), h, first + lane, move)
+                kept += 1
+        for cell in range(kept - top):
+            self.load(np.uint64(top + cell), state)
+            keys[cell] = rules.second_key(state)
+        for cell in range(kept - top):
+            found[cell] = rules.second_h(keys[cell])
+        for cell in range(kept - top):
+            node = np.uint64(top + cell)
+            g, h = self.g[node], max(self.h[node], found[cell])
+            self.load(node, state)
+            copy_state(state, self.states[np.uint64(end * words) :], words)
+            self.note(np.uint64(end), g, h, signed(self.parent(node)), self.last(node))
+            excess = bits_of(g + h) - over
+            end, least = end + (excess < 0), min(least, np.uint64(excess))
+        return end, generated, float_of(signed(least) + over)

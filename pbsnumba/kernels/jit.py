@@ -255,7 +255,9 @@ def toolchain() -> str:
     """Describe all that shapes machine code apart from the source: versions, processor and compiler settings."""
     settings = [config.OPT, config.BOUNDSCHECK, config.LOOP_VECTORIZE, config.SLP_VECTORIZE, config.DEBUGINFO_DEFAULT]
     processor = cpu_target.target_context.codegen().magic_tuple()
-    return repr([sys.version, numba.__version__, llvmlite.__version__, np.__version__, processor, settings, _INLINED, _RECIPE])
+    return repr(
+        [sys.version, numba.__version__, llvmlite.__version__, np.__version__, processor, settings, _INLINED, _RECIPE]
+    )
 
 
 def compiled_forms(value: object) -> list[Any]:

@@ -24,6 +24,10 @@ class _Defaults:
         """Whether the order's bound, which has just risen, calls for `reorder`."""
         return True
 
+    def reads_nodes(self) -> bool:
+        """Whether it looks its items up in the table, so that they must all be nodes."""
+        return True
+
     def estimates(self) -> bool:
         """Whether the list uses d, the steps to go, and wants to `observe` every child."""
         return False

@@ -1,10 +1,11 @@
-"""The records through which Python and the best-first loop talk."""
+"""The records through which Python talks with the best-first and bidirectional loops."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from pbsnumba.kernels.jit import Array
+from pbsnumba.kernels.lifts import Lifts, NoLifts
 from pbsnumba.kernels.refuters import NoRefuters, Refuters
 from pbsnumba.kernels.rounds import NoRounds, Rounds
 
@@ -23,9 +24,13 @@ STOP_COUNT = 9
 # What is known of its solution.
 UNPROVEN, OPTIMAL, CERTAIN, PROBABLE, ASSUMED = range(5)
 
+# How a search's two sides meet, if it has two. A flood exhausts both, to find every state's distances.
+ONE_SIDED, MM, MME, NBS, BAE, FLOOD = range(6)
+
 
 class Plan(NamedTuple):
     order: int
+    meets: int
     order_weight: float
     weight: float  # 1 + ε
     stop_weight: float  # an anytime search stops at U ≤ stop_weight × max-fmin, or U ≤ weight × the query's threshold
@@ -39,6 +44,8 @@ class Plan(NamedTuple):
     max_h: int  # -1 unless the costs are small whole numbers
     usual_cost: float
     least_cost: float
+    least_edge: float
+    cost_unit: float
     bands_per_cost: float
     informed: bool  # otherwise h is 0
     anytime: bool
@@ -47,6 +54,7 @@ class Plan(NamedTuple):
     reopens: bool
     relinks: bool  # a closed node that is not reopened takes the cheaper path all the same
     defers: bool
+    lifts_parents: bool
     reports: bool  # each better solution
     keeps_paths: bool
 
@@ -61,8 +69,9 @@ OUTCOME = np.dtype(
 )
 
 PROGRESS = np.dtype(
-    [(name, "f8") for name in ("began", "pause_at", "cutoff", "skipped_f")]
+    [(name, "f8") for name in ("began", "pause_at", "cutoff", "skipped_f", "level")]
     + [(name, "i8") for name in ("query", "phase", "verdict", "path_end", "hurry_at")]
+    + [(name, "i8") for name in ("seeded", "turn", "meeting", "path_room")]
     + [(name, "u4") for name in ("staged", "admitted")]
 )
 # The phases of a query. After a new solution it passes through all of the last three.
@@ -81,5 +90,7 @@ class Bench(NamedTuple):
     child_states: Array
     path_moves: Array  # the move into each state of `path_states`
     path_states: Array
+    trace: Array  # for as many of the first expansions as fit: the side, the bits of g, and the state
     rounds: Rounds | NoRounds = NoRounds()
     refuters: Refuters | NoRefuters = NoRefuters()
+    lifts: Lifts | NoLifts = NoLifts()

@@ -27,3 +27,6 @@ NEEDS_ROUNDED_LINKS = 20
 NEEDS_PATH = 21
 NEEDS_FRAMES = 22
 NEEDS_LEVELS = 23
+NEEDS_LIFTS = 25
+
+PER_LIST = 100  # where there are several open lists, one adds this times its place + 1

@@ -28,6 +28,9 @@ class Stacks(NamedTuple):
             self.tops[f]["next"] = 0
         counters["least_f"], counters["most_f"], counters["links_used"] = 0, 0, 0
 
+    def reads_nodes(self) -> bool:
+        return False
+
     def push(self, order: np.void, item: int, f: float, h: float, d: float) -> int:
         counters = self.counters[0]
         link, place = np.uint32(counters["links_used"] + 1), counters["least_f"]
@@ -45,11 +48,11 @@ class Stacks(NamedTuple):
 
     def lowest(self, order: np.void, nodes: Array) -> int:
         counters = self.counters[0]
-        while counters["least_f"] <= counters["most_f"]:
-            if self.tops[counters["least_f"]]["next"]:
-                return signed(counters["least_f"]) + 1
+        while not self.tops[counters["least_f"]]["next"]:
+            if counters["least_f"] == counters["most_f"]:
+                return 0
             counters["least_f"] += 1
-        return 0
+        return signed(counters["least_f"]) + 1
 
     def best(self, order: np.void, lowest: int, nodes: Array) -> int:
         return lowest

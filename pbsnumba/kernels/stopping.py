@@ -7,9 +7,10 @@ import numpy as np
 
 from pbsnumba.kernels import records, signals
 from pbsnumba.kernels.bounds import SLACK, TOLERANCE, within
-from pbsnumba.kernels.contract import NO_MOVE, Rules
+from pbsnumba.kernels.contract import Rules
 from pbsnumba.kernels.expansion import close
-from pbsnumba.kernels.jit import clock, inlined, signed
+from pbsnumba.kernels.jit import clock, inlined
+from pbsnumba.kernels.paths import depth_of, path_cost, write_ancestors
 from pbsnumba.kernels.records import Bench
 
 
@@ -40,18 +41,12 @@ def refuting_cost(plan: np.void, outcome: np.void) -> float:
 @inlined
 def accept(rules: Rules, table: Any, bench: Bench, plan: np.void, goal_node: np.uint32, outcome: np.void) -> int:
     """Make the path to a goal the incumbent. Return why the search stops, a signal, or 0 to go on."""
-    progress, first, end, node = bench.progress[0], outcome["path_at"], outcome["path_at"] + 1, goal_node
-    while table.move_into(node) != NO_MOVE:
-        node, end = table.nodes[node]["parent"], end + 1
+    progress, first = bench.progress[0], outcome["path_at"]
+    end = first + depth_of(table, goal_node) + 1
     if end > len(bench.path_moves):
         return signals.NEEDS_PATH
-    node = goal_node
-    for place in range(end - 1, first - 1, -1):
-        table.load(node, bench.path_states[place])
-        bench.path_moves[place], node = table.nodes[node]["move"], table.nodes[node]["parent"]
-    cost = 0.0  # summed afresh: an ancestor may have been reached more cheaply since the goal got its g
-    for place in range(first + 1, end):
-        cost += rules.cost(bench.path_states[place - 1], signed(bench.path_moves[place]))
+    write_ancestors(table, bench, goal_node, end - 1, first)
+    cost = path_cost(rules, bench, first, end)
     outcome["cost"], outcome["path_size"] = cost, end - first
     if not plan["anytime"]:
         return records.GOAL

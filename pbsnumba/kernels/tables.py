@@ -1,6 +1,7 @@
 """Node tables: from a state to its node, which holds the cheapest known path to it.
 
-Both kinds have the same methods, and both start a search without clearing what the last one left.
+All kinds have the same methods, and start a search without clearing what the last one left. A twin table holds two
+nodes for a state, one for each side of a bidirectional search, and `node_of` returns the first.
 """
 
 import math
@@ -33,6 +34,14 @@ def copy_state(source: Array, target: Array, words: int) -> None:
         target[word] = source[word]
 
 
+@inlined
+def is_same(state: Array, other: Array) -> bool:
+    difference = 0
+    for word in range(len(state)):
+        difference |= state[word] ^ other[word]
+    return difference == 0
+
+
 @inlined_methods
 class DenseTable(NamedTuple):
     """For states of one word that is small enough to be the node's number. A node is in use if it bears the epoch."""
@@ -58,9 +67,11 @@ class DenseTable(NamedTuple):
 
     def screen(self, state: Array, g: float) -> int:
         """Return the state's key for `node_of`, or -1 if it is plain already that the path is no cheaper."""
-        node = self.nodes[np.uint32(state[0])]
-        known = node["mark"] >= self.counters[0]["epoch"] and g >= node["g"] * CHEAPER
-        return -1 if known else signed(np.uint32(state[0]))
+        return -1 if self.has_cheaper(state[0], g) else signed(np.uint32(state[0]))
+
+    def has_cheaper(self, key: int, g: float) -> bool:
+        node = self.nodes[np.uint32(key)]
+        return node["mark"] >= self.counters[0]["epoch"] and g >= node["g"] * CHEAPER
 
     def fetch(self, node: int) -> None:
         """Start fetching a node that is about to be expanded."""
@@ -70,6 +81,9 @@ class DenseTable(NamedTuple):
 
     def node_of(self, key: int, state: Array) -> int:
         """Return the state's node, new with an infinite g if need be, or minus a signal if there is no room."""
+        return self.claim(key)
+
+    def claim(self, key: int) -> int:
         node, epoch = self.nodes[np.uint32(key)], self.counters[0]["epoch"]
         if node["mark"] < epoch:
             node["g"], node["mark"] = math.inf, epoch
@@ -83,9 +97,26 @@ class DenseTable(NamedTuple):
     def move_into(self, node: int) -> int:
         return signed(self.nodes[node]["move"])
 
+    def unreached(self) -> float:
+        return math.inf
+
     def make_room(self) -> int:
         """Do a bounded share of the work that `node_of` is waiting for. Return a signal."""
         return signals.OK
+
+
+@inlined_methods
+class TwinDenseTable(DenseTable):
+    def screen_for(self, side: int, state: Array, g: float) -> int:
+        """As `screen`, for the path of one side."""
+        return -1 if self.has_cheaper(2 * state[0] + side, g) else 2 * state[0]
+
+    def node_of(self, key: int, state: Array) -> int:
+        self.claim(key + 1)
+        return self.claim(key)
+
+    def load(self, node: int, state: Array) -> None:
+        state[0] = node >> 1
 
 
 @inlined
@@ -112,6 +143,9 @@ class HashTable(NamedTuple):
     def words(self) -> int:
         return self.states.shape[1]
 
+    def sides(self) -> int:
+        return 1
+
     def waits(self) -> bool:
         return True
 
@@ -130,10 +164,10 @@ class HashTable(NamedTuple):
     def warm(self, key: int) -> None:
         bits = self.counters[0]["bits"]
         held, mask = signed(self.slots[np.uint32(key >> (63 - bits))]), (1 << signed(bits)) - 1
-        self.fetch((held & mask) - 1 if (held ^ key) & 0xFFFFFFFF & ~mask == 0 else 0)
+        self.fetch(((held & mask) - 1) * self.sides() if (held ^ key) & 0xFFFFFFFF & ~mask == 0 else 0)
 
     def fetch(self, node: int) -> None:
-        prefetch(self.states, node)
+        prefetch(self.states, node // self.sides())
         prefetch(self.nodes, node)
 
     def node_of(self, key: int, state: Array) -> int:
@@ -149,18 +183,20 @@ class HashTable(NamedTuple):
                 for word in range(self.words()):
                     difference |= self.states[node, word] ^ state[word]
                 if difference == 0:
-                    return signed(node)
+                    return signed(node) * self.sides()
             slot = (slot + 1) & mask
-        if count == len(self.nodes):
+        if count * self.sides() == len(self.nodes):
             return -signals.NEEDS_NODES
         self.slots[np.uint32(slot)] = tag | (count + 1)
         copy_state(state, self.states[count], self.words())
-        self.nodes[count]["g"], self.nodes[count]["mark"] = self.unreached(), 0
+        for side in range(self.sides()):
+            new = self.nodes[np.uint32(count * self.sides() + side)]
+            new["g"], new["mark"] = self.unreached(), 0
         counters["count"] = counters["indexed"] = count + 1
-        return count
+        return count * self.sides()
 
     def load(self, node: int, state: Array) -> None:
-        copy_state(self.states[node], state, len(state))
+        copy_state(self.states[np.uint32(node // self.sides())], state, len(state))
 
     def move_into(self, node: int) -> int:
         return signed(self.nodes[node]["move"])
@@ -198,6 +234,15 @@ class HashTable(NamedTuple):
                     slot = (slot + 1) & mask
                 self.slots[np.uint32(slot)] = (key & 0xFFFFFFFF & ~mask) | (node + 1)
         return signals.OK
+
+
+@inlined_methods
+class TwinHashTable(HashTable):
+    def sides(self) -> int:
+        return 2
+
+    def screen_for(self, side: int, state: Array, g: float) -> int:
+        return self.screen(state, g)
 
 
 @inlined_methods

@@ -17,7 +17,6 @@ from pbsnumba.guarantees.sample import Sample
 from pbsnumba.guarantees.state_ratios import RatioBin
 from pbsnumba.guarantees.validation import Validation
 from pbsnumba.kernels.jit import Array
-from pbsnumba.kernels.tables import NODE_LIMIT
 from pbsnumba.lab import style
 from pbsnumba.search.algorithms import DEEPENING
 from pbsnumba.search.limits import Limits
@@ -120,10 +119,9 @@ def plot_path(problem: Problem, result: Result | None = None, ax: Axes | None = 
 def _expanded_states(problem: Problem, result: Result) -> Array:
     was_cut_short = result.status in LIMITS.values() or result.reason == "improved"
     limits = Limits(expansions=result.expanded) if was_cut_short else Limits()
-    again = answer_one(problem, result.search, limits, Keep(nodes=NODE_LIMIT))
-    assert again.nodes
-    states, is_closed = again.nodes
-    return states[is_closed]
+    again = answer_one(problem, result.search, limits, Keep(trace=result.expanded + 1))
+    assert again.trace
+    return again.trace.states
 
 
 def _axes(ax: Axes | None) -> Axes:

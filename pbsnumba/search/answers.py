@@ -14,6 +14,14 @@ class Iteration(NamedTuple):
     expanded: int
 
 
+class Trace(NamedTuple):
+    """A search's expansions, in order."""
+
+    sides: Array  # 1 for backward
+    g: Array
+    states: Array
+
+
 class Answers(NamedTuple):
     """The outcomes of some queries in one space, and whatever else was to be kept."""
 
@@ -22,7 +30,8 @@ class Answers(NamedTuple):
     outcomes: Array
     paths: tuple[Array, Array] | None = None  # the moves and the states, end to end
     incumbents: tuple[Array, ...] = ()  # outcomes, for each query
-    nodes: tuple[Array, Array] | None = None  # states, and whether each is closed
+    nodes: tuple[Array, Array] | None = None  # states, and for each its row of nodes, one a side
+    trace: Trace | None = None
     iterations: tuple[tuple[Iteration, ...], ...] = ()  # for each query
 
     def only(self, query: int) -> "Answers":

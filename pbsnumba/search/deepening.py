@@ -12,7 +12,7 @@ from pbsnumba.domains.problem import Problems, Space
 from pbsnumba.kernels import records
 from pbsnumba.kernels.bounds import SLACK, within
 from pbsnumba.kernels.depth_first import Task
-from pbsnumba.kernels.frames import LANE_BLOCK
+from pbsnumba.kernels.frames import BLOCK_CHILDREN, LANE_BLOCK
 from pbsnumba.kernels.jit import Array
 from pbsnumba.search.answers import Answers, Iteration
 from pbsnumba.search.compiled import Watcher
@@ -21,8 +21,6 @@ from pbsnumba.search.limits import Limits
 from pbsnumba.search.passes import Pass, Passes
 from pbsnumba.search.policies import POLICIES, Policy
 from pbsnumba.search.settings import Keep, Search
-
-_CHILDREN_PER_BLOCK = 2048  # at most; they should stay in the cache
 
 
 class Descent(NamedTuple):
@@ -38,7 +36,7 @@ def answer(queries: Problems, search: Search, limits: Limits, keep: Keep, watch:
         simulator()  # compiling is not searching
     iterations, paths, end = [], [(np.zeros(0, np.uint16), starts[:0])], 0
     for query, ends in enumerate(zip(starts, queries.packed_goals, strict=True)):
-        found = descend(queries.space, *ends, POLICIES[search.algorithm], search.block, limits, partial(watch, query))
+        found = descend(queries.space, *ends, POLICIES[search.algorithm], search, limits, partial(watch, query))
         size = len(found.path[0]) if found.path and keep.paths else 0
         fields = found.outcome | {"path_at": end, "path_size": size}
         outcomes[query] = tuple(fields.get(name, 0) for name in records.OUTCOME.names or ())
@@ -56,7 +54,7 @@ def descend(
     start: Array,
     goal: Array,
     policy: Policy,
-    block: int | None,
+    search: Search,
     limits: Limits,
     watch: Callable[[int], None],
 ) -> Descent:
@@ -68,12 +66,13 @@ def descend(
         cost=cost,
         enough=0.0,
         expansion_limit=0,
-        block=min(block or LANE_BLOCK, max(_CHILDREN_PER_BLOCK // traits.max_moves, 1)),
+        block=min(search.block or LANE_BLOCK, max(BLOCK_CHILDREN // traits.max_moves, 1)),
         earlier=0,
         words=len(start),
         max_moves=traits.max_moves,
         least_cost=traits.least_cost,
         checks_cycles=space.has_cycles,
+        lifts=search.pathmax == "bidirectional" and not traits.consistent,
         measures=False,
         stride=0,
     )

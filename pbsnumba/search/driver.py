@@ -1,18 +1,21 @@
-"""Running the best-first kernel in slices: between them, buffers grow and Ctrl-C is heard."""
+"""Running the best-first or the bidirectional kernel in slices: between them, buffers grow and Ctrl-C is heard."""
 
 import math
 import time
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
-from pbsnumba.domains.problem import Problems
+from pbsnumba.domains.problem import Problems, Sides, Traits
+from pbsnumba.errors import InputError
 from pbsnumba.kernels import records, signals
 from pbsnumba.kernels.best_first import best_first
+from pbsnumba.kernels.bidirectional import bidirectional
 from pbsnumba.kernels.jit import Array
 from pbsnumba.search import compiled, deepening, planning, workspace
 from pbsnumba.search.algorithms import ALL_SEARCHES, AUTOMATIC, DEEPENING
-from pbsnumba.search.answers import Answers
+from pbsnumba.search.answers import Answers, Trace
 from pbsnumba.search.buffers import unshared_zeros
 from pbsnumba.search.compiled import Watcher
 from pbsnumba.search.limits import Limits
@@ -22,6 +25,7 @@ from pbsnumba.search.settings import Keep, Search
 def run(queries: Problems, search: Search, limits: Limits, keep: Keep, watch: Watcher) -> Answers:
     """Answer each query in turn, on this thread."""
     search = planning.settled(search, queries.space.traits)
+    queries.space.require_sound(queries.packed_goals)
     if search.algorithm in DEEPENING:
         return deepening.answer(queries, search, limits, keep, watch)
     *earlier, (_, answers) = progress_of(queries, search, limits, keep, watch)
@@ -39,18 +43,21 @@ def progress_of(
     traits, outcomes = queries.space.traits, unshared_zeros(records.OUTCOME, len(queries))
     if search.threshold:
         outcomes["threshold"] = _thresholds(queries, search, limits, lambda _, expanded: watch(0, expanded))
-    words, block = queries.packed_starts.shape[1], planning.block_size(search, traits)
-    buffers = workspace.acquire(traits, words, block, planning.is_compact(search, traits), limits.memory)
+    words, sides = queries.packed_starts.shape[1], 1 + planning.is_two_sided(search)
+    shape = workspace.Shape(words, sides, planning.is_compact(search, traits))
+    buffers = workspace.acquire(traits, shape, planning.block_size(search, traits), limits.memory)
+    trace = np.empty((keep.trace, 2 + words), np.int64) if keep.trace else None
 
     def answers(outcomes: Array) -> Answers:
         bench, end = buffers.bench, outcomes["path_at"][-1] + outcomes["path_size"][-1]
         paths = (bench.path_moves[:end].copy(), bench.path_states[:end].copy()) if keep.paths else None
-        return Answers(
-            queries.space, search, outcomes, paths, nodes=buffers.reached(keep.nodes) if keep.nodes else None
-        )
+        nodes = buffers.reached(keep.nodes) if keep.nodes else None
+        rows = None if trace is None else trace[: outcomes["expanded"][0]]
+        traced = None if rows is None else Trace(rows[:, 0], rows[:, 1].view(float), rows[:, 2:])
+        return Answers(queries.space, search, outcomes, paths, nodes=nodes, trace=traced)
 
     try:
-        for query in _slices(queries, search, limits, keep, watch, buffers, outcomes):
+        for query in _slices(queries, search, limits, keep, watch, buffers, outcomes, trace):
             yield query, answers(outcomes[query : query + 1].copy())
         last = answers(outcomes)
     finally:
@@ -66,32 +73,42 @@ def _slices(
     watch: Watcher,
     buffers: workspace.Workspace,
     outcomes: Array,
+    trace: Array | None,
 ) -> Iterator[int]:
     """Call the kernel until the outcomes are filled. Yield a query's number whenever it reports a solution."""
     space, starts, goals = queries.space, queries.packed_starts, queries.packed_goals
     plan, open_lists = planning.plan(search, space, limits, keep), planning.open_lists(search, space.traits)
     buffers.bench.progress.view(np.uint8).fill(0)
-    progress, spilled = buffers.bench.progress[0], None
+    progress, spilled = buffers.bench.progress[0], False
+    sides, end = None, 0  # a call answers the queries before `end`
 
     def goes_on() -> bool:
         watch(int(progress["query"]), int(outcomes["expanded"][progress["query"]]))
         return time.perf_counter() - progress["began"] <= limits.seconds
 
     while True:
-        open_list, bench = getattr(buffers, open_lists[spilled is not None]), _bench(buffers, search)
-        arguments = space.rules, buffers.table, open_list, bench, plan, starts, goals, outcomes[:spilled]
-        key = space.rules_type, type(buffers.table), type(open_list), type(bench.rounds), type(bench.refuters)
+        if progress["query"] == end:
+            sides = _sides(queries, end, search) if buffers.shape.sides == 2 else None
+            end, spilled = end + 1 if sides and not sides.is_shared else len(outcomes), False
+        open_list, bench = buffers.open_list(open_lists[spilled]), _bench(buffers, search, space.traits, trace)
+        arguments: tuple[Any, ...] = buffers.table, open_list, bench, plan, starts, goals, outcomes[:end]
+        if sides:
+            arguments = sides[:2], *arguments, goals[:0] if sides.roots is None else sides.roots
+        else:
+            arguments = space.rules, *arguments
+        parts = type(bench.rounds), type(bench.refuters), type(bench.lifts)
+        key = space.rules_type, type(buffers.table), open_lists[spilled], parts
         if key not in compiled.kernels:
-            waited = time.perf_counter()
-            compiled.load(key, best_first, arguments, lambda: watch(int(progress["query"]), 0))
+            waited, kernel = time.perf_counter(), bidirectional if sides else best_first
+            compiled.load(key, kernel, arguments, lambda: watch(int(progress["query"]), 0))
             progress["began"] += time.perf_counter() - waited  # compiling is not searching
         progress["pause_at"] = time.perf_counter() + compiled.SLICE_SECONDS
         signal = compiled.kernels[key](*arguments)
         del arguments, open_list, bench  # or they would keep the old buffers alive as they grow
         if signal == signals.OK:
-            if spilled is None:
+            if end == len(outcomes):
                 return
-            spilled = None
+            watch(end, 0)
         elif signal == signals.PAUSED:
             goes_on()
         elif signal == signals.IMPROVED:
@@ -100,13 +117,22 @@ def _slices(
             yield int(progress["query"])
             progress["began"] += time.perf_counter() - waited
         elif signal == signals.TOO_SPREAD:  # this one query starts again
-            progress["phase"], spilled = records.RESTARTING, progress["query"] + 1
+            progress["phase"], spilled, end = records.RESTARTING, True, int(progress["query"]) + 1
         elif not buffers.grow(signal, limits.memory, goes_on):
             progress["verdict"] = records.MEMORY_LIMIT if goes_on() else records.TIME_LIMIT
 
 
-def _bench(buffers: workspace.Workspace, search: Search) -> records.Bench:
-    bench = buffers.bench
+def _sides(queries: Problems, query: int, search: Search) -> Sides:
+    sides = queries.space.sides(queries.packed_starts[query])
+    if search.algorithm == "bae" and not (queries.space.traits.consistent and sides.is_backward_consistent):
+        raise InputError("bae needs heuristics that are known to be consistent, and this one is not; mm and nbs do not")
+    return sides
+
+
+def _bench(buffers: workspace.Workspace, search: Search, traits: Traits, trace: Array | None) -> records.Bench:
+    bench = buffers.bench if trace is None else buffers.bench._replace(trace=trace)
+    if planning.lifts(search, traits):
+        bench = bench._replace(lifts=buffers.lifts)
     if ALL_SEARCHES[search.algorithm].rounds:
         bench = bench._replace(rounds=buffers.rounds)
     if search.open_based:

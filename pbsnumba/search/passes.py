@@ -39,9 +39,9 @@ class _Stack(Buffers):
         signals.NEEDS_LEVELS: ("frames", ("levels", "path_moves", "path_states")),
     }
 
-    def __init__(self, words: int, moves: int, block: int) -> None:
-        self.shape, new = (words, moves, block), unshared_zeros
-        self.frames = frames.Frames(
+    def __init__(self, kind: type[frames.Frames], words: int, moves: int, block: int) -> None:
+        self.shape, new = (kind, words, moves, block), unshared_zeros
+        self.frames = kind(
             states=new("i8", 256 * words),
             g=new("f8"),
             h=new("f8"),
@@ -91,11 +91,12 @@ class Passes:
     def __init__(
         self, space: Space, start: Array, goal: Array, memory: float, threads: int, watch: Callable[[int], None]
     ) -> None:
-        self._rules, self._ends = space.rules, (start, goal)
+        self._rules, self._ends = space.tree_rules, (start, goal)
+        self._kind = _kind_of_frames(space)
         self._memory, self._threads, self._watch = memory, threads, watch
-        self.deadline, self._key = math.inf, (depth_first, space.rules_type)
+        self.deadline, self._key = math.inf, (self._kind, space.rules_type)
         if self._key not in compiled.kernels:
-            stack = _Stack(len(start), 1, 1)
+            stack = _Stack(self._kind, len(start), 1, 1)
             arguments = space.rules, stack.frames, stack.task, stack.tally, start, goal
             compiled.load(self._key, depth_first, arguments, partial(watch, 0))
 
@@ -152,8 +153,8 @@ class Passes:
 
     def _share(self, task: Task, count: int, watch: Callable[[int], None], rivals: int = 1) -> Pass:
         stack: _Stack | None = vars(_idle).pop("stack", None)
-        if not stack or stack.shape != (task.words, task.max_moves, task.block):
-            stack = _Stack(task.words, task.max_moves, task.block)
+        if not stack or stack.shape != (self._kind, task.words, task.max_moves, task.block):
+            stack = _Stack(self._kind, task.words, task.max_moves, task.block)
         stack.task[0], tally, samples, rows = task, stack.tally[0], [], 0
         stack.tally.view(np.uint8).fill(0)
 
@@ -183,6 +184,14 @@ class Passes:
         if stack.nbytes <= _IDLE_BYTES:
             _idle.stack = stack
         return Pass(stop, cost, least, most, expanded, generated, block, at_split, by_depth, path, samples)
+
+
+def _kind_of_frames(space: Space) -> type[frames.Frames]:
+    if space.has_cycles:
+        return frames.Frames
+    if hasattr(space.rules, "first_keys"):
+        return frames.StagedFrames
+    return frames.LaneFrames if space.rules.in_lanes() else frames.Frames
 
 
 def _split(last_pass: Pass | None) -> tuple[int, int]:

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from pbsnumba.domains.problem import Space, Traits
+from pbsnumba.errors import InputError
 from pbsnumba.kernels import orders, records
 from pbsnumba.kernels.bounds import SLACK
 from pbsnumba.kernels.jit import Array
@@ -27,7 +28,11 @@ _MAX_BUCKET_H = 2**16
 
 
 def settled(search: Search, traits: Traits) -> Search:
-    """Name the algorithm, if that was left to the space."""
+    """Name the algorithm, if that was left to the space. Refuse a search that the space cannot support."""
+    if search.pathmax == "bidirectional" and not traits.is_symmetric:
+        raise InputError(
+            "bidirectional pathmax needs every move to have a reverse of the same cost, and here some lack one"
+        )
     if search.algorithm != AUTOMATIC:
         return search
     if search.epsilon <= 0 or search.epsilon < traits.optimal_below:
@@ -43,9 +48,18 @@ def block_size(search: Search, traits: Traits) -> int:
     )
 
 
+def is_two_sided(search: Search) -> bool:
+    return ALL_SEARCHES[search.algorithm].meets != records.ONE_SIDED
+
+
+def lifts(search: Search, traits: Traits) -> bool:
+    """Pathmax leaves a consistent heuristic as it is."""
+    return bool(search.pathmax) and not traits.consistent
+
+
 def is_compact(search: Search, traits: Traits) -> bool:
     """In the order of f, no g lies far above the optimal cost."""
-    return traits.is_compact and _order(search) == orders.BY_F
+    return traits.is_compact and _order(search) == orders.BY_F and not is_two_sided(search)
 
 
 def open_lists(search: Search, traits: Traits) -> tuple[str, str]:
@@ -57,6 +71,8 @@ def open_lists(search: Search, traits: Traits) -> tuple[str, str]:
         return "rounded", general
     if needs_d or not _fits_buckets(traits):
         return general, general
+    if is_two_sided(search):
+        return "stacks", general
     return "stacks" if traits.state_count and search.block is None and order == orders.BY_F else "buckets", general
 
 
@@ -75,11 +91,16 @@ def plan(search: Search, space: Space, limits: Limits, keep: Keep) -> Array:
     traits = space.traits
     is_bold, hurries = _is_bold(search), search.patience < math.inf
     is_rounded = open_lists(search, traits)[0] == "rounded"
-    reopens = algorithm.must_reopen or not (traits.consistent or is_bold)
+    reopens = algorithm.must_reopen or not (traits.consistent or is_bold) if search.reopen is None else search.reopen
     # An order that runs far ahead of the least f needs wide bands in the heap's calendar; one that changes has none.
     bands_per_move = 0 if algorithm.anytime or hurries else 32 if order == orders.BY_F else 2
+    # Waiting lists, sums over Open and samples of it need every child; so do pathmax, and MM's rule as published.
+    needs_every_child = algorithm.rounds or search.open_based or keep.nodes or is_rounded or lifts(search, traits)
+    if algorithm.meets:
+        needs_every_child = search.block == 1 or algorithm.meets >= records.BAE
     settings = records.Plan(
         order=order,
+        meets=algorithm.meets,
         order_weight=weight,
         weight=1 + search.epsilon if algorithm.weighted else 1.0,
         stop_weight=search.stop_weight,
@@ -93,6 +114,8 @@ def plan(search: Search, space: Space, limits: Limits, keep: Keep) -> Array:
         max_h=(int(traits.max_h) if algorithm.informed else 0) if _fits_buckets(traits) else -1,
         usual_cost=traits.usual_cost,
         least_cost=traits.least_cost,
+        least_edge=traits.least_edge,
+        cost_unit=traits.cost_unit,
         bands_per_cost=bands_per_move / traits.usual_cost,
         informed=algorithm.informed,
         anytime=algorithm.anytime,
@@ -100,8 +123,8 @@ def plan(search: Search, space: Space, limits: Limits, keep: Keep) -> Array:
         follows=algorithm.follows,
         reopens=reopens,
         relinks=algorithm.rounds or (is_bold and not space.rules.defers()),
-        # Waiting lists, sums over Open and samples of it all need every child.
-        defers=algorithm.informed and not (algorithm.rounds or search.open_based or keep.nodes or is_rounded),
+        defers=algorithm.informed and not needs_every_child,
+        lifts_parents=search.pathmax == "bidirectional",
         reports=keep.incumbents,
         keeps_paths=keep.paths,
     )

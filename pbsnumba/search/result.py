@@ -83,8 +83,9 @@ def result_of(answers: Answers, index: int) -> Result:
     cost, bound, start_h, seconds, expanded, generated, reopened, block, stop, proof, at, size, _ = outcome
     moves = path = None
     if size and answers.paths:
-        moves = tuple(answers.space.name_moves(answers.paths[0][at + 1 : at + size]))
-        path = answers.space.unpack(answers.paths[1][at : at + size])
+        states = answers.paths[1][at : at + size]
+        moves = tuple(answers.space.name_steps(answers.paths[0][at + 1 : at + size], states[1:]))
+        path = answers.space.unpack(states)
     verdict = _status(stop, cost < math.inf), cost, bound, _GUARANTEES[proof], _reason(stop, search)
     if search.algorithm in DEEPENING:
         ties, iterations = "first-move", answers.iterations[index]

@@ -49,6 +49,8 @@ class Search(NamedTuple):
     block: int | None = None
     weight: float | None = None  # of the order; by default 1 + ε, or the algorithm's own
     bound: float = math.inf  # on the cost
+    pathmax: str = ""  # or "forward", or "bidirectional"
+    reopen: bool | None = None  # by default, only where the bound needs it
     # The rest is a model's. Max-fmin is always on as well.
     patience: float = math.inf  # in expansions; the weight rises as the search outlasts it
     guarantee: str = "none"  # of a solution that ends the search, where the lower bound proves nothing
@@ -64,3 +66,4 @@ class Keep(NamedTuple):
     paths: bool = False
     incumbents: bool = False  # the outcome at each solution that did not end it
     nodes: int = 0  # at most so many of the states that the last query reached
+    trace: int = 0  # at most so many of a lone query's first expansions

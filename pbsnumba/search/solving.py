@@ -24,6 +24,8 @@ def solve(
     epsilon: float | None = None,
     weight: float | None = None,
     bound: float | None = None,
+    pathmax: bool | str | None = None,
+    reopen: bool | None = None,
     time_limit: float | None = None,
     memory_limit: float | str | None = None,
     expansion_limit: int | None = None,
@@ -33,11 +35,12 @@ def solve(
     """Solve a problem optimally or, given `epsilon`, certainly within 1 + epsilon of optimal.
 
     With no `algorithm`, one that suits the domain is used. `weight` is for awastar and arastar, and `bound`, the
-    greatest cost wanted, for pts and bees. `time_limit` is in seconds, and `memory_limit` in bytes or a size such as
-    "2GB". `block=1` expands nodes in the textbook order. A large depth-first search runs on `threads` threads, by
-    default one for each processor.
+    greatest cost wanted, for pts and bees. `pathmax` (True, or "bidirectional") and `reopen` matter under an
+    inconsistent heuristic. `time_limit` is in seconds, and `memory_limit` in bytes or a size such as "2GB". `block=1`
+    expands nodes in the textbook order. A large depth-first search runs on `threads` threads, by default one for each
+    processor.
     """
-    search = choose(algorithm, epsilon, block, weight=weight, bound=bound)
+    search = choose(algorithm, epsilon, block, weight=weight, bound=bound, pathmax=pathmax, reopen=reopen)
     limits = check_limits(time_limit, memory_limit, expansion_limit)._replace(threads=check_threads(threads))
     return run_one(check_problem(problem), search, limits)
 
@@ -49,6 +52,8 @@ def solve_many(
     epsilon: float | None = None,
     weight: float | None = None,
     bound: float | None = None,
+    pathmax: bool | str | None = None,
+    reopen: bool | None = None,
     time_limit: float | None = None,
     memory_limit: float | str | None = None,
     expansion_limit: int | None = None,
@@ -61,7 +66,7 @@ def solve_many(
     The limits on time and expansions are for each problem; that on memory is for all the threads together.
     `paths=False` keeps no moves or paths.
     """
-    search = choose(algorithm, epsilon, block, weight=weight, bound=bound)
+    search = choose(algorithm, epsilon, block, weight=weight, bound=bound, pathmax=pathmax, reopen=reopen)
     limits = check_limits(time_limit, memory_limit, expansion_limit)
     return run_many(check_problems(problems), search, limits, threads, paths)
 
@@ -84,7 +89,8 @@ def improve(
     one_of("anytime algorithm", algorithm, ANYTIME)
     search = choose(algorithm, epsilon, block, weight=weight)
     limits, keep = check_limits(time_limit, memory_limit, expansion_limit), Keep(paths=True, incumbents=True)
-    steps = driver.progress_of(check_problem(problem).alone(), search, limits, keep, lambda *_: None)
+    check_problem(problem).space.require_sound(problem.packed_goal[None])
+    steps = driver.progress_of(problem.alone(), search, limits, keep, lambda *_: None)
     return (result_of(answers, 0) for _, answers in steps)
 
 

@@ -1,7 +1,8 @@
-"""The buffers of one best-first search at a time. They serve the next search too."""
+"""The buffers of one best-first or bidirectional search at a time. They serve the next search too."""
 
 import contextlib
 import threading
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,7 +11,9 @@ from pbsnumba.kernels import (
     binary_heap,
     buckets,
     focal,
+    frontiers,
     heap,
+    lifts,
     orders,
     records,
     refuters,
@@ -45,7 +48,14 @@ _GROWTH = {
     signals.NEEDS_WAITERS: ("rounds", ("waiters",)),
     signals.NEEDS_MEMBER_INDEX: ("refuters", ("place_of",)),
     signals.NEEDS_MEMBERS: ("refuters", ("members",)),
+    signals.NEEDS_LIFTS: ("lifts", ("h",)),
     signals.NEEDS_PATH: ("bench", ("path_moves", "path_states")),
+}
+_TWIN_LISTS = {kind: [f"{kind}_{place}" for place in range(frontiers.LIST_COUNT)] for kind in ("stacks", "heap")}
+_GROWTH |= {
+    signal + signals.PER_LIST * (place + 1): (part, arrays)
+    for signal, (kind, arrays) in _GROWTH.items()
+    for place, part in enumerate(_TWIN_LISTS.get(kind, ()))
 }
 
 _NO_RISKS = refuters.Risks(np.zeros(0), np.zeros(0), np.zeros(0), np.zeros(0), 0)  # a search brings its own
@@ -54,18 +64,42 @@ _idle_lock = threading.Lock()
 _idle: list["Workspace"] = []
 
 
+class Shape(NamedTuple):
+    """What a table's nodes are like."""
+
+    words: int
+    sides: int
+    is_compact: bool
+
+
+def _new_stacks() -> stacks.Stacks:
+    return stacks.Stacks(unshared_zeros(buckets.LINK), unshared_zeros(buckets.LINK), unshared_zeros(stacks.COUNTERS, 1))
+
+
+def _new_heap() -> heap.Heap:
+    new, entry = unshared_zeros, binary_heap.ENTRY
+    return heap.Heap(new(entry), new(entry), new("u4", heap.BANDS), new(heap.LINK), new(heap.COUNTERS, 1))
+
+
+def _new_table(shape: Shape, dense_states: int) -> tables.DenseTable | tables.HashTable:
+    new, is_twin = unshared_zeros, shape.sides == 2
+    if dense_states:
+        dense = tables.TwinDenseTable if is_twin else tables.DenseTable
+        return dense(new(tables.NODE, dense_states * shape.sides), new(tables.DENSE_COUNTERS, 1))
+    hashed = tables.CompactTable if shape.is_compact else tables.TwinHashTable if is_twin else tables.HashTable
+    nodes = new(tables.COMPACT_NODE if shape.is_compact else tables.NODE, FIRST_LENGTH * shape.sides)
+    return hashed(nodes, new(np.dtype((np.int64, (shape.words,)))), new("u4"), new(tables.HASH_COUNTERS, 1))
+
+
 class Workspace(Buffers):
     growth = _GROWTH
 
-    def __init__(self, words: int, dense_states: int, is_compact: bool, moves: int, children: int) -> None:
-        new, state = unshared_zeros, np.dtype((np.int64, (words,)))
-        self.words, self.dense_states, self.is_compact = words, dense_states, is_compact
-        hashed, node = (tables.CompactTable, tables.COMPACT_NODE) if is_compact else (tables.HashTable, tables.NODE)
-        self.table: tables.DenseTable | tables.HashTable = (
-            tables.DenseTable(new(tables.NODE, dense_states), new(tables.DENSE_COUNTERS, 1))
-            if dense_states
-            else hashed(new(node), new(state), new("u4"), new(tables.HASH_COUNTERS, 1))
-        )
+    def __init__(self, shape: Shape, dense_states: int, moves: int, children: int) -> None:
+        new, state = unshared_zeros, np.dtype((np.int64, (shape.words,)))
+        self.shape, self.dense_states, self.table = shape, dense_states, _new_table(shape, dense_states)
+        if shape.sides == 2:
+            vars(self).update({part: _new_stacks() for part in _TWIN_LISTS["stacks"]})
+            vars(self).update({part: _new_heap() for part in _TWIN_LISTS["heap"]})
         self.buckets = buckets.Buckets(
             row_of=new("u4"),
             rows=new(buckets.ROW),
@@ -75,10 +109,9 @@ class Workspace(Buffers):
             links=new(buckets.LINK),
             counters=new(buckets.COUNTERS, 1),
         )
-        self.stacks = stacks.Stacks(new(buckets.LINK), new(buckets.LINK), new(stacks.COUNTERS, 1))
+        self.stacks, self.heap, self.lifts = _new_stacks(), _new_heap(), lifts.Lifts(new("f8"))
         self.rounded = rounded.Rounded(new("u4"), new(rounded.LINK), new(rounded.COUNTERS, 1))
         entry = binary_heap.ENTRY
-        self.heap = heap.Heap(new(entry), new(entry), new("u4", heap.BANDS), new(heap.LINK), new(heap.COUNTERS, 1))
         self.focal = focal.Focal(
             new(focal.ENTRY), new(entry), new(entry), new(entry), new(entry), new(focal.COUNTERS, 1)
         )
@@ -92,19 +125,26 @@ class Workspace(Buffers):
             child_states=new(state, children),
             path_moves=new("u2"),
             path_states=new(state),
+            trace=np.zeros((0, 0), np.int64),
         )
         self.count_bytes()
 
+    def open_list(self, kind: str) -> Any:
+        """Return the open list of that kind, or for two sides all of them."""
+        return (
+            getattr(self, kind) if self.shape.sides == 1 else tuple(getattr(self, part) for part in _TWIN_LISTS[kind])
+        )
+
     def reached(self, most: int) -> tuple[Array, Array]:
-        """Return the states that the last search reached, or `most` of them spread evenly, and which are closed."""
-        table = self.table
+        """Return the states that the last search reached, or `most` of them spread evenly, and a row of nodes each."""
+        table, nodes = self.table, self.table.nodes.reshape(-1, self.shape.sides)
         if isinstance(table, tables.DenseTable):
-            numbers = np.flatnonzero(table.nodes["mark"] >= table.counters["epoch"])
+            numbers = np.flatnonzero(nodes["mark"][:, 0] >= table.counters["epoch"])
         else:
             numbers = np.arange(table.counters["count"][0])
         numbers = numbers[:: len(numbers) // most + 1].copy()
         states = numbers[:, None] if isinstance(table, tables.DenseTable) else table.states[numbers]
-        return states, table.nodes["mark"][numbers] & tables.CLOSED != 0
+        return states, nodes[numbers]
 
     def machine_has(self, extra: int) -> bool:
         return _machine_has(extra)
@@ -118,19 +158,20 @@ def _machine_has(extra: int) -> bool:
     return True
 
 
-def acquire(traits: Traits, words: int, block: int, is_compact: bool, limit: float) -> Workspace:
+def acquire(traits: Traits, shape: Shape, block: int, limit: float) -> Workspace:
     """Return an idle workspace that suits, or a new one. The table is dense if the space and the memory allow."""
-    dense_bytes = traits.state_count * tables.NODE.itemsize
+    state_bytes = shape.sides * tables.NODE.itemsize
+    dense_bytes = traits.state_count * state_bytes
     dense_states = traits.state_count if dense_bytes <= limit / 2 else 0
-    children = block * (traits.max_moves + 1)
+    children = shape.sides * block * (traits.max_moves + 1)
 
     def suits(idle: Workspace) -> bool:
         return (
-            (idle.words, idle.is_compact) == (words, is_compact)
+            idle.shape == shape
             and (idle.dense_states >= dense_states > 0 or idle.dense_states == dense_states)
             and len(idle.bench.moves) >= traits.max_moves
             and len(idle.bench.children) >= children
-            and idle.nbytes - dense_states * tables.NODE.itemsize <= limit * _CARRIED_SHARE
+            and idle.nbytes - dense_states * state_bytes <= limit * _CARRIED_SHARE
         )
 
     with _idle_lock:
@@ -142,8 +183,8 @@ def acquire(traits: Traits, words: int, block: int, is_compact: bool, limit: flo
         return reused
     if dense_states and _machine_has(dense_bytes):
         with contextlib.suppress(MemoryError):
-            return Workspace(words, dense_states, False, traits.max_moves, children)
-    return Workspace(words, 0, is_compact, traits.max_moves, children)
+            return Workspace(shape, dense_states, traits.max_moves, children)
+    return Workspace(shape, 0, traits.max_moves, children)
 
 
 def release(workspace: Workspace) -> None:

@@ -13,9 +13,9 @@ from numpy.typing import ArrayLike
 from pbsnumba.domains import maps
 from pbsnumba.domains.grid.space import GROUND, WALL, WATER, Grid, check_connectivity
 from pbsnumba.domains.problem import Problem
-from pbsnumba.domains.text import Line, filled_lines, is_number, without_header
+from pbsnumba.domains.text import Line, filled_lines, is_number, keyed_lines, locate, without_header
 from pbsnumba.errors import FileError, InputError
-from pbsnumba.files import PathLike
+from pbsnumba.files import PathLike, read_array
 
 MapSource = Grid | PathLike | ArrayLike
 _FindMap = Callable[[Line, str, int], Grid]
@@ -24,27 +24,30 @@ _TERRAIN = {".": GROUND, "G": GROUND, "S": GROUND, "@": WALL, "O": WALL, "T": WA
 _SCENARIO_NUMBERS = "width height start-x start-y goal-x goal-y"
 
 
-def grid(cells: MapSource, connectivity: int | None = None) -> Grid:
+def grid(cells: MapSource, connectivity: int | None = None, *, heuristic: str | None = None) -> Grid:
     """Return a map on which to pose problems.
 
     `cells` is a `.map` or `.npy` file, or an array indexed [y, x]: either true (or 1) where a cell is free, or the
     positive cost of entering each cell, with inf for a wall. `connectivity` is 4, the default, or 8.
+    `heuristic="landmarks"` takes a moment to prepare, and repays it over many problems.
     """
     if isinstance(cells, Grid):
-        return cells if connectivity in (None, cells.connectivity) else Grid(cells.terrain, cells.costs, connectivity)
+        if connectivity in (None, cells.connectivity) and heuristic in (None, cells.heuristic):
+            return cells
+        heuristic = heuristic or ("landmarks" if cells.heuristic == "landmarks" else None)
+        return Grid(cells.terrain, cells.costs, cells.connectivity if connectivity is None else connectivity, heuristic)
     connectivity = 4 if connectivity is None else connectivity
     check_connectivity(connectivity)
     if not isinstance(cells, str | os.PathLike):
-        return Grid.of_array(cells, connectivity)
+        return Grid.of_array(cells, connectivity, heuristic)
     path = Path(cells)
     if path.suffix.lower() != ".npy":
-        return Grid.of_terrain(_read_terrain(path), connectivity)
+        return Grid.of_terrain(_read_terrain(path), connectivity, heuristic)
+    values = read_array(path)
     try:
-        return Grid.of_array(np.lib.format.open_memmap(path, mode="r"), connectivity)  # never a pickle
-    except Exception as error:  # a damaged header fails in many ways
-        raise FileError(
-            f"{path}: {error if isinstance(error, InputError) else f'not a readable array: {error}'}"
-        ) from None
+        return Grid.of_array(values, connectivity, heuristic)
+    except InputError as error:
+        raise FileError(f"{path}: {error}") from None
 
 
 def _read_terrain(path: Path) -> np.ndarray:
@@ -68,19 +71,23 @@ def _read_terrain(path: Path) -> np.ndarray:
     return terrain_of[maps.symbols(rows, line, checked, "".join(_TERRAIN))]
 
 
-def read(paths: list[Path], *, connectivity: int | None = None, map: MapSource | None = None) -> Iterator[Problem]:
+def read(
+    paths: list[Path], *, connectivity: int | None = None, map: MapSource | None = None, heuristic: str | None = None
+) -> Iterator[Problem]:
     if connectivity is not None:
         check_connectivity(connectivity)
-    locate = cache(_locate)
+    located = cache(locate)
 
     @cache  # each map is held once
     def load(path: Path | None, neighbours: int) -> Grid:
         source: Any = path or map
-        return grid(source, neighbours)
+        return grid(source, neighbours, heuristic=heuristic)
 
     def find_map(line: Line, name: str, usual_connectivity: int) -> Grid:
         with line:
-            return load(locate(line.path.parent, name) if map is None else None, connectivity or usual_connectivity)
+            return load(
+                located(line.path.parent, name, "map") if map is None else None, connectivity or usual_connectivity
+            )
 
     for path in paths:
         lines = filled_lines(path)
@@ -93,29 +100,8 @@ def read(paths: list[Path], *, connectivity: int | None = None, map: MapSource |
             yield from _read_scenario(lines, find_map)
 
 
-def _locate(folder: Path, name: str) -> Path:
-    """A map's path is often stale, or relative to a folder further up."""
-    folder, named = folder.resolve(), Path(name.replace("\\", "/"))
-    for candidate in (folder / named, folder / named.name, *(parent / named for parent in folder.parents)):
-        if os.path.isfile(candidate):  # noqa: PTH113 - unlike Path.is_file, it never raises on an odd name
-            return candidate.resolve()
-    raise InputError(f"cannot find the map {name[:200]!r} beside the file or from a folder above; name it with map=")
-
-
 def _read_query(lines: list[Line], find_map: _FindMap) -> Problem:
-    entries: dict[str, Line] = {}
-    for line in lines:
-        key, _, value = line.text.partition(":")
-        key = key.strip(' \t"').lower().removesuffix("s")
-        if key in entries:
-            raise line.error(f"'{key}' is given twice")
-        if key in ("map", "start", "goal", "connectivity"):
-            entries[key] = line._replace(text=value)
-        elif line is not lines[0] or not line.is_header():
-            raise line.error(f"expected 'map:', 'start:' or 'goals:', not {line.text[:40]!r}")
-    for key in ("map", "start", "goal"):
-        if key not in entries:
-            raise lines[-1].error(f"the file has no '{key}:' line")
+    entries = keyed_lines(lines, ("map", "start", "goal"), ("connectivity",))
     connectivity = 4
     if stated := entries.get("connectivity"):
         (connectivity,) = stated.integers(stated.fields(), "connectivity")

@@ -22,6 +22,7 @@ def generate(
     connectivity: int | None = None,
     size: int | tuple[int, int] | None = None,
     map_seed: int | None = None,
+    heuristic: str | None = None,
 ) -> Iterator[Problem]:
     if map is None:
         # The map has a seed of its own, so that a model fitted on one seed's problems accepts another's.
@@ -29,7 +30,7 @@ def generate(
         map = _rooms_and_corridors(layout, *maps.size_option(512 if size is None else size))
     elif size is not None or map_seed is not None:
         raise InputError("size and map_seed shape a made map, so they cannot go with map")
-    city = grid(map, connectivity)
+    city = grid(map, connectivity, heuristic=heuristic)
     labels = maps.regions(city.terrain)
     cells, sizes = np.argsort(labels, kind="stable"), np.bincount(labels)
     firsts, pairs = np.cumsum(sizes) - sizes, np.cumsum((sizes * (sizes - 1))[1:])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pbsnumba.domains import maps
+from pbsnumba.domains import landmarks, maps
 from pbsnumba.kernels.contract import rules
 from pbsnumba.kernels.jit import Array
 
@@ -20,6 +20,8 @@ class GridRules(NamedTuple):
     layout: maps.Layout
     least_cost: float
     diagonal_saving: float  # what a diagonal saves on two straight steps
+    is_backward: bool  # a move is then undone, so it costs the cell that it leaves
+    landmarks: Array
 
     def degree(self, state: Array) -> int:
         return 8 if self.diagonal_saving else 4
@@ -31,7 +33,9 @@ class GridRules(NamedTuple):
         return DIAGONAL if move >= 4 else 1.0
 
     def cost(self, state: Array, move: int) -> float:
-        return self.length(move) * self.cell_costs[np.uint32(state[0] + self.offsets[move])]
+        return (
+            self.length(move) * self.cell_costs[np.uint32(state[0] + (0 if self.is_backward else self.offsets[move]))]
+        )
 
     def apply(self, state: Array, move: int, child: Array) -> None:
         child[0] += self.offsets[move]
@@ -44,12 +48,27 @@ class GridRules(NamedTuple):
         return abs(x - goal_x), abs(y - goal_y)
 
     def heuristic(self, state: Array, goal: Array) -> float:
+        return self.open_ground(state, goal)
+
+    def open_ground(self, state: Array, goal: Array) -> float:
         across, down = self.span(state, goal)
         return self.least_cost * (across + down - self.diagonal_saving * min(across, down))
 
     def steps_to_go(self, state: Array, goal: Array) -> float:
         across, down = self.span(state, goal)
         return float(max(across, down) if self.diagonal_saving else across + down)
+
+
+@rules
+class LandmarkRules(GridRules):
+    def cost(self, state: Array, move: int) -> float:
+        return self.weighted_length(state, move) if len(self.cell_costs) else self.length(move)
+
+    weighted_length = GridRules.cost
+
+    def heuristic(self, state: Array, goal: Array) -> float:
+        ends = (goal[0], state[0]) if self.is_backward else (state[0], goal[0])
+        return max(self.open_ground(state, goal), landmarks.estimate(self.landmarks, ends[0], ends[1]))
 
 
 @rules

@@ -8,9 +8,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pbsnumba.domains import maps
-from pbsnumba.domains.grid.rules import DIAGONAL, GridRules, ManhattanRules, OctileRules
-from pbsnumba.domains.problem import COST_LIMIT, Kind, Problem, Problems, Space, Traits, max_whole_cost
+from pbsnumba.domains import landmarks, maps
+from pbsnumba.domains.grid.rules import DIAGONAL, GridRules, LandmarkRules, ManhattanRules, OctileRules
+from pbsnumba.domains.problem import (
+    COST_LIMIT,
+    Kind,
+    Problem,
+    Problems,
+    Sides,
+    Space,
+    Traits,
+    cost_unit,
+    max_whole_cost,
+)
 from pbsnumba.errors import InputError, one_of
 from pbsnumba.kernels.jit import Array
 
@@ -24,40 +34,58 @@ def check_connectivity(connectivity: int) -> None:
     one_of("connectivity", connectivity, (4, 8))
 
 
+def _usual_heuristic(connectivity: int) -> str:
+    return "manhattan" if connectivity == 4 else "octile"
+
+
 class Grid(Space):
     """A map that any number of problems share. Make it with `grid`."""
 
     domain = "grid"
 
-    def __init__(self, terrain: Array, costs: Array, connectivity: int) -> None:
+    def __init__(self, terrain: Array, costs: Array, connectivity: int, heuristic: str | None = None) -> None:
         check_connectivity(connectivity)
+        self.heuristic = _usual_heuristic(connectivity) if heuristic is None else heuristic
+        one_of("heuristic", self.heuristic, (_usual_heuristic(connectivity), "landmarks"))
         self.terrain, self.costs, self.connectivity = terrain, costs, int(connectivity)
         self.height, self.width = terrain.shape
         entered = costs[np.isfinite(costs)] if costs.size else np.ones(1)
         least, saving = float(entered.min()), 0.0 if connectivity == 4 else 2 - DIAGONAL
         exits = maps.exits(terrain, self.connectivity)
         rules = GridRules if costs.size else ManhattanRules if connectivity == 4 else OctileRules
-        self.rules = rules(exits, maps.offsets(self.width), costs.ravel(), maps.layout(self.width), least, saving)
+        table, max_h = landmarks.NONE, least * (self.width + self.height)
+        if self.heuristic == "landmarks":
+            landmarks.require_memory(terrain.size, terrain.size * self.connectivity)
+            rules, table = LandmarkRules, landmarks.tabulate(maps.matrix(exits, self.width, costs), not costs.size)
+            max_h = max(max_h, landmarks.greatest(table))
+        offsets, layout = maps.offsets(self.width), maps.layout(self.width)
+        self.rules = rules(exits, offsets, costs.ravel(), layout, least, saving, False, table)
         self.traits = Traits(
             self.connectivity,
             consistent=True,
             max_whole_cost=max_whole_cost(entered) if connectivity == 4 else math.inf,
-            max_h=least * (self.width + self.height),
+            max_h=max_h,
             usual_cost=float(np.median(entered[:: len(entered) // 1000 + 1])),
             optimal_below=0.75,
             state_count=terrain.size,
             stride=self.width,
+            least_edge=least,
+            cost_unit=cost_unit(entered) if connectivity == 4 else 0.0,
+            is_symmetric=bool(least == entered.max()),
         )
 
-    @classmethod
-    def of_terrain(cls, terrain: Array, connectivity: int) -> "Grid":
-        return cls(terrain.astype(np.uint8, order="C"), _NO_COSTS, connectivity)
+    def sides(self, start: Array) -> Sides:
+        return Sides(self.rules, self.rules._replace(is_backward=True))
 
     @classmethod
-    def of_array(cls, values: ArrayLike, connectivity: int) -> "Grid":
+    def of_terrain(cls, terrain: Array, connectivity: int, heuristic: str | None) -> "Grid":
+        return cls(terrain.astype(np.uint8, order="C"), _NO_COSTS, connectivity, heuristic)
+
+    @classmethod
+    def of_array(cls, values: ArrayLike, connectivity: int, heuristic: str | None) -> "Grid":
         cells = maps.check_array(values)
         if maps.is_mask(cells):
-            return cls.of_terrain(cells, connectivity)
+            return cls.of_terrain(cells, connectivity, heuristic)
         costs = cells.astype(np.float64, order="C")
         free = costs != math.inf
         if (bad := free & ~((costs >= 1 / COST_LIMIT) & (costs <= COST_LIMIT))).any():
@@ -66,7 +94,7 @@ class Grid(Space):
                 f"cell ({x}, {y}) costs {costs[y, x]:g}; a cost must be positive, from {1 / COST_LIMIT:g} to "
                 f"{COST_LIMIT:g}, or inf for a wall"
             )
-        return cls(free.astype(np.uint8), _NO_COSTS if (costs[free] == 1).all() else costs, connectivity)
+        return cls(free.astype(np.uint8), _NO_COSTS if (costs[free] == 1).all() else costs, connectivity, heuristic)
 
     @property
     def free(self) -> Array:
@@ -95,7 +123,7 @@ class Grid(Space):
         return {
             "size": f"{self.width}x{self.height}",
             "connectivity": self.connectivity,
-            "heuristic": "manhattan" if self.connectivity == 4 else "octile",
+            "heuristic": self.heuristic,
             "cost": "cell" if self.costs.size else "unit",
             "map": maps.digest(self.terrain, self.costs),
         }
@@ -130,7 +158,7 @@ class Grid(Space):
         options: dict[str, Any] = {"size": maps.SMALL_SIDE}
         if self.costs.size:
             options = {"map": np.resize(self.costs[self.free], (maps.SMALL_SIDE // 2,) * 2)}
-        return options | {"connectivity": self.connectivity}
+        return options | {"connectivity": self.connectivity, "heuristic": self.heuristic}
 
     def _file_name(self) -> str:
         return f"{self.kind['map']}.{'npy' if self.costs.size else 'map'}"

@@ -83,4 +83,6 @@ def recipe(neighbours: Array, width: int, homes: list[int], blank_home: int) -> 
     inner = [sum(1 << cell for cell in range(count) if neighbours[cell, move] >= 0) for move in (2, 3)]
     name = f"tiles-{width}x{count // width}-blank-{blank_home}-cells-{'-'.join(map(str, homes))}"
     placings, goal = Placings(tiles, strides, neighbours, width, *inner), int(rank(np.array(homes), tiles, count))
-    return Recipe(name, placings, math.perm(count, len(homes)), goal, 1 << blank_home, "u2" if count <= 16 else "u4")
+    return Recipe(
+        name, lambda: placings, math.perm(count, len(homes)), goal, 1 << blank_home, "u2" if count <= 16 else "u4"
+    )

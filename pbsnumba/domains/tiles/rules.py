@@ -12,6 +12,7 @@ from pbsnumba.domains.tiles.conflicts import BASE, Conflicts
 from pbsnumba.domains.tiles.patterns import rank
 from pbsnumba.kernels.contract import rules
 from pbsnumba.kernels.jit import Array, inlined, lowest_bit, scratch, signed
+from pbsnumba.kernels.tables import is_same
 
 UNREACHABLE = 0  # as a goal's first word, where the start has the wrong parity
 
@@ -74,10 +75,7 @@ class TileRules(NamedTuple):
             self.flip(child, len(self.homes), blank ^ cell)
 
     def is_goal(self, state: Array, goal: Array) -> bool:
-        difference = 0
-        for word in range(len(state)):
-            difference |= state[word] ^ goal[word]
-        return difference == 0
+        return is_same(state, goal)
 
     def distance(self, tile: int, cell: int) -> int:
         return self.distances[np.uint64(tile), np.uint64(cell)]

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from pbsnumba.domains import maps
 from pbsnumba.domains.pattern_database import database
-from pbsnumba.domains.problem import Kind, Problem, Space, Traits, max_whole_cost, numbers
+from pbsnumba.domains.problem import Kind, Problem, Sides, Space, Traits, cost_unit, max_whole_cost, numbers
 from pbsnumba.domains.text import is_number
 from pbsnumba.domains.tiles import conflicts, patterns
 from pbsnumba.domains.tiles.rules import UNREACHABLE, NibbleRules, TileRules, UnitNibbleRules
@@ -63,8 +63,17 @@ class Board(Space):
             optimal_algorithm="astar" if count <= _FEW_CELLS else "idastar" if cost == "unit" else "idastar-im",
             optimal_below=0.1 if count > _FEW_CELLS and heuristic != "pdb" else 0.0,
             is_compact=count <= 16 and max_whole_cost(used) < math.inf,
+            least_edge=float(used.min()),
+            cost_unit=cost_unit(used),
+            is_symmetric=True,
         )
         self.packed_goal = self.pack(self.goal)
+
+    def sides(self, start: Array) -> Sides:
+        """Databases for the start's blank could take minutes to build, so linear conflict stands in for them."""
+        heuristic = "linear-conflict" if self.heuristic == "pdb" else self.heuristic
+        back = Board(self.width, tuple(self.unpack(start[None])[0].tolist()), self.cost, heuristic)
+        return Sides(self.rules, back.rules, is_shared=False)
 
     def _general_rules(self, exits: Array, costs: Array) -> TileRules:
         count, blank_home = len(self.goal), int(self.homes[0])

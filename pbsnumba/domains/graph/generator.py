@@ -1,0 +1,59 @@
+"""Random pairs of nodes with a path between them, on a given graph or on a made one."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from pbsnumba.domains.graph import files
+from pbsnumba.domains.problem import Problem
+from pbsnumba.errors import InputError, whole_number
+from pbsnumba.kernels.jit import Array
+
+MAX_MADE = 4_000_000
+
+_SPACING = 100  # between neighbouring nodes, on average
+
+
+def generate(
+    random: np.random.Generator,
+    *,
+    graph: Any = None,
+    coordinates: Any = None,
+    heuristic: str | None = None,
+    size: int | None = None,
+    graph_seed: int | None = None,
+) -> Iterator[Problem]:
+    from scipy.sparse.csgraph import connected_components
+
+    if graph is None:
+        if coordinates is not None:
+            raise InputError("a made graph has its own coordinates, so they can only go with graph")
+        # The graph has a seed of its own, so that a model fitted on one seed's problems accepts another's.
+        layout = np.random.default_rng(whole_number("graph_seed", graph_seed or 0, 0))
+        graph, coordinates = _roads(layout, whole_number("size", 10_000 if size is None else size, 4, MAX_MADE))
+    elif size is not None or graph_seed is not None:
+        raise InputError("size and graph_seed shape a made graph, so they cannot go with graph")
+    space = files.graph(graph, heuristic, coordinates=coordinates)
+    if space.heuristic == "array":
+        raise InputError("an array of estimates is for one goal, so it cannot serve random problems")
+    _, parts = connected_components(space.network.matrix, connection="strong")
+    nodes = np.flatnonzero(parts == np.bincount(parts).argmax())
+    if len(nodes) < 2:
+        raise InputError("the graph has no two nodes with paths both ways between them")
+    while True:
+        ends = nodes[random.choice(len(nodes), 2, replace=False)]
+        yield Problem(space, ends[:1], ends[1:])
+
+
+def _roads(random: np.random.Generator, size: int) -> tuple[Any, Array]:
+    """Triangulate random points. An edge costs up to half as much again as its length, and not the same both ways."""
+    from scipy.sparse import coo_array
+    from scipy.spatial import Delaunay
+
+    points = random.random((size, 2)) * _SPACING * size**0.5
+    firsts, targets = Delaunay(points).vertex_neighbor_vertices
+    sources = np.repeat(np.arange(size), np.diff(firsts))
+    targets = targets[np.lexsort((targets, sources))]  # Qhull's order may differ between its versions
+    weights = np.ceil(np.linalg.norm(points[sources] - points[targets], axis=1) * random.uniform(1, 1.5, len(sources)))
+    return coo_array((weights, (sources, targets)), (size, size)), points

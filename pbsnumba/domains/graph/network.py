@@ -1,0 +1,143 @@
+"""A graph's edges and coordinates, and all that is worked out from them alone."""
+
+import math
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from pbsnumba.domains import landmarks, maps
+from pbsnumba.domains.graph import dimacs
+from pbsnumba.domains.problem import COST_LIMIT, numbers
+from pbsnumba.errors import InputError, whole_number
+from pbsnumba.kernels.jit import Array
+
+NODE_LIMIT = 2**26
+DEGREE_LIMIT = 65_000  # a move's number has 16 bits
+
+_NOISE = 2.0**-48  # of a heuristic that was worked out in floating point
+_MARGIN = 1e-9  # off a distance between coordinates, so that its rounding cannot make it inconsistent
+
+
+def check_node_count(count: object) -> int:
+    return whole_number("the number of nodes", count, 1, NODE_LIMIT)
+
+
+def is_weight(weights: Array) -> Array:
+    return (weights == 0) | ((weights >= 1 / COST_LIMIT) & (weights <= COST_LIMIT))
+
+
+def describe_weight(source: int, target: int, weight: float) -> str:
+    return (
+        f"the edge from {source} to {target} has the weight {weight:g}; a weight must be 0, or from "
+        f"{1 / COST_LIMIT:g} to {COST_LIMIT:g}"
+    )
+
+
+def least_of_parallel(count: int, sources: Array, targets: Array, weights: Array) -> Any:
+    """Return a matrix with the least weight between each two nodes, where SciPy would add them up, and no loops."""
+    from scipy.sparse import csr_array
+
+    keys = sources.astype(np.int64) * count + targets
+    order = np.argsort(keys, kind="stable")
+    order = order[(sources != targets)[order]]
+    firsts = np.flatnonzero(np.diff(keys[order], prepend=-1))
+    least, kept = np.minimum.reduceat(weights[order], firsts) + 0.0, order[firsts]  # −0 would sort below 0
+    return csr_array((least, targets[kept], np.searchsorted(sources[kept], np.arange(count + 1))), (count, count))
+
+
+def checked_matrix(matrix: Any) -> Any:
+    from scipy.sparse import coo_array, issparse
+
+    if not issparse(matrix):
+        raise InputError(
+            f"a graph is a scipy.sparse matrix or a .gr file, not a {type(matrix).__name__}: in a dense array a 0 "
+            "could be a free edge or none"
+        )
+    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or matrix.dtype.kind not in "biuf":
+        raise InputError(f"the matrix must be square and real, not {matrix.dtype} of shape {matrix.shape}")
+    count, edges = check_node_count(matrix.shape[0]), coo_array(matrix, copy=True).astype(float)
+    edges.sum_duplicates()  # that is what they mean in a SciPy matrix
+    if not (good := is_weight(edges.data)).all():
+        raise InputError(describe_weight(edges.row[good.argmin()], edges.col[good.argmin()], edges.data[good.argmin()]))
+    return least_of_parallel(count, edges.row, edges.col, edges.data)
+
+
+class Network:
+    def __init__(self, matrix: Any, coordinates: object, first: int) -> None:
+        """`first` is the number that users give the first node."""
+        self.matrix, self.first, self.size = matrix, first, matrix.shape[0]
+        self.forward, self.points = self._edges(matrix, "leave"), None
+        if coordinates is not None:
+            self.points = numbers("the coordinates", coordinates, 2).astype(float, order="C")
+            if len(self.points) != self.size or not 0 < self.points.shape[1] <= 3:
+                raise InputError(
+                    f"the coordinates must be {self.size:,} rows of 1 to 3 numbers, not {self.points.shape}"
+                )
+            if not (good := (abs(self.points) <= COST_LIMIT).all(axis=1)).all():
+                raise InputError(
+                    f"the coordinates of node {good.argmin() + first} are not finite, or past {COST_LIMIT:g}"
+                )
+
+    def _edges(self, matrix: Any, verb: str) -> tuple[Array, Array, Array]:
+        degrees = np.diff(matrix.indptr)
+        if degrees.max() > DEGREE_LIMIT:
+            node = degrees.argmax() + self.first
+            raise InputError(f"{degrees.max():,} edges {verb} node {node}, and the limit is {DEGREE_LIMIT:,}")
+        return matrix.indptr.astype(np.int64), matrix.indices.astype(np.uint32), matrix.data
+
+    @cached_property
+    def transposed(self) -> Any:
+        return self.matrix.T.tocsr()
+
+    @cached_property
+    def backward(self) -> tuple[Array, Array, Array]:
+        return self._edges(self.transposed, "enter")
+
+    @cached_property
+    def is_symmetric(self) -> bool:
+        parts = ("indptr", "indices", "data")
+        return all(np.array_equal(getattr(self.matrix, part), getattr(self.transposed, part)) for part in parts)
+
+    @cached_property
+    def digest(self) -> str:
+        return maps.digest(*self.forward, *[] if self.points is None else [self.points])
+
+    @cached_property
+    def files(self) -> dict[str, bytes]:
+        """The content of its files, by suffix."""
+        coordinates = {} if self.points is None else {"co": dimacs.coordinates_text(self.points)}
+        return {"gr": dimacs.edges_text(self.matrix), **coordinates}
+
+    @cached_property
+    def landmarks(self) -> Array:
+        landmarks.require_memory(self.size, self.matrix.nnz)
+        return landmarks.tabulate(self.matrix, self.is_symmetric)
+
+    @cached_property
+    def cost_per_length(self) -> float:
+        assert self.points is not None
+        edges = self.matrix.tocoo()
+        lengths = np.linalg.norm(self.points[edges.row] - self.points[edges.col], axis=1)
+        ratios = edges.data[lengths > 0] / lengths[lengths > 0]
+        return float(ratios.min()) * (1 - _MARGIN) if len(ratios) else 0.0
+
+
+def inconsistency(matrix: Any, h: Array) -> tuple[int, int, float] | None:
+    """Return an edge along which h falls by more than its weight."""
+    edges = matrix.tocoo()
+    falls = h[edges.row] > (edges.data + h[edges.col]) * (1 + _NOISE)
+    if not falls.any():
+        return None
+    return int(edges.row[falls.argmax()]), int(edges.col[falls.argmax()]), float(edges.data[falls.argmax()])
+
+
+def checked_estimates(name: str, values: object, network: Network) -> Array:
+    h = numbers(name, values, 1).astype(float) + 0.0
+    if len(h) != network.size:
+        raise InputError(f"{name} has {len(h):,} values, but the graph has {network.size:,} nodes")
+    if not (good := (h >= 0) & ((h <= COST_LIMIT * NODE_LIMIT) | (h == math.inf))).all():
+        raise InputError(
+            f"{name} is {h[good.argmin()]:g} at node {good.argmin() + network.first}; it must be 0 or more"
+        )
+    return h

@@ -1,0 +1,69 @@
+"""Moving along edges. A state is a node's number, and a move is a place among the node's edges."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from pbsnumba.domains import landmarks
+from pbsnumba.kernels.bounds import count_below
+from pbsnumba.kernels.contract import rules
+from pbsnumba.kernels.jit import Array, signed
+
+MOST_AIMED_AT = 64  # goals; with more, finding the nearest would cost more than it saves
+
+
+@rules
+class GraphRules(NamedTuple):
+    """At most one of `estimates`, `points` and `landmarks` has rows. The backward rules have the edges reversed."""
+
+    firsts: Array
+    targets: Array
+    weights: Array
+    goals: Array  # sorted, if there are several
+    estimates: Array
+    points: Array
+    cost_per_length: float
+    landmarks: Array
+    is_backward: bool = False
+    inverts_estimates: bool = False  # they are consistent, and toward the other end
+
+    def degree(self, state: Array) -> int:
+        return self.firsts[np.uint32(state[0] + 1)] - self.firsts[np.uint32(state[0])]
+
+    def allows(self, state: Array, last: int, move: int) -> bool:
+        return True
+
+    def cost(self, state: Array, move: int) -> float:
+        return self.weights[np.uint64(self.firsts[np.uint32(state[0])] + move)]
+
+    def apply(self, state: Array, move: int, child: Array) -> None:
+        child[0] = signed(self.targets[np.uint64(self.firsts[np.uint32(state[0])] + move)])
+
+    def is_goal(self, state: Array, goal: Array) -> bool:
+        if not len(self.goals):
+            return state[0] == goal[0]
+        return self.goals[count_below(self.goals, 0, len(self.goals) - 1, state[0])] == state[0]
+
+    def heuristic(self, state: Array, goal: Array) -> float:
+        if len(self.estimates):
+            h = self.estimates[np.uint32(state[0])]
+            if not self.inverts_estimates:
+                return h
+            return self.estimates[goal[0]] - h if h < self.estimates[goal[0]] else 0.0
+        if len(self.goals) > MOST_AIMED_AT:
+            return 0.0
+        least = math.inf
+        for index in range(max(len(self.goals), 1)):
+            least = min(least, self.toward(state[0], self.goals[index] if len(self.goals) else goal[0]))
+        return least
+
+    def toward(self, node: int, goal: int) -> float:
+        if len(self.landmarks):
+            source, target = (goal, node) if self.is_backward else (node, goal)
+            return landmarks.estimate(self.landmarks, source, target)
+        squares = 0.0
+        for axis in range(self.points.shape[1]):
+            span = self.points[np.uint32(node), axis] - self.points[np.uint32(goal), axis]
+            squares += span * span
+        return self.cost_per_length * math.sqrt(squares)

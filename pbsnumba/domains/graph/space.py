@@ -1,0 +1,222 @@
+"""A graph with a heuristic, and the problems posed on it."""
+
+import copy
+import io
+import math
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pbsnumba.domains import landmarks, maps
+from pbsnumba.domains.graph.network import Network, checked_estimates, inconsistency, least_of_parallel
+from pbsnumba.domains.graph.rules import GraphRules
+from pbsnumba.domains.problem import (
+    Kind,
+    Problem,
+    Problems,
+    Sides,
+    Space,
+    Traits,
+    check_problem,
+    cost_unit,
+    max_whole_cost,
+    numbers,
+)
+from pbsnumba.errors import InputError, one_of
+from pbsnumba.kernels import cache
+from pbsnumba.kernels.bounds import within
+from pbsnumba.kernels.jit import Array
+from pbsnumba.kernels.survey import fill_h
+
+HEURISTICS = ("coordinates", "landmarks", "none")
+SMALL_SIZE = 5000  # edges; a model may carry a few graphs of this size
+
+_NO_ESTIMATES, _NO_POINTS, _NO_GOALS = np.zeros(0), np.zeros((0, 0)), np.zeros(0, np.int64)
+
+
+class Graph(Space):
+    """A graph that any number of problems share. Make it with `graph`."""
+
+    domain = "graph"
+
+    def __init__(self, network: Network, heuristic: object, backward_heuristic: object) -> None:
+        self.network, self._vouched = network, set[tuple[bool, bytes]]()
+        if heuristic is None:
+            heuristic = "none" if network.points is None else "coordinates"
+        self.heuristic = heuristic if isinstance(heuristic, str) else "array"
+        estimates = self.backward_estimates = _NO_ESTIMATES
+        if isinstance(heuristic, str):
+            one_of("heuristic", heuristic, HEURISTICS)
+        else:
+            estimates = checked_estimates("the heuristic", heuristic, network)
+        if backward_heuristic is not None:
+            if not len(estimates):
+                raise InputError("backward_heuristic goes with a heuristic that is an array; the others work both ways")
+            self.backward_estimates = checked_estimates("the backward heuristic", backward_heuristic, network)
+        points, scale = _NO_POINTS, 0.0
+        if self.heuristic == "coordinates":
+            if network.points is None:
+                raise InputError("this heuristic needs coordinates: an array with a row for each node, or a .co file")
+            points, scale = network.points, network.cost_per_length
+        table = network.landmarks if self.heuristic == "landmarks" else landmarks.NONE
+        self.rules = GraphRules(*network.forward, _NO_GOALS, estimates, points, scale, table)
+
+    @cached_property
+    def traits(self) -> Traits:  # type: ignore[override]
+        rules, weights = self.rules, self.network.matrix.data
+        h = np.concatenate([rules.estimates, self.backward_estimates])
+        h, paid = h[h < math.inf], weights[weights > 0] if weights.any() else np.ones(1)
+        is_whole = not rules.cost_per_length and max_whole_cost(h) < math.inf
+        most_entering = np.bincount(rules.targets).max(initial=1)
+        return Traits(
+            max_moves=int(max(np.diff(rules.firsts).max(), min(most_entering, 2**16))),
+            consistent=not len(rules.estimates) or not inconsistency(self.network.matrix, rules.estimates),
+            max_whole_cost=max_whole_cost(weights) if is_whole else math.inf,
+            max_h=max(h.max(initial=0), landmarks.greatest(rules.landmarks)),
+            usual_cost=float(np.median(paid[:: len(paid) // 1000 + 1])),
+            least_cost=float(paid.min()),
+            state_count=self.network.size,
+            least_edge=float(weights.min()) if len(weights) else 0.0,
+            cost_unit=cost_unit(weights),
+            is_symmetric=self.network.is_symmetric,
+        )
+
+    @property
+    def matrix(self) -> Any:
+        """A copy of the edges, as a SciPy array whose rows count from 0."""
+        return self.network.matrix.copy()
+
+    def problem(self, start: int, goal: int | ArrayLike) -> Problem:
+        """Return the problem of going from one node to another, or to the nearest of several."""
+        starts, goals = self._nodes("the start", start, 0), np.unique(self._nodes("the goal", goal, (0, 1)))
+        if not len(goals):
+            raise InputError("a problem needs at least one goal")
+        if len(goals) == 1:
+            return Problem(self, starts, goals)
+        space = copy.copy(self)
+        space.rules, space.traits = self.rules._replace(goals=goals), self.traits
+        return Problem(space, starts, goals[:1])
+
+    def problems(self, starts: ArrayLike, goals: ArrayLike) -> Problems:
+        """Return a problem for each item of two arrays of nodes, without making an object for each."""
+        start_nodes, goal_nodes = self._nodes("the start", starts, 1), self._nodes("the goal", goals, 1)
+        if len(start_nodes) != len(goal_nodes):
+            raise InputError(f"there are {len(start_nodes)} starts but {len(goal_nodes)} goals")
+        return Problems(self, start_nodes[:, None], goal_nodes[:, None])
+
+    def _nodes(self, name: str, values: object, dimensions: int | tuple[int, ...]) -> Array:
+        values = list(values) if isinstance(values, set | frozenset) else values
+        first, nodes = self.network.first, numbers(name, values, dimensions, whole=True).reshape(-1)
+        if (bad := (nodes < first) | (nodes >= first + self.network.size)).any():
+            last = first + self.network.size - 1
+            raise InputError(f"{name} {nodes[bad.argmax()]} is not a node: they are numbered from {first} to {last}")
+        return nodes - first
+
+    def goals_of(self, goal: Array) -> Array:
+        return self.rules.goals if len(self.rules.goals) else goal
+
+    def require_sound(self, goals: Array) -> None:
+        if len(self.rules.estimates):
+            for goal in np.unique(goals):
+                self._require_admissible(self.rules.estimates, self.goals_of(goal[None]), is_backward=False)
+
+    def _require_admissible(self, h: Array, ends: Array, is_backward: bool) -> None:
+        from scipy.sparse.csgraph import dijkstra
+
+        is_plain = self._is_backward_consistent if is_backward else self.traits.consistent
+        if (is_plain and not h[ends].any()) or (is_backward, ends.tobytes()) in self._vouched:
+            return
+        exact = dijkstra(self.network.matrix if is_backward else self.network.transposed, indices=ends, min_only=True)
+        if not (good := within(h, 1.0, exact)).all():
+            node, way = good.argmin(), "from the start" if is_backward else "to the goal"
+            raise InputError(
+                f"the {'backward ' * is_backward}heuristic is {h[node]:.12g} at node {node + self.network.first}, but "
+                f"the cost {way} is {exact[node]:.12g}; no bound holds under a heuristic that overestimates"
+            )
+        self._vouched.add((is_backward, ends.tobytes()))
+
+    @cached_property
+    def _is_backward_consistent(self) -> bool:
+        return not len(self.backward_estimates) or not inconsistency(self.network.transposed, self.backward_estimates)
+
+    def sides(self, start: Array) -> Sides:
+        estimates, is_given = self.backward_estimates, len(self.backward_estimates) > 0
+        if is_given:
+            self._require_admissible(estimates, start, is_backward=True)
+        elif self.traits.consistent:
+            estimates = self.rules.estimates
+        backward = GraphRules(*self.network.backward, _NO_GOALS, estimates, *self.rules[5:8], True, not is_given)
+        roots = self.rules.goals[:, None].copy() if len(self.rules.goals) else None
+        return Sides(self.rules, backward, not is_given, self._is_backward_consistent, roots)
+
+    @property
+    def kind(self) -> Kind:
+        return {"size": self.network.size, "heuristic": self.heuristic, "cost": "edge", "graph": self.network.digest}
+
+    def unpack(self, states: Array) -> Array:
+        return states + self.network.first
+
+    def name_steps(self, moves: Array, children: Array) -> list[Any]:
+        return self.unpack(children)[:, 0].tolist()
+
+    def text(self, start: Array, goal: Array) -> str:
+        lines = {
+            "graph": f"{self.network.digest}.gr",
+            "first": self.network.first,
+            "start": self.unpack(start)[0],
+            "goals": " ".join(map(str, self.unpack(self.goals_of(goal)))),
+        }
+        lines |= {key: f"{maps.digest(array)}.npy" for key, array in self._arrays().items()}
+        return "".join(f"{key}: {value}\n" for key, value in lines.items())
+
+    def _arrays(self) -> dict[str, Array]:
+        arrays = {"heuristic": self.rules.estimates, "backward-heuristic": self.backward_estimates}
+        return {key: array for key, array in arrays.items() if len(array)}
+
+    def shared_files(self) -> dict[str, bytes]:
+        files = {f"{self.network.digest}.{suffix}": content for suffix, content in self.network.files.items()}
+        for array in self._arrays().values():
+            np.save(content := io.BytesIO(), array)
+            files[f"{maps.digest(array)}.npy"] = content.getvalue()
+        return files
+
+    def small_options(self) -> dict[str, Any] | None:
+        heuristic = "landmarks" if self.heuristic == "array" else self.heuristic
+        return {"size": SMALL_SIZE // 6, "heuristic": heuristic} if self.network.matrix.nnz > SMALL_SIZE else None
+
+    def __repr__(self) -> str:
+        return f"<graph of {self.network.size:,} nodes and {self.network.matrix.nnz:,} edges>"
+
+
+def reweight(problem: Problem) -> Problem:
+    """Return a graph problem with no heuristic, and the weights c + h(target) − h(source).
+
+    Dijkstra's algorithm on it is A* on the original, and its solutions cost h(start) less. h must be consistent. Edges
+    at nodes of infinite h are left out.
+    """
+    space = check_problem(problem).space
+    if not isinstance(space, Graph):
+        raise InputError(f"only a graph problem can be reweighted, not a {problem.domain} problem")
+    space.require_sound(problem.packed_goal[None])
+    network, edges = space.network, space.network.matrix.tocoo()
+    h = space.rules.estimates if space.heuristic == "array" else _every_h(space, problem.packed_goal)
+    if not space.traits.consistent and (edge := inconsistency(network.matrix, h)):
+        source, target, weight = edge
+        raise InputError(
+            f"the heuristic is not consistent: from node {source + network.first} to {target + network.first} it "
+            f"falls from {h[source]:.12g} to {h[target]:.12g}, along an edge of weight {weight:.12g}"
+        )
+    kept = np.isfinite(h[edges.row] + h[edges.col])
+    sources, targets = edges.row[kept], edges.col[kept]
+    weights = np.maximum(edges.data[kept] + h[targets] - h[sources], 0)  # rounding can leave a trace below 0
+    flat = Network(least_of_parallel(network.size, sources, targets, weights), None, network.first)
+    return Graph(flat, None, None).problem(problem.start[0], space.unpack(space.goals_of(problem.packed_goal)))
+
+
+def _every_h(space: Graph, goal: Array) -> Array:
+    h = np.empty(space.network.size)
+    arguments = space.rules, np.arange(len(h))[:, None].copy(), goal.copy(), h
+    cache.load(fill_h, arguments)(*arguments)
+    return h

@@ -1,0 +1,168 @@
+"""`check`: is a heuristic admissible and consistent?"""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pbsnumba.domains.problem import Problem, check_problems
+from pbsnumba.errors import InputError, whole_number
+from pbsnumba.kernels.jit import Array
+from pbsnumba.progress import ProgressBar
+from pbsnumba.search.surveying import Subgraph, subgraph
+
+MAX_STATES = 2**28
+DEFAULT_STATES = 1_000_000
+
+_NOISE = 1e-9  # an excess below this share is taken for rounding
+
+
+class Edge(NamedTuple):
+    """A move along which the heuristic falls by more than it costs. The states are rows of `Result.path`."""
+
+    problem: str
+    state: Array
+    move: Any
+    child: Array
+    cost: float
+    h: float
+    child_h: float
+
+    def __str__(self) -> str:
+        return (
+            f"h falls from {self.h:.12g} to {self.child_h:.12g} along the move {self.move!r}, which costs "
+            f"{self.cost:.12g}{_in(self.problem)}\n  from {self.state.tolist()}\n  to   {self.child.tolist()}"
+        )
+
+
+class Overestimate(NamedTuple):
+    """A state from which a path to a goal costs less than its h."""
+
+    problem: str
+    state: Array
+    h: float
+    cost: float
+
+    def __str__(self) -> str:
+        return (
+            f"h is {self.h:.12g} where a path to a goal costs {self.cost:.12g}{_in(self.problem)}\n"
+            f"  at {self.state.tolist()}"
+        )
+
+
+def _in(name: str) -> str:
+    return f", in problem {name}" if name else ""
+
+
+@dataclass(frozen=True)
+class Check:
+    """What `check` has found. A fault is proven; a pass is a proof only if the check was exhaustive."""
+
+    exhaustive: bool
+    problems: int
+    states: int
+    edges: int
+    compared: int  # the states from which a path to a goal was seen
+    edge: Edge | None = field(repr=False)
+    overestimate: Overestimate | None = field(repr=False)
+    goal: Overestimate | None = field(repr=False)  # whose h is not 0
+    claims_consistency: bool = field(repr=False)  # the domain says so, and searches rely on it
+
+    @property
+    def admissible(self) -> bool:
+        return self.overestimate is None
+
+    @property
+    def consistent(self) -> bool:
+        return self.edge is None and self.goal is None
+
+    @property
+    def is_sound(self) -> bool:
+        """Whether nothing was found that would make a search's claims false."""
+        return self.admissible and (self.consistent or not self.claims_consistency)
+
+    def __str__(self) -> str:
+        how, passed = ("exhaustively", "yes") if self.exhaustive else ("by sampling", "no fault found")
+        problems = f"{self.problems:,} problem{'s' * (self.problems != 1)}"
+        compared = "" if self.exhaustive else f"; {self.compared:,} of those states were seen to reach a goal"
+        lines = [
+            f"Checked {how}: {self.states:,} states and {self.edges:,} edges of {problems}{compared}.",
+            f"Admissible: {passed if self.admissible else f'no. {self.overestimate}'}",
+            f"Consistent: {passed if self.consistent else f'no. {self.edge or self.goal}'}",
+        ]
+        if self.admissible and not self.consistent:
+            wrong = "The domain says that it is consistent, so the bounds of some searches may not hold."
+            lines.append(wrong if self.claims_consistency else "Searches allow for that: they reopen nodes.")
+        return "\n".join(lines)
+
+
+def check(problems: Problem | Iterable[Problem], *, max_states: int = DEFAULT_STATES, backward: bool = False) -> Check:
+    """Test the heuristic on every state that a problem's start leads to; or on a sample, past `max_states` of them.
+
+    `backward` tests the heuristic toward the start, which bidirectional searches use.
+    """
+    chosen = check_problems([problems] if isinstance(problems, Problem) else problems)
+    if not len(chosen):
+        raise InputError("there are no problems to check")
+    most, parts = whole_number("max_states", max_states, 1, MAX_STATES), []
+    with ProgressBar("Checking", len(chosen)) as bar:
+        for problem in chosen:
+            parts.append(_judge(problem, subgraph(problem, most, backward, lambda: bar.update(len(parts)))))
+    sums = {name: sum(getattr(part, name) for part in parts) for name in ("problems", "states", "edges", "compared")}
+    faults: dict[str, Any] = {
+        name: next(filter(None, (getattr(part, name) for part in parts)), None)
+        for name in ("edge", "overestimate", "goal")
+    }
+    claims = any(part.claims_consistency and not part.consistent for part in parts)
+    return Check(all(part.exhaustive for part in parts), **sums, **faults, claims_consistency=claims)
+
+
+def _judge(problem: Problem, found: Subgraph) -> Check:
+    """Costs within a sample are no lower than the true ones, so an h above one is too high for certain."""
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import dijkstra
+
+    h, edges, space, goals = found.h, found.edges, problem.space, np.flatnonzero(found.is_goal)
+    _require_lawful(problem, found)
+    order = np.argsort(edges["target"], kind="stable")  # built by hand, as SciPy would add up parallel edges
+    firsts = np.concatenate([[0], np.cumsum(np.bincount(edges["target"], minlength=len(h)))])
+    reverse = csr_array((edges["cost"][order], edges["source"][order], firsts), (len(h), len(h)))
+    to_go = dijkstra(reverse, indices=goals, min_only=True) if len(goals) else np.full(len(h), math.inf)
+
+    def overestimate(nodes: Array) -> Overestimate | None:
+        if not len(nodes):
+            return None
+        node = nodes[to_go[nodes].argmin()]  # the nearest is the easiest to understand
+        return Overestimate(problem.name, _row(problem, found, node), float(h[node]), float(to_go[node]))
+
+    edge = None
+    if (falls := h[edges["source"]] > (edges["cost"] + h[edges["target"]]) * (1 + _NOISE)).any():
+        cost, _, source, target, _ = edges[falls.argmax()].item()
+        (move,) = space.name_steps(edges["move"][[falls.argmax()]].astype(np.int64), found.states[[target]])
+        ends = _row(problem, found, source), move, _row(problem, found, target)
+        edge = Edge(problem.name, *ends, cost, float(h[source]), float(h[target]))
+    faults = edge, overestimate(np.flatnonzero(h > to_go * (1 + _NOISE))), overestimate(goals[h[goals] > 0])
+    compared = int(np.isfinite(to_go).sum())
+    return Check(found.is_whole, 1, len(h), len(edges), compared, *faults, found.claims_consistency)
+
+
+def _row(problem: Problem, found: Subgraph, node: int) -> Array:
+    return problem.space.unpack(found.states[[node]])[0]
+
+
+def _require_lawful(problem: Problem, found: Subgraph) -> None:
+    """Refuse rules that break the contract, as no verdict on their heuristic would mean anything."""
+    h, edges = found.h, found.edges
+    if not (good := h >= 0).all():
+        state = _row(problem, found, int(good.argmin())).tolist()
+        raise InputError(f"heuristic returned {h[good.argmin()]:g} at {state}; it must be 0 or more")
+    quick, full, is_lawful = edges["quick_h"], h[edges["target"]], (edges["cost"] >= 0) & (edges["cost"] < math.inf)
+    agrees = np.isclose(quick, full, _NOISE, _NOISE * edges["cost"].max(initial=0)) | np.isinf(h[edges["source"]])
+    if not (good := is_lawful & agrees).all():
+        cost, quick_h, source, target, move = edges[good.argmin()].item()
+        where = f"for move {move} from {_row(problem, found, source).tolist()}"
+        if not is_lawful[good.argmin()]:
+            raise InputError(f"cost returned {cost:g} {where}; it must be finite, and 0 or more")
+        raise InputError(f"child_heuristic returned {quick_h:.12g} {where}, but heuristic gives {h[target]:.12g} there")

@@ -1,0 +1,105 @@
+"""The analysis of the MM paper (Holte, Felner, Sharon and Sturtevant 2016): where in a space each algorithm works."""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+
+from pbsnumba.domains.problem import Problem, check_problem
+from pbsnumba.errors import InputError, one_of
+from pbsnumba.kernels import records
+from pbsnumba.kernels.bounds import within
+from pbsnumba.kernels.jit import Array
+from pbsnumba.kernels.tables import NODE_LIMIT
+from pbsnumba.search.algorithms import ALGORITHMS, FLOOD, choose
+from pbsnumba.search.limits import Limits, check_limits
+from pbsnumba.search.settings import Keep, Search
+from pbsnumba.search.solving import answer_one
+
+NAMES = ("NN", "NF", "FN", "FF", "RN", "RF")
+
+_ANALYSED = [name for name, algorithm in ALGORITHMS.items() if "bound" not in algorithm.takes]
+
+
+class Regions:
+    """The six regions of a problem's space, and each algorithm's expansions in them. Make it with `regions`.
+
+    The first letter is for the distance from the start: Near (at most half the optimal cost), Far (at most all of it)
+    or Remote. The second is for the distance to the goal: Near or Far.
+    """
+
+    def __init__(self, problem: Problem, limits: Limits) -> None:
+        flooded = answer_one(problem, Search(FLOOD), limits, Keep(nodes=NODE_LIMIT))
+        assert flooded.nodes
+        if flooded.outcomes["stop"][0] != records.EXHAUSTED:
+            raise InputError("the regions need every state of the space, and these do not fit in memory_limit")
+        self.cost = float(flooded.outcomes["cost"][0])
+        if self.cost == math.inf:
+            raise InputError("the problem has no solution, so it has no regions")
+        states, nodes = flooded.nodes
+        is_near = within(nodes["g"], 0.5, self.cost)
+        regions = 2 * (2 - is_near[:, 0] - within(nodes["g"][:, 0], 1.0, self.cost)) + ~is_near[:, 1]
+        self.sizes = _by_name(regions)
+        self.expansions: dict[str, dict[str, int]] = {}
+        self._problem, self._limits, self._salt = problem, limits, 0
+        while True:  # until no two states share a key, which all but always is at once
+            order = np.argsort(keys := self._keys(states))
+            self._sorted_keys, self._regions = keys[order], regions[order].astype(np.uint8)
+            if np.diff(self._sorted_keys).all():
+                break
+            self._salt += 1
+
+    def _keys(self, states: Array) -> Array:
+        keys = np.zeros(len(states), np.uint64)
+        for word in states.T:
+            keys = (keys ^ keys >> np.uint64(29) ^ word.astype(np.uint64)) * np.uint64(
+                0x9E3779B97F4A7C15 + 2 * self._salt
+            )
+        return keys
+
+    def count(self, algorithm: str, problem: Problem | None = None, *, epsilon: float | None = None) -> dict[str, int]:
+        """Return an algorithm's expansions by region, in the textbook order. `problem` may have another heuristic."""
+        one_of("best-first or bidirectional algorithm", algorithm, _ANALYSED)
+        problem, search = check_problem(problem or self._problem), choose(algorithm, epsilon, block=1)
+        if _without_heuristic(problem) != _without_heuristic(self._problem):
+            raise InputError("these regions are another problem's; only the heuristic may differ")
+        outcome = answer_one(problem, search, self._limits, Keep()).outcomes[0]
+        trace = answer_one(problem, search, self._limits, Keep(trace=outcome["expanded"] + 1)).trace
+        if outcome["stop"] == records.MEMORY_LIMIT:
+            raise InputError(f"{algorithm} does not fit in memory_limit")
+        assert trace
+        return _by_name(self._regions[np.searchsorted(self._sorted_keys, np.sort(self._keys(trace.states)))])
+
+    def __repr__(self) -> str:
+        rows = {"": dict(zip(NAMES, NAMES, strict=True))} | {
+            name: {region: f"{count:,}" for region, count in counts.items()}
+            for name, counts in ({"size": self.sizes} | self.expansions).items()
+        }
+        return "\n".join(f"{name:9}" + "".join(f"{cell:>12}" for cell in row.values()) for name, row in rows.items())
+
+
+def _by_name(regions: Array) -> dict[str, int]:
+    return dict(zip(NAMES, np.bincount(regions, minlength=len(NAMES)).tolist(), strict=True))
+
+
+def _without_heuristic(problem: Problem) -> tuple[object, ...]:
+    lines = [line for line in problem.text().splitlines() if "heuristic:" not in line]  # a graph's arrays
+    return problem.domain, lines, problem.space.kind["cost"]
+
+
+def regions(
+    problem: Problem,
+    algorithms: Iterable[str] = ("astar", "dijkstra", "mm", "mm0"),
+    *,
+    memory_limit: float | str = "1GB",
+) -> Regions:
+    """Return the sizes of the six regions, and each algorithm's expansions in each.
+
+    It visits every state that the start leads to or that leads to the goal, and refuses a space past `memory_limit`.
+    """
+    names = [algorithms] if isinstance(algorithms, str) else list(algorithms)
+    for name in names:
+        one_of("best-first or bidirectional algorithm", name, _ANALYSED)
+    found = Regions(check_problem(problem), check_limits(None, memory_limit, None))
+    found.expansions = {name: found.count(name) for name in names}
+    return found

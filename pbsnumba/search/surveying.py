@@ -1,0 +1,83 @@
+"""The part of a problem's space that `check` looks at: all of it, or a sample."""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pbsnumba import machine
+from pbsnumba.domains.problem import Problem, Problems
+from pbsnumba.errors import InputError
+from pbsnumba.kernels import signals, survey, tables
+from pbsnumba.kernels.jit import Array
+from pbsnumba.search import compiled, driver
+from pbsnumba.search.limits import Limits
+from pbsnumba.search.settings import Keep, Search
+
+_EDGES_PER_STATE = 12  # at most, on average
+_BYTES_PER_EDGE = 100  # with what is worked out from it
+_STEPS = 2**14  # between two looks at Ctrl-C
+_PROBES = 8  # states from which to look for a solution
+_PROBE_LIMITS = Limits(expansions=50_000)
+
+
+class Subgraph(NamedTuple):
+    states: Array
+    h: Array
+    is_goal: Array
+    edges: Array  # of `survey.EDGE`
+    is_whole: bool
+    claims_consistency: bool = False
+
+
+def subgraph(problem: Problem, most: int, backward: bool, watch: Callable[[], None]) -> Subgraph:
+    """A sample lies around the start, the goal, some solutions and random walks."""
+    space, start, goal = problem.space, problem.packed_start, problem.packed_goal
+    rules, seeds, target, claims = space.rules, start[None], goal, space.traits.consistent
+    if backward:
+        if problem.start_h == math.inf:
+            raise InputError("the problem is plainly unsolvable, so there is no backward search to check")
+        sides = space.sides(start)
+        rules, seeds, target = sides.backward, goal[None] if sides.roots is None else sides.roots, start
+        claims = claims and sides.is_backward_consistent
+    found = _survey(problem, rules, seeds, target, most, watch)
+    if not found.is_whole:
+        seeds = np.concatenate([seeds, _along_solutions(problem, found, backward, watch)])
+        found = _survey(problem, rules, seeds, target, most, watch)._replace(is_whole=False)
+    return found._replace(claims_consistency=claims)
+
+
+def _along_solutions(problem: Problem, found: Subgraph, backward: bool, watch: Callable[[], None]) -> Array:
+    """Return states near a goal, where alone a sample can show that h is too high."""
+    space, goal = problem.space, problem.packed_goal
+    if backward:
+        return problem.packed_start[None]
+    known = [goal[None]] if problem.start_h < math.inf and space.rules.is_goal(goal, goal) else []
+    starts = found.states[np.linspace(0, len(found.states) - 1, _PROBES, dtype=int)]
+    queries = Problems(space, starts, np.tile(goal, (len(starts), 1)))
+    *_, (_, answers) = driver.progress_of(
+        queries, Search("wastar", 2.0), _PROBE_LIMITS, Keep(paths=True), lambda *_: watch()
+    )
+    assert answers.paths
+    return np.concatenate([*known, answers.paths[1]])
+
+
+def _survey(problem: Problem, rules: Any, seeds: Array, goal: Array, most: int, watch: Callable[[], None]) -> Subgraph:
+    traits, words = problem.space.traits, len(goal)
+    most = min(most, traits.state_count or most)
+    most_edges = max(most * min(traits.max_moves, _EDGES_PER_STATE), min(most * traits.max_moves, 2**22))
+    machine.require_memory(f"checking {most:,} states", most * (8 * words + 64) + most_edges * _BYTES_PER_EDGE)
+    slots = np.zeros(max(8 << most.bit_length(), 1024), np.uint32)
+    nodes, states = np.zeros(most, tables.NODE), np.zeros((most, words), np.int64)
+    table = tables.HashTable(nodes, states, slots, np.zeros(1, tables.HASH_COUNTERS))
+    moves, counters = np.zeros(traits.max_moves, np.uint16), np.zeros(1, survey.COUNTERS)
+    found = survey.Survey(np.zeros(most, survey.STATE), np.zeros(most_edges, survey.EDGE), moves, counters)
+    arguments = rules, table, found, seeds.copy(), goal.copy(), _STEPS
+    kernel = compiled.load((survey.survey, type(rules), problem.space.rules_type), survey.survey, arguments, watch)
+    while (signal := kernel(*arguments)) == signals.PAUSED:
+        watch()
+    if signal == survey.TOO_MANY_MOVES:
+        raise InputError(f"a state has more moves than the {traits.max_moves} that the domain declares")
+    known, edges = found.states[: counters["known"][0]], found.edges[: counters["edges"][0]]
+    return Subgraph(states[: len(known)], known["h"], known["is_goal"], edges, signal == signals.OK)
