@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse.csgraph import csgraph_from_dense, dijkstra
 
+import pbsnumba as pbs
 from pbsnumba.domains.problem import Problem, Space, Traits, max_whole_cost
 from pbsnumba.kernels.contract import rules
 
@@ -75,3 +76,34 @@ def random_graph(random, layout, *, real, consistent, most_nodes=60):
     h = np.minimum(to_go, 200) * (random.random() if consistent else random.random(size))
     space = Graph(costs, h if real else np.floor(h), layout, consistent)
     return Problem(space, np.array([0]), np.array([size - 1])), to_go[0]
+
+
+class Sample(NamedTuple):
+    """A problem of the built-in graph domain, and what SciPy says of it."""
+
+    problem: Problem
+    costs: np.ndarray
+    from_start: np.ndarray
+    to_goal: np.ndarray
+    h: tuple  # forward and backward
+    optimum: float
+
+    def replay(self, moves):
+        nodes = [self.problem.start[0], *moves]
+        assert self.to_goal[nodes[-1]] == 0
+        return self.costs[nodes[:-1], nodes[1:]].sum()
+
+
+def sample_graph(random, *, real, consistent, free=0.1, goals=1, symmetric=False):
+    size = random.integers(max(goals, 2), 50)
+    costs = 0.5 + random.random((size, size)) * 9 if real else random.integers(1, 12, (size, size)).astype(float)
+    costs[random.random(costs.shape) < free] = 0
+    costs[random.random(costs.shape) > random.uniform(1.5, 5) / size] = math.inf
+    np.fill_diagonal(costs, math.inf)
+    costs = np.minimum(costs, costs.T) if symmetric else costs
+    matrix, start, ends = csgraph_from_dense(costs, math.inf), random.integers(size), random.permutation(size)[:goals]
+    from_start, to_goal = dijkstra(matrix, indices=start), dijkstra(matrix.T, indices=ends, min_only=True)
+    h = [np.minimum(exact, 200) * random.random(1 if consistent else size) for exact in (to_goal, from_start)]
+    h = tuple(h if real else np.floor(h))
+    problem = pbs.graph(matrix, h[0], backward_heuristic=h[1]).problem(start, ends)
+    return Sample(problem, costs, from_start, to_goal, h, to_goal[start])

@@ -151,3 +151,34 @@ class Tiles(Oracle):
                 for _, cost, child in self.successors(state):
                     heapq.heappush(frontier, (g + cost, child))
         return costs
+
+
+class Cube(Oracle):
+    """A state is the 54 stickers in Kociemba's order. Only U and two turns of the whole cube are written out."""
+
+    SOLVED = "".join(face * 9 for face in "URFDLB")
+
+    def __init__(self, scramble):
+        u, r, f, d, left, b = np.arange(54).reshape(6, 3, 3)
+        up = np.array([np.rot90(u, -1), r, f, d, left, b])
+        up[[1, 2, 4, 5], 0] = b[0], r[0], f[0], left[0]
+        front_up = np.ravel([f, np.rot90(r, -1), d, np.rot90(b, 2), np.rot90(left), np.rot90(u, 2)])
+        right_front = np.ravel([np.rot90(u, -1), b, r, np.rot90(d), f, left])
+        poses = {"U": [], "F": [front_up], "D": [front_up] * 2, "B": [front_up] * 3}
+        poses |= {"R": [right_front, front_up], "L": [right_front] * 3 + [front_up]}
+        self.turns = {}
+        for face, steps in poses.items():
+            pose = np.arange(54)
+            for step in steps:
+                pose = pose[step]
+            quarter = pose[up.ravel()][np.argsort(pose)]
+            self.turns |= {face: quarter, f"{face}2": quarter[quarter], f"{face}'": quarter[quarter][quarter]}
+        self.start = self.SOLVED
+        for move in scramble:
+            self.start = "".join(self.start[place] for place in self.turns[move])
+
+    def is_goal(self, state):
+        return state == self.SOLVED
+
+    def successors(self, state):
+        return ((move, 1, "".join(state[place] for place in turn)) for move, turn in self.turns.items())

@@ -44,6 +44,21 @@ def test_hard_pancake_stacks(data, step):
     assert pbs.solve_many(pbs.read("pancake", path)[::step]).cost.tolist() == costs.tolist()
 
 
+@pytest.mark.parametrize("step", [25, pytest.param(1, marks=pytest.mark.exhaustive)])
+@pytest.mark.parametrize("algorithm", ["mm", "mm0", "mme", "nbs", "bae"])
+def test_bidirectional_costs(data, algorithm, step):
+    path = data / "movingai/brc202d.map.scen"
+    results = pbs.solve_many(pbs.read("grid", path)[::step], algorithm, paths=False)
+    assert results.cost == pytest.approx(np.loadtxt(path, skiprows=1, usecols=8)[::step], abs=0.01)
+    path = data / "puzzles/pancake16.csv"
+    costs = np.loadtxt(path, delimiter=",", skiprows=1, usecols=2)
+    rows = np.flatnonzero(costs <= (10 if algorithm == "mm0" and step > 1 else 99))[
+        ::step
+    ]  # blind, most take gigabytes
+    problems = pbs.read("pancake", path)
+    assert pbs.solve_many([problems[row] for row in rows], algorithm).cost.tolist() == costs[rows].tolist()
+
+
 def test_a_map_with_water_and_swamp(data):
     problems = pbs.generate("grid", 40, map=data / "movingai/battleground.map", connectivity=8)
     assert set(pbs.solve_many(problems).status) == {"solved"}

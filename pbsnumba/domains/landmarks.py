@@ -42,11 +42,11 @@ def tabulate(matrix: Any, is_symmetric: bool) -> Array:
     from scipy.sparse.csgraph import connected_components, dijkstra
 
     _, parts = connected_components(matrix, directed=False)
-    nearest = dijkstra(matrix, is_symmetric, np.argmax(parts == np.bincount(parts).argmax()))
+    nearest = dijkstra(matrix, is_symmetric, indices=int(np.argmax(parts == np.bincount(parts).argmax())))
     chosen: list[int] = []
     for _ in range(COUNT):
         chosen.append(int(np.where(nearest < math.inf, nearest, -1).argmax()))
-        distances = dijkstra(matrix, is_symmetric, chosen[-1])
+        distances = dijkstra(matrix, is_symmetric, indices=chosen[-1])
         nearest = np.minimum(nearest, distances) if len(chosen) > 1 else distances
     table = _distances(matrix, chosen, is_symmetric)
     longest = greatest(table)

@@ -14,7 +14,7 @@ from pbsnumba.domains.problem import Kind, Problem, Sides, Space, Traits, number
 from pbsnumba.domains.text import Line, filled_lines, rows_of_numbers
 from pbsnumba.errors import InputError, one_of, whole_number
 from pbsnumba.kernels.contract import rules
-from pbsnumba.kernels.jit import Array, as_bytes, inlined, signed
+from pbsnumba.kernels.jit import Array, as_bytes, inlined, signed, with_defaults
 from pbsnumba.kernels.tables import is_same
 
 MAX_SIZE = 255
@@ -84,16 +84,12 @@ class HeavyPancakeRules(PancakeRules):
         return PancakeRules(self.size).heuristic(state, goal)
 
 
-@rules
 class GeneralPancakeRules(NamedTuple):
-    """Either cost, any gap-X, and gaps against any goal."""
+    """Either cost, any gap-X, and gaps against any goal. It takes its other methods from `PancakeRules`."""
 
     size: int
     is_heavy: bool
     gaps: Array  # by two pancakes, what they count where one lies on the other
-
-    degree, allows, apply = PancakeRules.degree, PancakeRules.allows, PancakeRules.apply
-    heuristic, child_heuristic, defers = PancakeRules.heuristic, PancakeRules.child_heuristic, PancakeRules.defers
 
     def cost(self, state: Array, move: int) -> float:
         return HeavyPancakeRules(self.size).cost(state, move) if self.is_heavy else 1.0
@@ -109,6 +105,9 @@ class GeneralPancakeRules(NamedTuple):
         for place in range(self.size):
             gaps += self.gap(stack[place], stack[place + 1]) > 0
         return float(gaps)
+
+
+rules(with_defaults(GeneralPancakeRules, PancakeRules))
 
 
 class Pancakes(Space):

@@ -135,8 +135,8 @@ class ExactVacuumRules(VacuumRules):
 
 
 @rules
-class HeavyExactVacuumRules(HeavyVacuumRules, ExactVacuumRules):
-    pass
+class HeavyExactVacuumRules(HeavyVacuumRules):
+    distance = ExactVacuumRules.distance  # type: ignore[assignment]
 
 
 _RULES = {

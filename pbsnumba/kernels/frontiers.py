@@ -20,7 +20,7 @@ from pbsnumba.kernels.bounds import CHEAPER, SLACK
 from pbsnumba.kernels.contract import ILLEGAL, NO_MOVE, Rules
 from pbsnumba.kernels.expansion import DEFERRED, REQUEUE, is_stale, stage, trace
 from pbsnumba.kernels.jit import Array, inlined, signed
-from pbsnumba.kernels.records import BAE, MME, Bench
+from pbsnumba.kernels.records import BAE, FLOOD, MME, Bench
 from pbsnumba.kernels.tables import CLOSED, copy_state
 
 READY, WAITING, BY_G, LIST_COUNT = 0, 2, 4, 6  # plus a side, a list's place
@@ -100,7 +100,7 @@ def expand(
         trace(bench, outcome, state, g, side)
         outcome["expanded"] += 1
     h = rules.heuristic(state, target) if plan["informed"] else 0.0
-    cutoff = math.inf if plan["meets"] <= MME else outcome["cost"]  # MM's rule counts every open node
+    cutoff = outcome["cost"] if MME < plan["meets"] < FLOOD else math.inf  # MM's rule counts every open node
     for index in range(rules.candidates(state, last, bench.moves)):
         move = rules.candidate(state, last, bench.moves, index)
         if move == ILLEGAL:

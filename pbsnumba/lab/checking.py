@@ -106,11 +106,13 @@ def check(problems: Problem | Iterable[Problem], *, max_states: int = DEFAULT_ST
     chosen = check_problems([problems] if isinstance(problems, Problem) else problems)
     if not len(chosen):
         raise InputError("there are no problems to check")
-    most, parts = whole_number("max_states", max_states, 1, MAX_STATES), []
+    most, parts = whole_number("max_states", max_states, 1, MAX_STATES), list[Check]()
     with ProgressBar("Checking", len(chosen)) as bar:
         for problem in chosen:
             parts.append(_judge(problem, subgraph(problem, most, backward, lambda: bar.update(len(parts)))))
-    sums = {name: sum(getattr(part, name) for part in parts) for name in ("problems", "states", "edges", "compared")}
+    sums: dict[str, Any] = {
+        name: sum(getattr(part, name) for part in parts) for name in ("problems", "states", "edges", "compared")
+    }
     faults: dict[str, Any] = {
         name: next(filter(None, (getattr(part, name) for part in parts)), None)
         for name in ("edge", "overestimate", "goal")

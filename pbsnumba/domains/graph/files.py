@@ -97,8 +97,7 @@ def read(paths: list[Path], *, graph: Any = None, coordinates: Any = None, heuri
 
     for path in paths:
         if path.suffix.lower() in (".gr", ".co"):
-            if not path.is_file() or not (path := path.with_suffix(".p2p")).is_file():
-                raise FileError(f"{path}: there is no such file; to generate problems on a graph, use graph=FILE")
+            raise FileError(f"{path}: a graph holds no problems: read its .p2p file, or generate some with graph=FILE")
         if path.suffix.lower() != ".p2p":
             yield _read_query(path, load, graph is None)
             continue

@@ -49,7 +49,7 @@ def least_of_parallel(count: int, sources: Array, targets: Array, weights: Array
 def checked_matrix(matrix: Any) -> Any:
     from scipy.sparse import coo_array, issparse
 
-    if not issparse(matrix):
+    if not bool(issparse(matrix)):
         raise InputError(
             f"a graph is a scipy.sparse matrix or a .gr file, not a {type(matrix).__name__}: in a dense array a 0 "
             "could be a free edge or none"

@@ -147,7 +147,9 @@ class Graph(Space):
             self._require_admissible(estimates, start, is_backward=True)
         elif self.traits.consistent:
             estimates = self.rules.estimates
-        backward = GraphRules(*self.network.backward, _NO_GOALS, estimates, *self.rules[5:8], True, not is_given)
+        backward = GraphRules._make([*self.network.backward, *self.rules[3:]])._replace(
+            goals=_NO_GOALS, estimates=estimates, is_backward=True, inverts_estimates=not is_given
+        )
         roots = self.rules.goals[:, None].copy() if len(self.rules.goals) else None
         return Sides(self.rules, backward, not is_given, self._is_backward_consistent, roots)
 
