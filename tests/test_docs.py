@@ -6,6 +6,7 @@ import pytest
 import pbsnumba as pbs
 
 ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def blocks(page, language):
@@ -14,7 +15,7 @@ def blocks(page, language):
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/solving.md", "docs/models.md", "docs/domains.md", "docs/plots.md", "docs/deepening.md"]
+    "page", [page.relative_to(ROOT).as_posix() for page in PAGES if blocks(page, "python")]
 )
 def test_the_python_example_runs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -41,12 +41,15 @@ def tabulate(matrix: Any, is_symmetric: bool) -> Array:
     """Spread the landmarks over the largest connected part, each as far as can be from the others."""
     from scipy.sparse.csgraph import connected_components, dijkstra
 
+    def undirected(node: int) -> Array:
+        return dijkstra(matrix, directed=is_symmetric, indices=[node])[0]  # a symmetric one needs no transpose
+
     _, parts = connected_components(matrix, directed=False)
-    nearest = dijkstra(matrix, is_symmetric, indices=int(np.argmax(parts == np.bincount(parts).argmax())))
+    nearest = undirected(int(np.argmax(parts == np.bincount(parts).argmax())))
     chosen: list[int] = []
     for _ in range(COUNT):
         chosen.append(int(np.where(nearest < math.inf, nearest, -1).argmax()))
-        distances = dijkstra(matrix, is_symmetric, indices=chosen[-1])
+        distances = undirected(chosen[-1])
         nearest = np.minimum(nearest, distances) if len(chosen) > 1 else distances
     table = _distances(matrix, chosen, is_symmetric)
     longest = greatest(table)

@@ -136,7 +136,7 @@ class ExactVacuumRules(VacuumRules):
 
 @rules
 class HeavyExactVacuumRules(HeavyVacuumRules):
-    distance = ExactVacuumRules.distance  # type: ignore[assignment]
+    distance = ExactVacuumRules.distance
 
 
 _RULES = {

@@ -63,10 +63,12 @@ class Regions:
         problem, search = check_problem(problem or self._problem), choose(algorithm, epsilon, block=1)
         if _without_heuristic(problem) != _without_heuristic(self._problem):
             raise InputError("these regions are another problem's; only the heuristic may differ")
-        outcome = answer_one(problem, search, self._limits, Keep()).outcomes[0]
-        trace = answer_one(problem, search, self._limits, Keep(trace=outcome["expanded"] + 1)).trace
-        if outcome["stop"] == records.MEMORY_LIMIT:
+        answers = answer_one(problem, search, self._limits, Keep(trace=len(self._regions)))
+        if (expanded := answers.outcomes["expanded"][0]) > len(self._regions):  # it has reopened many
+            answers = answer_one(problem, search, self._limits, Keep(trace=expanded))
+        if answers.outcomes["stop"][0] == records.MEMORY_LIMIT:
             raise InputError(f"{algorithm} does not fit in memory_limit")
+        trace = answers.trace
         assert trace
         return _by_name(self._regions[np.searchsorted(self._sorted_keys, np.sort(self._keys(trace.states)))])
 
