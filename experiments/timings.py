@@ -23,7 +23,9 @@ if setup.data and (scenario := setup.data / "movingai/brc202d.map.scen").exists(
     workloads["astar, octile"] = partial(pbs.solve_many, pbs.read("grid", scenario)[: 8 if setup.quick else None])
     workloads["nbs, octile"] = partial(workloads["astar, octile"], "nbs")
 if setup.data and (stacks := setup.data / "puzzles/pancake16.csv").exists():
-    workloads["mm, 16 pancakes"] = partial(pbs.solve_many, pbs.read("pancake", stacks)[: 8 if setup.quick else None], "mm")
+    workloads["mm, 16 pancakes"] = partial(
+        pbs.solve_many, pbs.read("pancake", stacks)[: 8 if setup.quick else None], "mm"
+    )
 workloads["idastar, pancake"] = partial(pbs.solve_many, setup.problems("pancake"), "idastar")
 if setup.data and (korf := setup.data / "puzzles/korf100.csv").exists() and not setup.quick:
     boards = pbs.read("tiles", korf)

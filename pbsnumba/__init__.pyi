@@ -7,6 +7,8 @@ from .domains.graph import graph as graph
 from .domains.graph import reweight as reweight
 from .domains.grid import Grid as Grid
 from .domains.grid import grid as grid
+from .domains.own import Domain as Domain
+from .domains.own import domain as domain
 from .domains.pancake import pancake as pancake
 from .domains.problem import Problem as Problem
 from .domains.problem import Problems as Problems
@@ -36,6 +38,10 @@ from .lab.plots import plot_ratios as plot_ratios
 from .lab.plots import plot_work as plot_work
 from .lab.regions import Regions as Regions
 from .lab.regions import regions as regions
+from .lab.report import Report as Report
+from .lab.report import report as report
+from .lab.sweeping import Tally as Tally
+from .lab.sweeping import run as run
 from .search.answers import Iteration as Iteration
 from .search.result import Result as Result
 from .search.result import Results as Results

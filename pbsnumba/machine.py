@@ -2,6 +2,8 @@
 
 import contextlib
 import os
+import platform
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -45,6 +47,13 @@ def _control_groups() -> Iterator[tuple[int, int]]:
                         limit, used = (int((folder / name).read_text()) for name in (limit_file, use_file))
                         statistics = dict(line.split() for line in (folder / "memory.stat").read_text().splitlines())
                         yield limit, limit - used + int(statistics[reclaimable])
+
+
+def processor_name() -> str:
+    with contextlib.suppress(OSError):  # `platform` does not know it on Linux
+        if found := re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE):
+            return found[1]
+    return platform.processor() or platform.machine()
 
 
 def processors() -> int:

@@ -182,3 +182,16 @@ class Cube(Oracle):
 
     def successors(self, state):
         return ((move, 1, "".join(state[place] for place in turn)) for move, turn in self.turns.items())
+
+
+class Hanoi(Oracle):
+    def __init__(self, pegs):
+        self.start = tuple(pegs)
+
+    def is_goal(self, state):
+        return set(state) == {3}
+
+    def successors(self, state):
+        for disk, peg in enumerate(state):
+            for target in set(range(4)) - set(state[: disk + 1]) if peg not in state[:disk] else ():
+                yield (peg, target), 1, (*state[:disk], target, *state[disk + 1 :])

@@ -14,9 +14,7 @@ def blocks(page, language):
     return [text for name, text in found if name == language]
 
 
-@pytest.mark.parametrize(
-    "page", [page.relative_to(ROOT).as_posix() for page in PAGES if blocks(page, "python")]
-)
+@pytest.mark.parametrize("page", [page.relative_to(ROOT).as_posix() for page in PAGES if blocks(page, "python")])
 def test_the_python_example_runs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MPLBACKEND", "agg")

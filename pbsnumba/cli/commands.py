@@ -43,7 +43,7 @@ _METHODS_HELP = (
     "absolute, h-ratio, per-h, open-based or oracle."
 )
 
-Domain = Annotated[str, Parameter(help=f"One of: {', '.join(NAMES)}.")]
+Domain = Annotated[str, Parameter(help=f"One of: {', '.join(NAMES)}; or your own, as FILE.py:CLASS.")]
 Paths = Annotated[Path, Parameter(name="PATH", help="Problem files, or folders of them.")]
 Options = Annotated[str, Parameter(help=_OPTIONS_HELP)]
 Epsilon = Annotated[float, Parameter(help="The bound is a cost of at most (1 + epsilon) times the optimal one.")]
@@ -51,6 +51,7 @@ Delta = Annotated[float, Parameter(help="The share of problems that may miss the
 Confidence = Annotated[
     float, Parameter(help="The chance that the training problems give a model that keeps its promise.")
 ]
+Scheduler = Annotated[str | None, Parameter(help="The address of a Dask scheduler, whose workers are to search.")]
 
 
 @Parameter(name="*")
@@ -89,7 +90,9 @@ def evaluate(
 ) -> None:
     """Split problems at random, fit on some, and compare methods on the rest."""
     problems = _read_or_generate(domain, paths, count, _GENERATED, seed, options)
-    unused = (Path(f"evaluation-{domain}{f'-{number}' * (number > 1)}") for number in itertools.count(1))
+    unused = (
+        Path(f"evaluation-{domain.rpartition(':')[2]}{f'-{number}' * (number > 1)}") for number in itertools.count(1)
+    )
     folder = folder or next(path for path in unused if not path.exists())
     _check_writable(next(path for path in (folder, *folder.absolute().parents) if path.exists()))
     settings: dict[str, Any] = asdict(resources) | ({"methods": method} if method else {})
@@ -157,20 +160,28 @@ def fit(
     confidence: Confidence = 0.95,
     method: Annotated[str, Parameter(help=_METHODS_HELP)] = "auto",
     generator: Annotated[str | None, Parameter(help="The algorithm that the method runs.")] = None,
+    scheduler: Scheduler = None,
     resources: Resources = _ALL_RESOURCES,
     **options: Options,
 ) -> None:
     """Learn from problems, and save the model."""
-    from pbsnumba.domains.catalog import problem_files
+    from pbsnumba.domains.catalog import problem_files, source_of
 
     problems = _read(domain, paths, options)
     if file.is_dir():
         raise InputError(f"{file} is a folder; name a file for the model")
-    if file.exists() and any(map(file.samefile, problem_files(domain, paths))):
+    if file.exists() and any(map(file.samefile, problem_files(source_of(domain), paths))):
         raise InputError(f"{file} is one of the problem files; name another for the model")
     _check_writable(file.parent)
     model = pbs.fit(
-        problems, epsilon, delta, method=method, generator=generator, confidence=confidence, **asdict(resources)
+        problems,
+        epsilon,
+        delta,
+        method=method,
+        generator=generator,
+        confidence=confidence,
+        client=scheduler,
+        **asdict(resources),
     )
     model.save(file)
     output.say(f"{model}\nWrote {file}")
@@ -211,6 +222,36 @@ def check(
     verdict = pbs.check(problems, max_states=max_states, backward=backward)
     output.say(str(verdict))
     return 0 if verdict.is_sound else 1
+
+
+@app.command
+def run(
+    sweep: Annotated[Path, Parameter(name="SWEEP", help="A TOML file with [problems] and [[runs]].")],
+    /,
+    *,
+    folder: Annotated[Path, Parameter(name=["--output", "-o"], help="The folder for results.csv.")],
+    threads: Annotated[int | None, Parameter(help="Runs at once; by default, one for each processor.")] = None,
+    scheduler: Scheduler = None,
+    retry_errors: Annotated[bool, Parameter(help="Make the runs that failed again.")] = False,
+) -> None:
+    """Make each run of a sweep that the folder does not hold yet."""
+    output.say(str(pbs.run(sweep, folder, threads=threads, client=scheduler, retry_errors=retry_errors)))
+
+
+@app.command
+def report(
+    results: Annotated[Path, Parameter(name="DIR", help="A sweep's folder, or its results.csv.")],
+    /,
+    *,
+    baseline: Annotated[str | None, Parameter(help="The setting to compare with; by default the first.")] = None,
+    folder: Annotated[
+        Path | None, Parameter(name=["--output", "-o"], help="For the tables and plots; by default DIR.")
+    ] = None,
+) -> None:
+    """Print a sweep's tables, and write them as text, Markdown and LaTeX, with plots."""
+    found = pbs.report(results, baseline)
+    output.say(found.text())
+    output.say(f"Wrote {', '.join(map(str, found.save(folder)))}")
 
 
 def _read_or_generate(

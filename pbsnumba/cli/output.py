@@ -6,15 +6,16 @@ import math
 import sys
 from typing import TYPE_CHECKING, Any
 
+from pbsnumba.lab import tables
+
 if TYPE_CHECKING:
     from pbsnumba import Evaluation, Result
 
 
 def printable(text: str) -> str:
     """Escape what a terminal would obey, or could not encode, in text that came from a user."""
-    escaped = "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
     encoding = sys.stdout.encoding or "utf-8"
-    return escaped.encode(encoding, "backslashreplace").decode(encoding)
+    return tables.printable(text).encode(encoding, "backslashreplace").decode(encoding)
 
 
 def say(text: str) -> None:

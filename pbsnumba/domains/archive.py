@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from pbsnumba.domains import catalog
+from pbsnumba.domains import NAMES, catalog
 from pbsnumba.domains.problem import CHOICES, Problem, spaces_of
 from pbsnumba.errors import InputError
 
@@ -27,6 +27,7 @@ def pack(problems: Sequence[Problem]) -> str | None:
     """Return None if the problems are past a limit."""
     shared = {name: data for space, _ in spaces_of(problems) for name, data in space.shared_files().items()}
     files = {
+        "domain": problems[0].domain if len(problems) else None,
         "problems": [(problem.name, problem.text(), problem.space.choices()) for problem in problems],
         "shared": {name: base64.b64encode(data).decode() for name, data in shared.items()},
     }
@@ -37,7 +38,8 @@ def pack(problems: Sequence[Problem]) -> str | None:
     return packed if len(packed) <= PACKED_LIMIT else None
 
 
-def unpack(domain: str, packed: str) -> list[Problem]:
+def unpack(domain: str, packed: str, own: object = None) -> list[Problem]:
+    """`own` is the user's class, if the problems are of one: a stored name must never lead to code being run."""
     with tempfile.TemporaryDirectory() as folder:
         try:
             files = json.loads(zlib.decompressobj().decompress(base64.b64decode(packed), UNPACKED_LIMIT))
@@ -45,13 +47,17 @@ def unpack(domain: str, packed: str) -> list[Problem]:
                 if not _PLAIN_NAME.fullmatch(name):
                     raise ValueError(f"{name!r} is not a plain file name")
                 Path(folder, name).write_bytes(base64.b64decode(data))
-            problems = []
+            problems, domain = [], files.get("domain") or domain
+            if own is None and domain not in NAMES:
+                raise ValueError(f"they are of your own domain {domain}, so pass its class to load as domain=")
             for choices, run in itertools.groupby(files["problems"], lambda entry: entry[2]):
                 names, texts, _ = zip(*run, strict=True)
                 paths = [Path(folder, f"{number}.in") for number in range(len(texts))]
                 for path, text in zip(paths, texts, strict=True):
                     path.write_text(text, "utf-8")
-                found = catalog.read(domain, paths, **{name: choices[name] for name in CHOICES})
+                found = catalog.read(
+                    own or domain, paths, **{name: choices[name] for name in CHOICES if name in choices}
+                )
                 problems += [replace(problem, name=str(name)) for problem, name in zip(found, names, strict=True)]
             return problems
         except (zlib.error, ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:

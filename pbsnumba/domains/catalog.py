@@ -1,7 +1,7 @@
 """The domains by name, and `generate`, `read` and `write` for all of them.
 
 A domain's module has `generate(random, **options)`, which yields problems without end; `read(paths, **options)`; and
-`SUFFIXES`, the kinds of file to take from a folder.
+`SUFFIXES`, the kinds of file to take from a folder. A `Source` has the same for a user's class.
 """
 
 import inspect
@@ -13,7 +13,6 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -26,29 +25,35 @@ from pbsnumba.progress import ProgressBar
 
 COUNT_LIMIT = 10_000_000
 
+DomainLike = str | type | object  # a name, "file.py:Class", "module:Class", a class, or one of its objects
+
 _NUMBERED = re.compile(r"[0-9]+\.in", re.IGNORECASE)
 
 
-def generate(domain: str, count: int, seed: int = 0, **options: Any) -> list[Problem]:
-    """Return `count` random problems. The same seed gives the same problems, and a greater count extends them."""
+def generate(domain: DomainLike, count: int, seed: int = 0, **options: Any) -> list[Problem]:
+    """Return `count` random problems. The same seed gives the same problems, and a greater count extends them.
+
+    `domain` is a built-in one's name, or a class of your own.
+    """
     return _collect("Generating", count, generate_lazily(domain, count, seed, options))
 
 
-def generate_lazily(domain: str, count: int, seed: int, options: dict[str, Any]) -> Iterator[Problem]:
+def generate_lazily(domain: DomainLike, count: int, seed: int, options: dict[str, Any]) -> Iterator[Problem]:
     count = whole_number("the number of problems", count, 0, COUNT_LIMIT)
     random = np.random.default_rng(whole_number("seed", seed, 0))
-    stream = itertools.islice(_stream(_module(domain).generate, random, options), count)
+    stream = itertools.islice(_stream(source_of(domain).generate, random, options), count)
     return (replace(problem, name=str(number)) for number, problem in enumerate(stream, 1))
 
 
-def read(domain: str, path: PathLike | Iterable[PathLike], **options: Any) -> list[Problem]:
+def read(domain: DomainLike, path: PathLike | Iterable[PathLike], **options: Any) -> list[Problem]:
     """Return the problems in a file or a folder, or in several."""
-    return _collect("Reading", None, _stream(_module(domain).read, problem_files(domain, path), options))
+    source = source_of(domain)
+    return _collect("Reading", None, _stream(source.read, problem_files(source, path), options))
 
 
-def problem_files(domain: str, path: PathLike | Iterable[PathLike]) -> list[Path]:
+def problem_files(source: Any, path: PathLike | Iterable[PathLike]) -> list[Path]:
     paths = [path] if isinstance(path, str | os.PathLike) else path
-    return [file for each in paths for file in _files(Path(each), _module(domain).SUFFIXES)]
+    return [file for each in paths for file in _files(Path(each), source.SUFFIXES)]
 
 
 def write(problems: Iterable[Problem], folder: PathLike) -> list[Path]:
@@ -71,14 +76,21 @@ def write(problems: Iterable[Problem], folder: PathLike) -> list[Path]:
     return paths
 
 
-def _module(domain: str) -> ModuleType:
-    one_of("domain", domain, NAMES)
-    return import_module(f"pbsnumba.domains.{domain}")
+def source_of(domain: DomainLike) -> Any:
+    if isinstance(domain, str) and ":" not in domain:
+        one_of("domain", domain, [*NAMES, "FILE.py:CLASS"])
+        return import_module(f"pbsnumba.domains.{domain}")
+    from pbsnumba.domains.own import Source
+
+    return Source(domain)
 
 
 def _stream(source: Callable[..., Iterator[Problem]], first: object, options: dict[str, Any]) -> Iterator[Problem]:
     """Call a generator or a reader. Where a domain offers no choice of heuristic or cost, its own may be named."""
     offered = list(inspect.signature(source).parameters)[1:]
+    if offered == ["options"]:  # a user's class, which has its own
+        yield from source(first, **options)
+        return
     for name in options:
         one_of("domain option", name, dict.fromkeys([*offered, *CHOICES]))
     for problem in source(first, **{name: value for name, value in options.items() if name in offered}):

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple, overload
+from typing import Any, NamedTuple, overload
 
 import numpy as np
 
@@ -57,10 +57,11 @@ class Sides(NamedTuple):
 class Space(ABC):
     """All that problems can share: the rules, and how states and moves look to a user."""
 
-    domain: ClassVar[str]
+    domain: str
     rules: Any  # a NamedTuple under `@rules`
     traits: Traits
     has_cycles = True  # whether a depth-first search must look out for them, so as to end
+    is_ranked = False  # its `state_count` counts the ranks that its rules give, not the values of one word
 
     @property
     @abstractmethod
@@ -97,6 +98,18 @@ class Space(ABC):
     def text(self, start: Array, goal: Array) -> str:
         """Return a problem's file."""
 
+    def children(self, state: Array, rules: Any) -> list[tuple[int, Array]]:
+        """Return each legal move with the state that it leads to, found in Python."""
+        out, found = np.empty(self.traits.max_moves, np.uint16), []
+        for index in range(rules.candidates(state, NO_MOVE, out)):
+            if (move := int(rules.candidate(state, NO_MOVE, out, index))) != ILLEGAL:
+                found.append((move, state.copy()))
+                rules.apply(state, move, found[-1][1])
+        return found
+
+    def with_bounds_checked(self) -> "Space":
+        return self
+
     def shared_files(self) -> dict[str, bytes]:
         """Return the files that `text` refers to, by name."""
         return {}
@@ -105,7 +118,10 @@ class Space(ABC):
         return {name: value for name, value in self.kind.items() if name in CHOICES}
 
     def small_options(self) -> dict[str, Any] | None:
-        """If these problems are too large for a model to carry, return the generator's options for small ones."""
+        """If these problems are too large for a model to carry, return the generator's options for small ones.
+
+        They may name another `domain` that runs on the same parts of the kernel.
+        """
         return None
 
     @cached_property
@@ -140,13 +156,10 @@ class Problem:
     def replay(self, moves: Iterable[Any]) -> float:
         """Make the moves, and return their cost. Raise `InputError` if one is illegal or they miss the goal."""
         rules, state, cost = self.space.rules, self.packed_start, 0.0
-        out = np.empty(self.space.traits.max_moves, np.uint16)
         for step, move in enumerate(moves, 1):
-            tried = (rules.candidate(state, NO_MOVE, out, n) for n in range(rules.candidates(state, NO_MOVE, out)))
-            legal = np.array([number for number in tried if number != ILLEGAL], np.int64)
-            children = np.tile(state, (len(legal), 1))
-            for number, child in zip(legal.tolist(), children, strict=True):
-                rules.apply(state, number, child)
+            found = self.space.children(state, rules)
+            legal = np.array([number for number, _ in found], np.int64)
+            children = np.array([child for _, child in found], np.int64).reshape(-1, len(state))
             names = self.space.name_steps(legal, children)
             wanted = tuple(move) if isinstance(move, list) else move  # JSON has no tuples
             if wanted not in names:

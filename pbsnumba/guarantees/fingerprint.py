@@ -28,7 +28,7 @@ class Fingerprint(NamedTuple):
         """Use the training problems that look hardest; or, where their maps are large, made ones on the same rules."""
         problems = [sample.problems[row] for row in np.argsort(np.nan_to_num(-sample.start_h, neginf=0))[:_PROBES]]
         if options := next(filter(None, (problem.space.small_options() for problem in problems)), None):
-            problems = catalog.generate(sample.population.domain, _PROBES, **options)
+            problems = catalog.generate(options.pop("domain", sample.population.domain), _PROBES, **options)
         return cls(archive.pack(problems) or "", *_outcomes(search, problems))
 
     def matches(self, search: Search, domain: str) -> bool:

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable
+from typing import Any
 
 from pbsnumba.domains.problem import Problem, check_problems
 from pbsnumba.errors import InputError
@@ -12,6 +13,7 @@ from pbsnumba.guarantees.promise import Promise, check_promise
 from pbsnumba.guarantees.sample import Sample, measure_within, unmeasured
 from pbsnumba.guarantees.trials import Trials
 from pbsnumba.progress import ProgressBar
+from pbsnumba.search import workers
 from pbsnumba.search.batch import check_threads
 from pbsnumba.search.limits import Limits, check_limits
 
@@ -28,17 +30,20 @@ def fit(
     memory_limit: float | str | None = None,
     expansion_limit: int | None = None,
     threads: int | None = None,
+    client: Any = None,
 ) -> Model:
     """Learn to solve problems like `train` within 1 + epsilon of optimal, on all but a share `delta` of them.
 
     That holds with probability `confidence` over the draw of the training problems. `method` is auto,
     calibrated-weight, calibrated-patience, calibrated-stop, or one of the paper's conditions: max-fmin, absolute,
     h-ratio, per-h, open-based and oracle. `generator` is the algorithm that it runs. The limits are for each search of
-    the training. To fit at several values of epsilon or delta, pass a `Sample` from `measure`.
+    the training. To fit at several values of epsilon or delta, pass a `Sample` from `measure`. Given a Dask `client`,
+    or a scheduler's address, the searches run on its workers.
     """
     promise, limits = check_promise(epsilon, delta, confidence), check_limits(time_limit, memory_limit, expansion_limit)
     known = train if isinstance(train, Sample) else check_problems(train)
-    return fit_within(known, promise, method, generator, limits, threads)
+    with workers.on(client):
+        return fit_within(known, promise, method, generator, limits, threads)
 
 
 def fit_within(

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from pbsnumba.domains import archive
 from pbsnumba.errors import FileError
 from pbsnumba.files import PathLike
 from pbsnumba.guarantees import model_file, storage
@@ -13,12 +14,19 @@ from pbsnumba.guarantees.model import Model
 from pbsnumba.guarantees.sample import Sample
 
 
-def load(path: PathLike) -> Model | Sample:
-    """Return the model or sample that `save` wrote to `path`."""
+def load(path: PathLike, domain: object = None) -> Model | Sample:
+    """Return the model or sample that `save` wrote to `path`.
+
+    A sample of your own domain needs its class as `domain`, to give its problems back.
+    """
     format_name, version, content = storage.retrieve(Path(path))
     try:
         if format_name == "pbsnumba-sample":
-            return Sample.from_content(content if version > 1 else content | {"problems": None})
+            sample = Sample.from_content(content if version > 1 else content | {"problems": None})
+            if domain is not None and isinstance(sample.source, str):
+                sample = replace(sample, source=archive.unpack(sample.population.domain, sample.source, domain))
+                sample.population.check(sample.problems)
+            return sample
         model = Model(**model_file.fields_of(content if version > 1 else _model_2_from_1(content)))
     except (KeyError, TypeError, ValueError, AttributeError) as error:
         raise FileError(f"{path}: this release cannot use the file's content: {error}") from None

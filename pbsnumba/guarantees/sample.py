@@ -19,6 +19,7 @@ from pbsnumba.guarantees.distribution import Distribution
 from pbsnumba.guarantees.population import Population
 from pbsnumba.guarantees.state_ratios import RatioBin, bin_by_h, sample_states
 from pbsnumba.kernels.jit import Array
+from pbsnumba.search import workers
 from pbsnumba.search.algorithms import AUTOMATIC
 from pbsnumba.search.limits import Limits, check_limits
 from pbsnumba.search.settings import Search
@@ -108,9 +109,12 @@ def measure(
     memory_limit: float | str | None = None,
     expansion_limit: int | None = None,
     threads: int | None = None,
+    client: Any = None,
 ) -> Sample:
     """Solve the problems optimally. One that hits a limit is kept, with its proven lower bound as its cost."""
-    return measure_within(check_problems(problems), check_limits(time_limit, memory_limit, expansion_limit), threads)
+    problems, limits = check_problems(problems), check_limits(time_limit, memory_limit, expansion_limit)
+    with workers.on(client):
+        return measure_within(problems, limits, threads)
 
 
 def measure_within(problems: Sequence[Problem], limits: Limits, threads: int | None) -> Sample:

@@ -19,6 +19,8 @@ These are optional:
                                                   greater f is then built only when its turn comes
     steps_to_go(state, goal)                      d, the heuristic under unit costs; by default h / the cheapest move
     node_type(state, last)                        a small number that tells the incremental model which nodes are alike
+    rank(state), unrank(number, state)            a state's place in an array, if its first word is not that already
+    verify(state)                                 raise an error if the rules are at fault there; only `check` asks
     words(count)                                  a state's number of words, if that is a constant
     in_lanes()                                    True if a state is one word, the moves are numbered below
                                                   `LANE_MOVES`, and `allows`, `cost`, `apply` and `child_heuristic` do
@@ -70,6 +72,7 @@ class Rules(Protocol):
     def first_h(self, key: int) -> float: ...
     def second_h(self, key: int) -> float: ...
     def allows(self, state: Array, last: int, move: int) -> bool: ...
+    def verify(self, state: Array) -> None: ...
 
 
 class _Numbered:
@@ -106,6 +109,15 @@ class _Defaults:
 
     def in_lanes(self) -> bool:
         return False
+
+    def rank(self, state: Array) -> int:
+        return state[0]
+
+    def unrank(self, number: int, state: Array) -> None:
+        state[0] = number
+
+    def verify(self, state: Array) -> None:
+        pass
 
     def allows(self, state: Array, last: int, move: int) -> bool:
         return False  # rules that list their moves are never asked

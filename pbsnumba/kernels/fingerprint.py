@@ -33,30 +33,30 @@ def _parts(source: Any) -> list[Any]:
         return list(jit.public_members(source).items())
     parts = jit.compiled_forms(source)
     if isinstance(source, FunctionType):
-        names = sorted(set(_names_in(source.__code__)))
+        names = sorted(set(names_in(source.__code__)))
         cells = {str(place): cell.cell_contents for place, cell in enumerate(source.__closure__ or ())}
         named = [*_look_up(names, source.__globals__, set()), *_look_up([*cells, *names], cells, set())]
         parts += [source.__code__, source.__defaults__, named]
     return parts
 
 
-def _names_in(code: CodeType) -> Iterator[str]:
+def names_in(code: CodeType) -> Iterator[str]:
     yield from code.co_names
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _names_in(constant)
+            yield from names_in(constant)
 
 
 def _look_up(names: list[str], namespace: dict[str, Any], visited: set[ModuleType]) -> Iterator[tuple[str, Any]]:
     for name in names:
         if name in namespace:
             yield name, (value := namespace[name])
-            if isinstance(value, ModuleType) and value not in visited and not _is_versioned(value.__name__):
+            if isinstance(value, ModuleType) and value not in visited and not is_versioned(value.__name__):
                 visited.add(value)
                 yield from _look_up(names, vars(value), visited)
 
 
-def _is_versioned(module: str | None) -> bool:
+def is_versioned(module: str | None) -> bool:
     return (module or "").partition(".")[0] in _COVERED_BY_VERSION
 
 
@@ -76,7 +76,7 @@ def _describe(value: Any, reached: list[object]) -> str:
         return value.__name__
     if callable(value) and hasattr(value, "__name__"):
         module = getattr(value, "__module__", "numpy")  # NumPy's ufuncs may name none
-        if not _is_versioned(module) or jit.compiled_forms(value):
+        if not is_versioned(module) or jit.compiled_forms(value):
             reached.append(value)
         return f"{module}.{value.__name__}"
     return repr(value)

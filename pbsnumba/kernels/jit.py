@@ -2,10 +2,12 @@
 
 import contextlib
 import gc
+import re
 import sys
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 from types import FunctionType, SimpleNamespace
 from typing import Any, NamedTuple, TypeVar, cast
 
@@ -19,10 +21,14 @@ from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.environment import Environment
+from numba.core.errors import NumbaError
 from numba.core.registry import cpu_target
+from numba.core.runtime import rtsys
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, builtin_registry, infer_getattr
 from numba.extending import lower_builtin, register_jitable, type_callable
 from numpy.typing import NDArray
+
+from pbsnumba.errors import InputError
 
 Array = NDArray[Any]
 Kernel = Callable[..., int]
@@ -38,6 +44,16 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrap
 _INLINED = {**_OPTIONS, "forceinline": True}
 _RECIPE = 2  # raise it when this module comes to make other machine code of the same source
 _methods: dict[tuple[type, str], FunctionType] = {}
+_callable: set[object] = set()
+
+# What a user's method may have to return.
+NUMBER, WHOLE, TRUTH, NOTHING = "a number", "a whole number", "true or false", "nothing"
+_TYPES = {
+    NUMBER: (types.Integer, types.Float, types.Boolean),
+    WHOLE: types.Integer,
+    TRUTH: (types.Boolean, types.Integer),
+    NOTHING: types.NoneType,
+}
 
 
 class _HelperLibrary(JITCodeLibrary):  # type: ignore[misc]
@@ -64,7 +80,46 @@ class _HelperCompiler(Compiler):  # type: ignore[misc]
 
 def inlined(function: Function) -> Function:
     """Let kernels call `function`. Python can still call it too."""
-    return register_jitable(**_INLINED, pipeline_class=_HelperCompiler)(function)
+    if function not in _callable:
+        _callable.add(function)
+        register_jitable(**_INLINED, pipeline_class=_HelperCompiler)(function)
+    return function
+
+
+def from_user(function: FunctionType, returns: str | None, checks_bounds: bool) -> None:
+    """Let kernels call a user's function, which may allocate. A typing mistake in it raises a short `InputError`."""
+
+    class Explaining(Compiler):  # type: ignore[misc]
+        def compile_extra(self, source: FunctionType) -> Any:
+            try:
+                result = super().compile_extra(source)
+            except NumbaError as error:
+                raise InputError(_explain(function, error)) from None
+            if returns and not isinstance(found := result.signature.return_type, _TYPES[returns]):
+                raise InputError(f"{_place(function, None)}: it must return {returns}, not {_spelled(str(found))}")
+            return result
+
+    _callable.add(function)
+    register_jitable(**_INLINED | {"_nrt": True, "boundscheck": checks_bounds}, pipeline_class=Explaining)(function)
+
+
+def _place(function: FunctionType, line: int | None) -> str:
+    return f"{function.__qualname__} ({function.__code__.co_filename}, line {line or function.__code__.co_firstlineno})"
+
+
+def _explain(function: FunctionType, error: NumbaError) -> str:
+    text = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
+    lines = re.findall(rf'File ".*{re.escape(Path(function.__code__.co_filename).name)}", line (\d+)', text)
+    cause = next(line for line in text.splitlines() if line.strip() and not line.startswith("Failed in"))
+    if call := re.search(r">>> (.*)", text) if cause.startswith("No implementation") else None:
+        cause = f"there is no {call[1]}" + "; only `child` may be changed" * call[1].startswith("setitem(readonly")
+    if unknown := re.match(r"Unknown attribute '(?:own(?=_))?(\w+)' of type \w+_[0-9a-f]{12}", cause):
+        cause = f"self.{unknown[1]} is not there, or is not a number, an array of numbers or a plain method"
+    return f"{_place(function, int(lines[0]) if lines else None)}: Numba cannot compile it: {_spelled(cause)[:300]}"
+
+
+def _spelled(text: str) -> str:
+    return re.sub(r"OptionalType\((\w+)\)", r"\1 or None", text).replace("none", "None")
 
 
 def public_members(cls: type) -> dict[str, Any]:
@@ -85,7 +140,7 @@ def inlined_methods(cls: Class) -> Class:
     """Let kernels call the methods of a NamedTuple class. The call is resolved by type, and inlined."""
     for name, member in public_members(cls).items():
         if isinstance(member, FunctionType):
-            _methods[cls, name] = member if member in _methods.values() else inlined(member)
+            _methods[cls, name] = inlined(member)
             lower_builtin((cls, name), types.VarArg(types.Any))(partial(_emit_method_call, member))
     return cls
 
@@ -205,6 +260,32 @@ def as_bytes(words: Array) -> Array:
     return words.view(np.uint8)
 
 
+def _emit_view(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    words, template = (context.make_array(signature.args[each])(context, builder, args[each]) for each in (0, 1))
+    return _array_at(context, builder, signature.return_type, words.data, template.nitems)
+
+
+@_compiles_to(returns=lambda words, template: template.copy(readonly=True), emit=_emit_view)
+def to_read(words: Array, template: Array) -> Array:
+    """View a state's words as an array like `template`. Python gets wide items, so that sums are as in a kernel."""
+    return to_write(words, template).astype(np.int64)
+
+
+@_compiles_to(returns=lambda words, template: template, emit=_emit_view)
+def to_write(words: Array, template: Array) -> Array:
+    return words.view(template.dtype)[: len(template)]
+
+
+def _emit_is_integer(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return context.get_constant(types.boolean, not isinstance(signature.args[0], types.Float))
+
+
+@_compiles_to(returns=lambda number: types.boolean, emit=_emit_is_integer)
+def is_integer(number: float) -> bool:
+    """Tell by the type, not the value."""
+    return not isinstance(number, float)
+
+
 SCRATCH_WORDS = 256
 
 
@@ -299,6 +380,8 @@ def compile_kernel(function: Any, argument_types: tuple[Any, ...], name: str) ->
             return result.entry_point, None
         symbols = result.fndesc.llvm_cpython_wrapper_name, result.fndesc.env_name
         _, _, (object_code, bitcode) = result.library.serialize_using_object_code()
+    if b"PyGILState_Ensure" in object_code:  # as `print` does, it needs objects of this process
+        return result.entry_point, None
     return result.entry_point, MachineCode(symbols[0].encode(), symbols[1].encode(), object_code, bitcode)
 
 
@@ -306,6 +389,8 @@ def link_kernel(code: MachineCode, name: str) -> Kernel:
     """Make machine code callable. The call checks no types: they must be those that it was compiled for."""
     with global_compiler_lock:
         codegen = cpu_target.target_context.codegen()
+        if b"NRT_" in code.object_code:  # a user's rules may allocate
+            rtsys.initialize(cpu_target.target_context)
         library = codegen.unserialize_library((name, "object", (code.object_code, code.bitcode)))
         environment = Environment(globals())
         address = library.get_pointer_to_function(code.entry_symbol.decode())

@@ -12,7 +12,9 @@ from pbsnumba.kernels.tables import CLOSED, copy_state
 STATE = np.dtype([("h", "f8"), ("is_goal", "?")], align=True)
 # `quick_h` is the target's h as `child_heuristic` gives it.
 EDGE = np.dtype([("cost", "f8"), ("quick_h", "f8"), ("source", "u4"), ("target", "u4"), ("move", "u4")], align=True)
-COUNTERS = np.dtype([(name, "i8") for name in ("seeded", "known", "edges", "oldest", "walker", "dice", "steps")])
+COUNTERS = np.dtype(
+    [(name, "i8") for name in ("seeded", "known", "edges", "oldest", "walker", "dice", "steps", "node")]
+)
 
 FULL = -1
 TOO_MANY_MOVES = -2
@@ -47,6 +49,8 @@ def survey(rules: Rules, table: Any, found: Survey, seeds: Array, goal: Array, s
         walks = counters["steps"] & 1 == 1
         node = counters["walker"] if walks and not table.nodes[counters["walker"]]["mark"] else counters["oldest"]
         table.load(node, state)
+        counters["node"] = node
+        rules.verify(state)
         first_new, tries = counters["known"], rules.candidates(state, NO_MOVE, found.moves)
         if tries > len(found.moves):
             return TOO_MANY_MOVES

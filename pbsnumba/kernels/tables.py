@@ -5,14 +5,14 @@ nodes for a state, one for each side of a bidirectional search, and `node_of` re
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pbsnumba.kernels import signals
 from pbsnumba.kernels.bounds import CHEAPER
 from pbsnumba.kernels.contract import NO_MOVE
-from pbsnumba.kernels.jit import Array, inlined, inlined_methods, prefetch, signed
+from pbsnumba.kernels.jit import Array, inlined, inlined_methods, prefetch, signed, with_defaults
 
 NODE = np.dtype([("g", "f8"), ("parent", "u4"), ("move", "u2"), ("mark", "u2")])
 COMPACT_NODE = np.dtype([("parent", "u4"), ("g", "u2"), ("move", "u1"), ("mark", "u1")])
@@ -67,7 +67,14 @@ class DenseTable(NamedTuple):
 
     def screen(self, state: Array, g: float) -> int:
         """Return the state's key for `node_of`, or -1 if it is plain already that the path is no cheaper."""
-        return -1 if self.has_cheaper(state[0], g) else signed(np.uint32(state[0]))
+        key = self.rank(state)
+        return -1 if self.has_cheaper(key, g) else signed(np.uint32(key))
+
+    def rank(self, state: Array) -> int:
+        return state[0]
+
+    def unrank(self, number: int, state: Array) -> None:
+        state[0] = number
 
     def has_cheaper(self, key: int, g: float) -> bool:
         node = self.nodes[np.uint32(key)]
@@ -92,7 +99,7 @@ class DenseTable(NamedTuple):
         return signed(np.uint32(key))
 
     def load(self, node: int, state: Array) -> None:
-        state[0] = node
+        self.unrank(node, state)
 
     def move_into(self, node: int) -> int:
         return signed(self.nodes[node]["move"])
@@ -109,14 +116,39 @@ class DenseTable(NamedTuple):
 class TwinDenseTable(DenseTable):
     def screen_for(self, side: int, state: Array, g: float) -> int:
         """As `screen`, for the path of one side."""
-        return -1 if self.has_cheaper(2 * state[0] + side, g) else 2 * state[0]
+        key = 2 * self.rank(state)
+        return -1 if self.has_cheaper(key + side, g) else key
 
     def node_of(self, key: int, state: Array) -> int:
         self.claim(key + 1)
         return self.claim(key)
 
     def load(self, node: int, state: Array) -> None:
-        state[0] = node >> 1
+        self.unrank(node >> 1, state)
+
+
+class _Ranked(NamedTuple):
+    """A dense table's arrays, with rules that number the states."""
+
+    nodes: Array
+    counters: Array
+    rules: Any
+    width: int
+
+    def words(self) -> int:
+        return self.rules.words(self.width)
+
+    def rank(self, state: Array) -> int:
+        return self.rules.rank(state)
+
+    def unrank(self, number: int, state: Array) -> None:
+        self.rules.unrank(number, state)
+
+
+RANKED = {
+    dense: inlined_methods(with_defaults(type(f"Ranked{dense.__name__}", (_Ranked,), {}), dense))
+    for dense in (DenseTable, TwinDenseTable)
+}
 
 
 @inlined

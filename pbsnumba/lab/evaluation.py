@@ -1,6 +1,5 @@
 """The main job: split problems at random, fit on one part, and compare methods on the other."""
 
-import io
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -22,6 +21,7 @@ from pbsnumba.guarantees.sample import Sample, measure_within
 from pbsnumba.guarantees.trials import succeeds
 from pbsnumba.kernels.bounds import within
 from pbsnumba.kernels.jit import Array
+from pbsnumba.lab.style import png
 from pbsnumba.lab.tables import as_csv
 from pbsnumba.search.algorithms import ALGORITHMS, DEEPENING
 from pbsnumba.search.limits import check_limits
@@ -115,8 +115,6 @@ class Evaluation:
         setting: dict[str, Any] = {"domain": self.domain, **self.promise._asdict(), "seed": self.seed}
         setting |= {"trained_on": len(self.train), "format_version": FORMAT_VERSION}
         run_header = "method", "problem", *_RUN_COLUMNS, "optimum", "within_bound"
-        picture = io.BytesIO()
-        self.plot().savefig(picture, format="png", dpi=150)
         files: dict[str, str | bytes] = {
             name: as_csv([*header, *setting], ([*row, *setting.values()] for row in rows))
             for name, header, rows in (
@@ -124,7 +122,7 @@ class Evaluation:
                 ("runs.csv", run_header, self._runs()),
             )
         }
-        files["summary.png"] = picture.getvalue()
+        files["summary.png"] = png(self.plot())
         Path(folder).mkdir(parents=True, exist_ok=True)
         for name, content in files.items():
             write_atomically(Path(folder, name), content)

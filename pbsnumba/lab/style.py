@@ -1,5 +1,11 @@
 """The look of every figure: the colour-blind-safe set of Okabe and Ito, with a marker for each for print."""
 
+import io
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 BLUE, ORANGE, GREEN, PINK, AMBER, SKY, BLACK = COLOURS = (
     "#0072B2",
     "#D55E00",
@@ -11,6 +17,11 @@ BLUE, ORANGE, GREEN, PINK, AMBER, SKY, BLACK = COLOURS = (
 )
 MARKERS = "os^Dv<>P"
 DASHES = ("-", "--", "-.", ":")
+
+
+def png(figure: "Figure") -> bytes:
+    figure.savefig(picture := io.BytesIO(), format="png", dpi=150)
+    return picture.getvalue()
 
 
 def line(number: int) -> dict[str, str]:

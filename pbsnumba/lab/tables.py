@@ -1,20 +1,81 @@
-"""Rows as CSV."""
+"""Rows as CSV, plain text, Markdown and LaTeX. In each, a user's text stays text."""
 
 import csv
 import io
+import re
+import textwrap
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_LATEX = {letter: f"\\{letter}" for letter in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",
+    "*": "{*}",
+    "–": "--",
+}
 
 
-def as_csv(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
+class Table(NamedTuple):
+    title: str
+    header: list[str]
+    rows: list[list[str]]  # a name, then figures
+    note: str
+
+
+def printable(text: str) -> str:
+    """Escape what a terminal would obey."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+
+
+def as_csv(header: Sequence[str] | None, rows: Iterable[Iterable[object]]) -> str:
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(header)
-    writer.writerows([_inert(cell) for cell in row] for row in rows)
+    writer.writerows([header] if header else [])
+    # A spreadsheet would run a file's name such as =1+1 as a formula.
+    writer.writerows(
+        [f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell for cell in row]
+        for row in rows
+    )
     return text.getvalue()
 
 
-def _inert(cell: object) -> object:
-    """A spreadsheet would run a file's name such as =1+1 as a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
+def revived(cell: str) -> str:
+    """Undo what `as_csv` does to a cell."""
+    return cell[1:] if cell.startswith("'") and cell.startswith(_FORMULA_STARTS, 1) else cell
+
+
+def as_text(table: Table) -> str:
+    rows = [[printable(cell) for cell in row] for row in (table.header, *table.rows)]
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    lines = ["  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in rows]
+    return "\n".join([printable(table.title), *lines, *textwrap.wrap(table.note, 110)]) + "\n"
+
+
+def as_markdown(table: Table) -> str:
+    def escaped(text: str) -> str:
+        return re.sub(r"[\\`*_\[\]<>|&#~$!]", r"\\\g<0>", printable(text))
+
+    header, *rows = (f"| {' | '.join(map(escaped, row))} |" for row in (table.header, *table.rows))
+    rule = "| --- |" + " ---: |" * (len(table.header) - 1)
+    return (
+        "\n".join([f"### {escaped(table.title)}", "", header, rule, *rows, *["", table.note] * bool(table.note)]) + "\n"
+    )
+
+
+def as_latex(table: Table) -> str:
+    def escaped(text: str) -> str:
+        return "".join(_LATEX.get(letter, letter) for letter in printable(text))
+
+    header, *rows = (" & ".join(map(escaped, row)) + r" \\" for row in (table.header, *table.rows))
+    caption = escaped(f"{table.title}. {table.note}".strip())
+    opening = [r"\begin{table}", r"\centering", rf"\caption{{{caption}}}"]
+    opening.append(rf"\begin{{tabular}}{{l{'r' * (len(table.header) - 1)}}}")
+    return "\n".join(
+        [*opening, r"\toprule", header, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}", r"\end{table}", ""]
+    )

@@ -2,6 +2,7 @@
 
 import itertools
 import threading
+from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack
@@ -9,11 +10,12 @@ from contextlib import ExitStack
 import numpy as np
 
 from pbsnumba import machine
-from pbsnumba.domains.problem import Problem, Problems
+from pbsnumba.domains.problem import Problem, Problems, Space
 from pbsnumba.errors import whole_number
 from pbsnumba.kernels import records
+from pbsnumba.kernels.jit import Array
 from pbsnumba.progress import ProgressBar
-from pbsnumba.search import compiled, driver
+from pbsnumba.search import compiled, driver, workers
 from pbsnumba.search.answers import Answers
 from pbsnumba.search.limits import Limits
 from pbsnumba.search.settings import Keep, Search
@@ -22,6 +24,7 @@ MAX_THREADS = 1024
 MAX_CHUNK = 4096
 
 _TRIVIAL_EXPANSIONS = 2000  # about the cost of handing a problem to a thread
+_TASKS_PER_WORKER = 8
 _CHUNKS_PER_THREAD = 32  # so that threads finish together, however uneven the problems are
 
 
@@ -39,6 +42,10 @@ def run_batch(
     max_chunk: int = MAX_CHUNK,
 ) -> Generator[Answers, None, None]:
     """Yield the answers in the problems' order, as they become known, for at most `max_chunk` problems at a time."""
+    if helpers := workers.current.get():
+        with ProgressBar(activity, len(problems)) as bar:
+            yield from _on_workers(helpers, problems, search, limits._replace(threads=1), keep, bar, max_chunk)
+        return
     offered = check_threads(threads)
     threads = max(1, min(offered, len(problems)))
     limits = limits._replace(threads=offered // threads)
@@ -70,6 +77,41 @@ def run_batch(
             monitor.add(-int(crowded.sum()))
             for index, again in enumerate(crowded):
                 yield monitor.solve(chunk[index : index + 1], limits) if again else answers.only(index)
+
+
+def _on_workers(
+    helpers: workers.Workers,
+    problems: Sequence[Problem],
+    search: Search,
+    limits: Limits,
+    keep: Keep,
+    bar: ProgressBar,
+    max_chunk: int,
+) -> Iterator[Answers]:
+    """Send only a few tasks ahead, as the caller may want no more after any of them."""
+    size = min(len(problems) // (helpers.size * _TASKS_PER_WORKER) + 1, MAX_CHUNK)
+    firsts, jobs, done = deque(range(0, len(problems), size)), deque[workers.Job](), 0
+    try:
+        while firsts or jobs:
+            while firsts and len(jobs) < 2 * helpers.size:
+                chunks = list(_chunks(problems[(first := firsts.popleft()) : first + size], max_chunk))
+                ends = [(chunk.packed_starts, chunk.packed_goals) for chunk in chunks]
+                jobs.append(helpers.submit(_answer_all, [chunk.space for chunk in chunks], ends, search, limits, keep))
+            for space, fields in zip(jobs[0].spaces, helpers.result(jobs[0], bar.update), strict=True):
+                answers = Answers(space, *fields)
+                bar.update(done := done + len(answers.outcomes))
+                yield answers
+            jobs.popleft()
+    finally:
+        helpers.abandon(jobs)
+
+
+def _answer_all(
+    spaces: list[Space], ends: list[tuple[Array, Array]], search: Search, limits: Limits, keep: Keep
+) -> list[tuple[object, ...]]:
+    """Return the answers without their spaces, which the caller has."""
+    chunks = (Problems(space, starts.copy(), goals.copy()) for space, (starts, goals) in zip(spaces, ends, strict=True))
+    return [driver.run(chunk, search, limits, keep, lambda *_: None)[1:] for chunk in chunks]
 
 
 def _answer_trivial(chunks: list[Problems], limits: Limits, monitor: "_Monitor") -> dict[Problems, Answers]:

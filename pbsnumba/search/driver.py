@@ -51,7 +51,7 @@ def progress_of(
     def answers(outcomes: Array) -> Answers:
         bench, end = buffers.bench, outcomes["path_at"][-1] + outcomes["path_size"][-1]
         paths = (bench.path_moves[:end].copy(), bench.path_states[:end].copy()) if keep.paths else None
-        nodes = buffers.reached(keep.nodes) if keep.nodes else None
+        nodes = buffers.reached(keep.nodes, queries.space) if keep.nodes else None
         rows = None if trace is None else trace[: outcomes["expanded"][0]]
         traced = None if rows is None else Trace(rows[:, 0], rows[:, 1].view(float), rows[:, 2:])
         return Answers(queries.space, search, outcomes, paths, nodes=nodes, trace=traced)
@@ -91,13 +91,13 @@ def _slices(
             sides = _sides(queries, end, search) if buffers.shape.sides == 2 else None
             end, spilled = end + 1 if sides and not sides.is_shared else len(outcomes), False
         open_list, bench = buffers.open_list(open_lists[spilled]), _bench(buffers, search, space.traits, trace)
-        arguments: tuple[Any, ...] = buffers.table, open_list, bench, plan, starts, goals, outcomes[:end]
+        arguments: tuple[Any, ...] = buffers.table_for(space), open_list, bench, plan, starts, goals, outcomes[:end]
         if sides:
             arguments = sides[:2], *arguments, goals[:0] if sides.roots is None else sides.roots
         else:
             arguments = space.rules, *arguments
         parts = type(bench.rounds), type(bench.refuters), type(bench.lifts)
-        key = space.rules_type, type(buffers.table), open_lists[spilled], parts
+        key = space.rules_type, type(arguments[1]), open_lists[spilled], parts
         if key not in compiled.kernels:
             waited, kernel = time.perf_counter(), bidirectional if sides else best_first
             compiled.load(key, kernel, arguments, lambda: watch(int(progress["query"]), 0))

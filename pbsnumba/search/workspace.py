@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pbsnumba.domains.problem import Traits
+from pbsnumba.domains.problem import Space, Traits
 from pbsnumba.kernels import (
     binary_heap,
     buckets,
@@ -129,13 +129,18 @@ class Workspace(Buffers):
         )
         self.count_bytes()
 
+    def table_for(self, space: Space) -> Any:
+        if space.is_ranked and isinstance(self.table, tables.DenseTable):
+            return tables.RANKED[type(self.table)](*self.table, space.rules, self.shape.words)
+        return self.table
+
     def open_list(self, kind: str) -> Any:
         """Return the open list of that kind, or for two sides all of them."""
         return (
             getattr(self, kind) if self.shape.sides == 1 else tuple(getattr(self, part) for part in _TWIN_LISTS[kind])
         )
 
-    def reached(self, most: int) -> tuple[Array, Array]:
+    def reached(self, most: int, space: Space) -> tuple[Array, Array]:
         """Return the states that the last search reached, or `most` of them spread evenly, and a row of nodes each."""
         table, nodes = self.table, self.table.nodes.reshape(-1, self.shape.sides)
         if isinstance(table, tables.DenseTable):
@@ -144,6 +149,10 @@ class Workspace(Buffers):
             numbers = np.arange(table.counters["count"][0])
         numbers = numbers[:: len(numbers) // most + 1].copy()
         states = numbers[:, None] if isinstance(table, tables.DenseTable) else table.states[numbers]
+        if isinstance(table, tables.DenseTable) and space.is_ranked:
+            states = np.zeros((len(numbers), self.shape.words), np.int64)
+            for number, state in zip(numbers.tolist(), states, strict=True):
+                space.rules.unrank(number, state)
         return states, nodes[numbers]
 
     def machine_has(self, extra: int) -> bool:

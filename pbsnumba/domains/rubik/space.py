@@ -58,6 +58,10 @@ class Cube(Space):
     def tree_rules(self) -> CubeRules:
         return self.rules._replace(orders_opposites=True)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process has its own databases."""
+        return _cube, (self.heuristic,)
+
     def sides(self, start: Array) -> Sides:
         return Sides(self.rules, self.rules._replace(is_backward=True))
 
@@ -74,7 +78,9 @@ class Cube(Space):
         return "".join(FACES[colour] for colour in self.unpack(start[None])[0]) + "\n"
 
 
-_cube = cache(Cube)
+@cache
+def _cube(heuristic: str) -> Cube:
+    return Cube(heuristic)
 
 
 def rubik(scramble: str | Iterable[str], *, heuristic: str = "pdb") -> Problem:

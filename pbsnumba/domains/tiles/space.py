@@ -69,6 +69,10 @@ class Board(Space):
         )
         self.packed_goal = self.pack(self.goal)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process has its own databases."""
+        return _board, (self.width, tuple(self.goal.tolist()), self.cost, self.heuristic)
+
     def sides(self, start: Array) -> Sides:
         """Databases for the start's blank could take minutes to build, so linear conflict stands in for them."""
         heuristic = "linear-conflict" if self.heuristic == "pdb" else self.heuristic
@@ -140,7 +144,9 @@ class Board(Space):
         return Problem(self, self.pack(board), goal)
 
 
-_board = lru_cache(256)(Board)
+@lru_cache(256)
+def _board(width: int, goal: tuple[int, ...], cost: str, heuristic: str) -> Board:
+    return Board(width, goal, cost, heuristic)
 
 
 def check_size(size: Size) -> tuple[int, int]:

@@ -1,0 +1,140 @@
+"""A user's class as `generate` and `read` see a domain, and finding that class by its name."""
+
+import contextlib
+import importlib
+import json
+import sys
+import traceback
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from pbsnumba.domains.own.space import FORMAT_VERSION, Domain, parameters_of
+from pbsnumba.domains.problem import Problem
+from pbsnumba.errors import FileError, InputError, one_of
+from pbsnumba.files import read_text
+
+
+class Source:
+    def __init__(self, domain: object) -> None:
+        self._own = _find(domain) if isinstance(domain, str) else domain.own if isinstance(domain, Domain) else domain
+        self._class = self._own if isinstance(self._own, type) else type(self._own)
+        self.SUFFIXES = (".in", *getattr(self._own, "suffixes", ()))
+
+    def _domain(self, options: dict[str, Any]) -> Domain:
+        if self._own is not self._class:
+            if options:
+                raise InputError(f"options go with the class {self._class.__name__}, not with an object of it")
+            return Domain(self._own)
+        for name in options:
+            one_of("domain option", name, parameters_of(self._class))
+        with _blaming(f"{self._class.__name__}(…)"):
+            rules = self._class(**options)
+        return Domain(rules)
+
+    def generate(self, random: np.random.Generator, **options: Any) -> Iterator[Problem]:
+        domain = self._domain(options)
+        if not hasattr(domain.own, "generate"):
+            raise InputError(f"{domain.name} lacks the method generate(self, random)")
+        while True:
+            with _blaming(f"{domain.name}.generate"):
+                made = domain.own.generate(random)
+            yield _problem(domain, made)
+
+    def read(self, paths: list[Path], **options: Any) -> Iterator[Problem]:
+        domains: dict[str, Domain] = {}
+
+        def domain_with(stored: dict[str, Any]) -> Domain:
+            if (key := json.dumps(stored)) not in domains:
+                wanted = {name: _restored(value) for name, value in stored.items()} if self._own is self._class else {}
+                domains[key] = self._domain(wanted | options)
+            return domains[key]
+
+        for path in paths:
+            if (stored := _stored(path)) is not None:
+                yield replace(self._stored_problem(path, stored, options, domain_with), name=path.name)
+                continue
+            domain = domain_with({})
+            if not hasattr(domain.own, "read"):
+                raise FileError(f"{path}: `write` did not make this file, and {domain.name} has no read(self, path)")
+            with _blaming(f"{path}: {domain.name}.read"):
+                found = [_problem(domain, each) for each in domain.own.read(path)]
+            if not found:
+                raise FileError(f"{path}: {domain.name}.read found no problems")
+            for number, problem in enumerate(found, 1):
+                yield replace(problem, name=path.name + f":{number}" * (len(found) > 1))
+
+    def _stored_problem(self, path: Path, stored: dict[str, Any], options: dict[str, Any], domain_with: Any) -> Problem:
+        try:
+            if stored["format_version"] != FORMAT_VERSION:
+                raise InputError(f"the format version {stored['format_version']} needs a newer pbsnumba")
+            if stored["domain"] != self._class.__name__:
+                raise InputError(f"the problem is of {stored['domain']}, not {self._class.__name__}")
+            if self._own is self._class and (lost := set(stored["lost"]) - options.keys()):
+                raise InputError(f"the file could not hold the option {min(lost)}, so it must be given")
+            return domain_with(stored["options"]).problem(stored["start"], stored["goal"])
+        except (KeyError, TypeError, AttributeError, ValueError) as error:
+            raise FileError(
+                f"{path}: {error if isinstance(error, InputError) else f'it is damaged: {error!r}'}"
+            ) from None
+
+
+def _stored(path: Path) -> dict[str, Any] | None:
+    """Return the content of a file that `write` has made."""
+    if path.suffix.lower() != ".in" or "format_version" not in (text := read_text(path))[:100]:
+        return None
+    try:
+        return dict(json.loads(text))
+    except (ValueError, TypeError, RecursionError) as error:
+        raise FileError(f"{path}: it is damaged: {error}") from None
+
+
+def _restored(value: Any) -> Any:
+    if isinstance(value, dict):
+        return np.array(value["array"], value["dtype"])
+    return list(map(_restored, value)) if isinstance(value, list) else value
+
+
+def _problem(domain: Domain, made: Any) -> Problem:
+    if isinstance(made, Problem):
+        return made
+    has_goal = isinstance(made, tuple) and len(made) == 2 and np.ndim(made[0]) > 0
+    return domain.problem(*made) if has_goal else domain.problem(made)
+
+
+@contextlib.contextmanager
+def _blaming(work: str) -> Iterator[None]:
+    """Turn an error in the user's Python into one line, which says where it arose."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{work}: {error}") from error
+    except Exception as error:
+        frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename != __file__]
+        place = f" ({frames[0].filename}, line {frames[0].lineno})" if frames and "<" not in frames[0].filename else ""
+        raise InputError(f"{work}{place}: {type(error).__name__}: {error}") from error
+
+
+def _find(reference: str) -> object:
+    place, _, name = reference.rpartition(":")
+    with _blaming(f"loading {place}"):
+        module = _run_file(Path(place)) if place.endswith(".py") else importlib.import_module(place)
+    if not hasattr(module, name):
+        defined = [key for key, value in vars(module).items() if isinstance(value, type) and hasattr(value, "apply")]
+        raise InputError(f"{place} has no {name!r}{f'; it has {defined[0]}' if defined else ''}")
+    return getattr(module, name)
+
+
+def _run_file(path: Path) -> ModuleType:
+    """Run it afresh: Python's own cache can miss an edit that is made within a second."""
+    source, module = read_text(path), ModuleType(f"pbsnumba_domain_{path.stem}")
+    module.__file__ = str(path.resolve())
+    sys.modules[module.__name__] = module
+    if (folder := str(path.resolve().parent)) not in sys.path:
+        sys.path.append(folder)  # as for a script, so that it can import its neighbours
+    exec(compile(source, module.__file__, "exec"), vars(module))
+    return module

@@ -1,0 +1,205 @@
+"""`run`: a sweep that can be stopped at any moment, and started again."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pbsnumba
+from pbsnumba.domains.problem import Problem, Space
+from pbsnumba.errors import FileError, InputError, whole_number
+from pbsnumba.files import PathLike
+from pbsnumba.guarantees.fitting import fit_within
+from pbsnumba.guarantees.loading import load
+from pbsnumba.guarantees.methods import METHODS
+from pbsnumba.guarantees.model import Model
+from pbsnumba.guarantees.sample import Sample, measure_within
+from pbsnumba.lab import store
+from pbsnumba.lab.runs import Run, failure, perform
+from pbsnumba.lab.sweep_file import RUN_LIMIT, ProblemSet, Setting, Sweep, at, read_sweep
+from pbsnumba.progress import ProgressBar
+from pbsnumba.search import workers
+from pbsnumba.search.batch import check_threads
+from pbsnumba.search.limits import Limits
+
+_STATUS = store.COLUMNS.index("status")
+_SETTING_COLUMNS = store.ASKED[store.ASKED.index("epsilon") : -1]
+
+
+@dataclass(frozen=True)
+class Tally:
+    """What a start of a sweep has done."""
+
+    path: Path  # of results.csv
+    runs: int
+    reused: int  # of those, found in the folder already
+    errors: int
+    first_error: str
+
+    def __str__(self) -> str:
+        failed = f"\n{self.errors:,} failed; the first: {self.first_error}" * bool(self.errors)
+        return f"{self.runs:,} runs in {self.path}: {self.runs - self.reused:,} new, {self.reused:,} reused{failed}"
+
+
+class _Wish(NamedTuple):
+    asked: store.Row
+    problem: Problem
+    setting: Setting
+    training: Sequence[Problem] | None
+    turn: int
+
+
+def run(
+    sweep: PathLike | Mapping[str, Any],
+    folder: PathLike,
+    *,
+    threads: int | None = None,
+    client: Any = None,
+    retry_errors: bool = False,
+) -> Tally:
+    """Make each run of a sweep that `folder`/results.csv does not hold yet. `sweep` is a TOML file, or a dict like one.
+
+    `threads` runs go on at once, by default one for each processor; or they go to a Dask `client`, or a scheduler's
+    address. A run that fails is a row with its error, and is made again only with `retry_errors`.
+    """
+    threads, wishes = check_threads(threads), list(_wishes(read_sweep(sweep)))
+    with store.opened(Path(folder)) as stored:
+        for wish in wishes:
+            if row := stored.rows.get(wish.asked[0]):
+                row[: len(wish.asked)] = wish.asked  # a name may have changed
+                if retry_errors and row[_STATUS] == "error":
+                    del stored.rows[row[0]]
+        ids = [wish.asked[0] for wish in wishes]
+        stored.keep(ids)
+        if missing := [wish for wish in wishes if wish.asked[0] not in stored.rows]:
+            with workers.started(min(threads, len(missing)), client) as helpers:
+                _make(sorted(missing, key=lambda wish: wish.turn), stored, helpers)
+            stored.keep(ids)
+        errors = [row[store.COLUMNS.index("error")] for key in ids if (row := stored.rows[key])[_STATUS] == "error"]
+        return Tally(stored.path, len(ids), len(ids) - len(missing), len(errors), errors[0] if errors else "")
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:20]
+
+
+class _Column(NamedTuple):
+    """One setting on one set of problems."""
+
+    setting: Setting
+    key: str  # of all that shapes an outcome, but the problem
+    cells: store.Row
+    problems: Sequence[Problem]
+    contents: list[str]  # a digest of each problem
+    training: Sequence[Problem] | None
+
+
+def _wishes(sweep: Sweep) -> Iterator[_Wish]:
+    """A run's id stands for all that shapes its outcome.
+
+    The settings take turns, so that a part of a sweep is fair, and each goes first as often: a problem's second search
+    finds the processor warm.
+    """
+    kind_of, repeats, names, total = cache(_kind), Counter[str](), Counter[str](), 0
+    for tests, training in sweep.sets:
+        columns = list(_columns(sweep, tests, training))
+        with at(sweep.place):
+            total = whole_number("the number of runs", total + len(columns) * len(columns[0].problems), 0, RUN_LIMIT)
+        name, titles = _unique(tests.name or columns[0].problems[0].domain, names), Counter[str]()
+        origin = [str(tests.origin.get(column, "")) for column in ("seed", "path")]
+        for number, first in enumerate(columns[0].problems):
+            title = _unique(first.name or str(number + 1), titles)
+            for place, (setting, key, cells, problems, contents, learned_from) in enumerate(columns):
+                problem = problems[number]
+                identity = hashlib.sha256(_unique(key + contents[number], repeats).encode()).hexdigest()[:20]
+                # The letter keeps a spreadsheet from reading an id as a number.
+                asked = [f"r{identity}", name, title, setting.label, problem.domain, kind_of(problem.space), *origin]
+                turn = total + (number - len(problems)) * len(columns) + (place + number) % len(columns)
+                yield _Wish(asked + cells, problem, setting, learned_from, turn)
+
+
+def _columns(sweep: Sweep, tests: ProblemSet, training: ProblemSet | None) -> Iterator[_Column]:
+    kind_of, contents = cache(_kind), dict[int, list[str]]()
+
+    def contents_of(problems: Sequence[Problem]) -> list[str]:
+        if id(problems) not in contents:  # a set keeps its lists
+            contents[id(problems)] = [_digest(problem.text(), kind_of(problem.space)) for problem in problems]
+        return contents[id(problems)]
+
+    for setting in sweep.settings:
+        with at(f"{sweep.place}, [problems]"):
+            problems = tests.problems(setting.choices)
+        with at(f"{sweep.place}, [training]"):
+            learned_from = training.problems(setting.choices) if training and setting.promise else None
+        values = {name: float(value) if type(value) is int else value for name, value in setting.values.items()}
+        key = _digest(pbsnumba.__version__, values, learned_from and contents_of(learned_from))
+        cells = [str(setting.values.get(column, "")) for column in _SETTING_COLUMNS]
+        cells.append(f"models/{key}.json" if learned_from else "")
+        yield _Column(setting, key, cells, problems, contents_of(problems), learned_from)
+
+
+def _unique(name: str, counts: Counter[str]) -> str:
+    counts[name] += 1
+    return name if counts[name] == 1 else f"{name} ({counts[name]})"
+
+
+def _kind(space: Space) -> str:
+    return "; ".join(f"{name}={value}" for name, value in space.kind.items())
+
+
+def _make(wishes: list[_Wish], stored: store.Store, helpers: workers.Workers) -> None:
+    models, samples, runs, failures = dict[str, Model | InputError](), dict[tuple[int, Limits], Sample](), [], []
+    for wish in wishes:
+        search, name = wish.setting.search, wish.asked[-1]
+        if search is None:
+            if name not in models:
+                models[name] = _model(stored.path.parent / name, wish, samples)
+            try:
+                if isinstance(model := models[name], InputError):
+                    raise model
+                model.population.check([wish.problem])
+                search = model.search
+            except InputError as error:
+                failures.append(wish.asked + failure("", error.with_traceback(None)))
+                continue
+        runs.append(Run(wish.asked, wish.problem, search, wish.setting.limits))
+    stored.append(failures)
+    with ProgressBar("Running", len(runs)) as bar:
+        before = len(stored.rows)
+
+        def keep(rows: list[store.Row]) -> None:
+            if rows:
+                stored.append(rows)
+            bar.update(len(stored.rows) - before)
+
+        perform(runs, helpers, keep)
+
+
+def _model(path: Path, wish: _Wish, samples: dict[tuple[int, Limits], Sample]) -> Model | InputError:
+    """A model is kept, so that all its rows come from one fit, however often the sweep starts."""
+    setting, training = wish.setting, wish.training
+    assert setting.promise
+    assert training
+    if path.exists():
+        if not isinstance(model := load(path), Model):
+            raise FileError(f"{path}: this is not a model; delete it, and it will be fitted again")
+        return model
+    method, key = setting.values["method"], (id(training), setting.limits)
+    try:
+        if METHODS[method].needs_costs and key not in samples:
+            samples[key] = measure_within(training, setting.limits, None)
+        known = samples.get(key, training)
+        model = fit_within(known, setting.promise, method, setting.values.get("generator"), setting.limits, None)
+    except workers.WorkersError:
+        raise
+    except InputError as error:
+        return InputError(f"fitting failed: {error}")
+    except Exception as error:  # a user's rules can raise anything
+        return InputError(f"fitting failed: {type(error).__name__}: {error}")
+    path.parent.mkdir(exist_ok=True)
+    model.save(path)
+    return model
