@@ -1,6 +1,7 @@
 """Table 1 of Holte et al. (AIJ 252, 2017): expansions by heuristic and region on 10-pancake stacks that take 10 flips.
 
-The stacks are generated, so they are another sample than the paper's.
+The stacks are generated, so they are another sample than the paper's. Thirty are too few to tell mm from mme, so the
+totals that are quick to find are also given for 900.
 """
 
 import numpy as np
@@ -12,7 +13,7 @@ from pbsnumba.lab import style
 from pbsnumba.lab.tables import as_csv
 
 setup = from_arguments(__doc__)
-SIZE, COUNT = (7, 2) if setup.quick else (10, 30)
+SIZE, COUNT, MANY = (7, 2, 4) if setup.quick else (10, 30, 900)
 HEURISTICS = ["gap", "gap-1", "gap-2", "gap-3", "gap-4", "h = 0"]
 PUBLISHED = {
     "astar": [38, 909, 12_124, 68_344, 270_337, 2_078_788],
@@ -22,9 +23,13 @@ PUBLISHED = {
 PUBLISHED_SIZES = {"NN": 13, "NF": 27_432, "FN": 26_504, "FF": 3_501_619, "RN": 929}
 BLIND = {"astar": "dijkstra", "mm": "mm0"}
 
-pool = pbs.generate("pancake", 20 * COUNT, size=SIZE)
-problems = [problem for problem, cost in zip(pool, pbs.solve_many(pool).cost, strict=True) if cost == SIZE][:COUNT]
-sizes, counts = [], {}
+pool = pbs.generate("pancake", 10 * MANY, size=SIZE)
+many = [problem for problem, cost in zip(pool, pbs.solve_many(pool).cost, strict=True) if cost == SIZE][:MANY]
+problems, sizes, counts, on_many = many[:COUNT], [], {}, {}
+for number, heuristic in enumerate(HEURISTICS[:-1]):
+    stacks = [pbs.pancake(problem.start, heuristic=heuristic) for problem in many]
+    for algorithm in list(PUBLISHED)[number > 2 :]:
+        on_many[algorithm, heuristic] = round(pbs.solve_many(stacks, algorithm, block=1, paths=False).expanded.mean())
 for problem in problems:
     regions = pbs.regions(problem, [])
     sizes.append(list(regions.sizes.values()))
@@ -36,15 +41,14 @@ for problem in problems:
         counts.setdefault((algorithm, "h = 0"), []).append(list(regions.count(blind).values()))
 
 names, means = list(regions.sizes), {key: np.mean(rows, axis=0) for key, rows in counts.items()}
-rows = [["size", "", *np.mean(sizes, axis=0).round(), np.mean(sizes, axis=0).sum().round(), ""]]
-rows += [["published size", "", *(PUBLISHED_SIZES.get(name, "") for name in names), "", ""]]
+rows = [["size", "", *np.mean(sizes, axis=0).round(), np.mean(sizes, axis=0).sum().round(), "", ""]]
+rows += [["published size", "", *(PUBLISHED_SIZES.get(name, "") for name in names), "", "", ""]]
 for heuristic in HEURISTICS:
     for algorithm, published in PUBLISHED.items():
         if (mean := means.get((algorithm, heuristic))) is not None:
-            rows.append(
-                [algorithm, heuristic, *mean.round(), mean.sum().round(), published[HEURISTICS.index(heuristic)]]
-            )
-header = ["algorithm", "heuristic", *names, "total", "published"]
+            totals = mean.sum().round(), published[HEURISTICS.index(heuristic)], on_many.get((algorithm, heuristic), "")
+            rows.append([algorithm, heuristic, *mean.round(), *totals])
+header = ["algorithm", "heuristic", *names, "total", "published", f"on {len(many)}"]
 for row in header, *rows:
     print(f"{row[0]:15}" + "".join(f"{cell:>11}" if isinstance(cell, str) else f"{cell:11,.0f}" for cell in row[1:]))
 

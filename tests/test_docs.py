@@ -1,4 +1,5 @@
 import re
+import shlex
 from pathlib import Path
 
 import pytest
@@ -21,12 +22,19 @@ def test_the_python_example_runs(page, tmp_path, monkeypatch):
     (example,) = blocks(page, "python")
     names = {}
     exec(example, names)
-    assert any(isinstance(value, pbs.Problem | pbs.Result | pbs.Results) for value in names.values())
+    assert any(isinstance(value, pbs.Problem | pbs.Result | pbs.Results | pbs.Report) for value in names.values())
 
 
 def test_the_command_examples_run(command):
     lines = blocks("docs/command.md", "sh")[0].splitlines()
     assert [command(*line.split()[1:])[0] for line in lines] == [0] * 4
+
+
+def test_the_sweep_example_runs(command):
+    Path("sweep.toml").write_text(blocks("docs/sweeps.md", "toml")[0], "utf-8")
+    lines = blocks("docs/sweeps.md", "sh")[0].splitlines()
+    assert [command(*shlex.split(line)[1:])[0] for line in lines] == [0, 0]
+    assert "error" not in Path("results/report.txt").read_text("utf-8")
 
 
 def test_the_dockyard_file_is_the_constructors_example():

@@ -108,7 +108,9 @@ class OwnSpace(Space):
         if hasattr(owner.own, "rank") != bool(count) and (length > 1 or not count):
             raise InputError(f"{owner.name} needs all of rank, unrank and state_count, or none of them")
         self.is_ranked = 0 < count <= _MOST_RANKED
-        self.rules = (OneWordRules if self.words == 1 else OwnRules)(owner.inner, self.template, moves, count * self.is_ranked)
+        self.rules = (OneWordRules if self.words == 1 else OwnRules)(
+            owner.inner, self.template, moves, count * self.is_ranked
+        )
         if self.rules.in_lanes() and (self.words > 1 or moves > LANE_MOVES or hasattr(owner.own, "list_moves")):
             raise InputError(f"in_lanes needs a state of at most 8 bytes, and at most {LANE_MOVES} numbered moves")
         least = real_number("min_cost", owner.setting("min_cost", 0), 0, COST_LIMIT)
