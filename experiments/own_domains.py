@@ -1,4 +1,4 @@
-"""Time two built-in domains beside the same rules written as a user's own: the least of alternating runs, on one thread."""
+"""Time two built-in domains beside the same rules written as a user's own: the best of 21 turns, on one thread."""
 
 import time
 from functools import partial
