@@ -8,7 +8,7 @@ from instances import from_arguments
 
 SCRIPTS = [
     *("figure1", "figure2", "searches", "auto_gain", "deepening", "pancake_regions", "cubes", "inconsistency"),
-    *("grid_peers", "coverage_study", "comparison"),
+    *("grid_peers", "matrix", "coverage_study", "comparison"),
 ]
 
 from_arguments(__doc__)

@@ -179,6 +179,7 @@ def test_a_database_is_mapped_or_else_kept_in_memory(fresh_h, tmp_path):
 
 
 def test_a_database_too_large_for_the_machine_is_refused(fresh_h, monkeypatch):
+    monkeypatch.setattr(machine, "_SURELY_FREE", 0)
     monkeypatch.setattr(machine, "spare_memory", lambda: 1000)
     with pytest.raises(pbs.InputError, match="less is free"):
         fresh_h()

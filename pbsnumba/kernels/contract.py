@@ -20,6 +20,7 @@ These are optional:
     steps_to_go(state, goal)                      d, the heuristic under unit costs; by default h / the cheapest move
     node_type(state, last)                        a small number that tells the incremental model which nodes are alike
     rank(state), unrank(number, state)            a state's place in an array, if its first word is not that already
+    foresee(state, last, goal)                    `prefetch` what the children's h will read, if that is seldom cached
     verify(state)                                 raise an error if the rules are at fault there; only `check` asks
     words(count)                                  a state's number of words, if that is a constant
     in_lanes()                                    True if a state is one word, the moves are numbered below
@@ -73,6 +74,7 @@ class Rules(Protocol):
     def second_h(self, key: int) -> float: ...
     def allows(self, state: Array, last: int, move: int) -> bool: ...
     def verify(self, state: Array) -> None: ...
+    def foresee(self, state: Array, last: int, goal: Array) -> None: ...
 
 
 class _Numbered:
@@ -117,6 +119,9 @@ class _Defaults:
         state[0] = number
 
     def verify(self, state: Array) -> None:
+        pass
+
+    def foresee(self, state: Array, last: int, goal: Array) -> None:
         pass
 
     def allows(self, state: Array, last: int, move: int) -> bool:

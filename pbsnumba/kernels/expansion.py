@@ -87,6 +87,8 @@ def expand(
     if bench.lifts.is_on() and plan["lifts_parents"]:
         lifted = bench.lifts.keep(signed(node), lift_by_children(rules, state, h, last, child, goal, bench.moves), True)
 
+    if plan["informed"]:
+        rules.foresee(state, last, goal)
     generated, later_f, later_h = 0, math.inf, math.inf
     for index in range(rules.candidates(state, last, bench.moves)):
         move = rules.candidate(state, last, bench.moves, index)

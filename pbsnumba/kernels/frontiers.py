@@ -99,7 +99,12 @@ def expand(
         table.nodes[node]["mark"] |= CLOSED
         trace(bench, outcome, state, g, side)
         outcome["expanded"] += 1
-    h = rules.heuristic(state, target) if plan["informed"] else 0.0
+    h = 0.0
+    if plan["informed"]:
+        h = rules.heuristic(state, target)
+        rules.foresee(state, last, target)
+    if plan["meets"] == BAE:
+        sides[1 - side].foresee(state, NO_MOVE, root)
     cutoff = outcome["cost"] if MME < plan["meets"] < FLOOD else math.inf  # MM's rule counts every open node
     for index in range(rules.candidates(state, last, bench.moves)):
         move = rules.candidate(state, last, bench.moves, index)

@@ -25,6 +25,7 @@ from pbsnumba.search.settings import Keep
 from pbsnumba.search.solving import answer_one, solve
 
 _MEASURES = {"expanded": "expansions", "seconds": "search time, s"}
+_LEAST_SPAN = 1.5
 _MOST_IN_LEGEND = 12
 
 
@@ -72,6 +73,9 @@ def plot_work(validations: Iterable[Validation], ax: Axes | None = None, *, meas
         work = [getattr(point.results, measure).mean() for point in points]
         ax.plot([point.model.delta for point in points], work, label=name, **_next_line(ax, marked=True))
     ax.set(xlabel="δ", ylabel=f"mean {_MEASURES[measure]}", yscale="log")
+    low, high = ax.get_ylim()
+    if high < _LEAST_SPAN * low:  # a trace of a difference would fill the axes
+        ax.set_ylim(math.sqrt(low * high / _LEAST_SPAN), math.sqrt(low * high * _LEAST_SPAN))
     return _finish(ax)
 
 

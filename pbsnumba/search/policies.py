@@ -15,7 +15,7 @@ from pbsnumba.kernels.bounds import within
 from pbsnumba.search.incremental import Experience
 from pbsnumba.search.passes import Pass
 
-_SAMPLED = 3000  # expansions in a pass, about
+_SAMPLED = 9000  # rows in a pass, about: one for an expansion, and one for each child
 _LEAST_GROWTH, _MOST_GROWTH = 2, 8  # of bts
 
 
@@ -87,7 +87,7 @@ def bts(start_h: float, is_whole: bool) -> Generator[Wish, Pass, None]:
 
 
 def _stride(found: Pass) -> int:
-    return 1 + 2 * found.expanded // _SAMPLED
+    return 1 + 2 * (found.expanded + found.generated) // _SAMPLED
 
 
 POLICIES: dict[str, Policy] = {

@@ -8,7 +8,7 @@ import numpy as np
 from pbsnumba.domains import landmarks
 from pbsnumba.kernels.bounds import count_below
 from pbsnumba.kernels.contract import rules
-from pbsnumba.kernels.jit import Array, signed
+from pbsnumba.kernels.jit import Array, prefetch, signed
 
 MOST_AIMED_AT = 64  # goals; with more, finding the nearest would cost more than it saves
 
@@ -57,6 +57,11 @@ class GraphRules(NamedTuple):
         for index in range(max(len(self.goals), 1)):
             least = min(least, self.toward(state[0], self.goals[index] if len(self.goals) else goal[0]))
         return least
+
+    def foresee(self, state: Array, last: int, goal: Array) -> None:
+        for edge in range(self.firsts[np.uint32(state[0])], self.firsts[np.uint32(state[0] + 1)]):
+            prefetch(self.firsts, self.targets[edge])
+            prefetch(self.landmarks if len(self.landmarks) else self.points, self.targets[edge])
 
     def toward(self, node: int, goal: int) -> float:
         if len(self.landmarks):

@@ -69,6 +69,9 @@ class OwnRules(NamedTuple):
             )
         return child_h if self.tries_illegal_moves() else max(child_h, 0.0) + 0.0
 
+    def foresee(self, state: Array, last: int, goal: Array) -> None:
+        pass
+
     def defers(self) -> bool:
         return bool(self.inner.defers())
 

@@ -7,7 +7,7 @@ import numpy as np
 from pbsnumba.domains.rubik.geometry import EDGES, FIELD_BITS
 from pbsnumba.domains.rubik.patterns import MOVE_COUNT, TWIST_COUNT, TWIST_MOVES, TWIST_VALUES, TWISTS
 from pbsnumba.kernels.contract import rules
-from pbsnumba.kernels.jit import Array, bit_count, inlined, prefetch, signed
+from pbsnumba.kernels.jit import Array, bit_count, inlined, prefetch, scratch, signed
 from pbsnumba.kernels.tables import is_same
 
 _LOW_HALF = 2**32 - 1
@@ -103,13 +103,28 @@ class CubeRules(NamedTuple):
     def corner_pattern(self, slots: int, twists: int) -> int:
         return slots if self.is_small else slots * TWIST_COUNT + twists
 
-    def heuristic(self, state: Array, goal: Array) -> float:
+    def patterns(self, state: Array, goal: Array) -> tuple[int, int]:
         corners, edges = state[0], state[1]
         if self.is_backward:
             corners = number_corners(_relative(self.place_corners(corners), self.place_corners(goal[0]), 8, 2))
             edges = _relative(edges, goal[1], 12, 1)
-        by_corners = self.first_h(self.corner_pattern(corners >> 32, corners & _LOW_HALF))
-        return max(by_corners, self.second_h(self.edge_patterns(edges)))
+        return self.corner_pattern(corners >> 32, corners & _LOW_HALF), self.edge_patterns(edges)
+
+    def heuristic(self, state: Array, goal: Array) -> float:
+        corners, edges = self.patterns(state, goal)
+        return max(self.first_h(corners), self.second_h(edges))
+
+    def foresee(self, state: Array, last: int, goal: Array) -> None:
+        child, corners, edges, count = scratch(2), scratch(MOVE_COUNT), scratch(MOVE_COUNT), 0
+        for move in range(0 if self.is_small else MOVE_COUNT):
+            if self.allows(state, last, move):
+                self.apply(state, move, child)
+                corners[count], edges[count] = self.patterns(child, goal)
+                count += 1
+        for index in range(count):  # in the loop above, each would wait for its page before the next was worked out
+            prefetch(self.corners, corners[index])
+            prefetch(self.first_edges, edges[index] & _LOW_HALF)
+            prefetch(self.last_edges, edges[index] >> 32)
 
     def place_corners(self, numbers: int) -> int:
         """Undo `number_corners`."""

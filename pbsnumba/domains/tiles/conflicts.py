@@ -5,6 +5,7 @@ the tile's place in it.
 """
 
 import itertools
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -30,15 +31,23 @@ def tabulate(board: Array, costs: Array) -> Conflicts:
         tiles = board.ravel()[line]
         cells[number, : len(line) + 1] = len(line), *line
         digits[number, tiles] = (np.arange(len(line)) + 1) * (tiles > 0)
-        weights = [0.0, *costs[tiles].tolist()]
-        for count in range(2, len(line) + 1):
-            spots = np.array(list(itertools.combinations(BASE ** np.arange(len(line))[::-1], count)))
-            for order in itertools.permutations(range(1, len(line) + 1), count):
-                penalties[number, spots @ order] = 2 * _cheapest_to_leave(order, weights)
+        penalties[number, : BASE ** len(line)] = _penalties((0.0, *costs[tiles].tolist()))
     return Conflicts(cells, digits, penalties)
 
 
-def _cheapest_to_leave(order: tuple[int, ...], weights: list[float]) -> float:
+@lru_cache(1024)
+def _penalties(weights: tuple[float, ...]) -> Array:
+    """A bidirectional search needs tables for each start, and at unit costs all lines are alike."""
+    length = len(weights) - 1
+    penalties = np.zeros(BASE**length)
+    for count in range(2, length + 1):
+        spots = np.array(list(itertools.combinations(BASE ** np.arange(length)[::-1], count)))
+        for order in itertools.permutations(range(1, length + 1), count):
+            penalties[spots @ order] = 2 * _cheapest_to_leave(order, weights)
+    return penalties
+
+
+def _cheapest_to_leave(order: tuple[int, ...], weights: tuple[float, ...]) -> float:
     """Return the least cost of the tiles that must leave, so that the rest stand in rising order."""
     runs = (run for size in range(len(order)) for run in itertools.combinations(order, size + 1))
     return min(sum(weights[digit] for digit in order if digit not in run) for run in runs if sorted(run) == list(run))
