@@ -37,7 +37,8 @@ DOMAINS = {
     "tree": ("tree", {}, "depth", (5, 19, 30)),
 }
 COUNT, SECONDS, MEMORY = 3, 0.03, 32_000_000
-HEADER = "domain,size,algorithm,seed,expansions,python_ns,command_ns,call_overhead_us,bytes_per_expansion,bytes_per_generated"
+HEADER = ["domain", "size", "algorithm", "seed", "expansions", "python_ns", "command_ns", "call_overhead_us"]
+HEADER += ["bytes_per_expansion", "bytes_per_generated"]
 
 
 def options_for(algorithm, problems):
@@ -111,5 +112,5 @@ setup = from_arguments(__doc__)
 titles, algorithms = (["pancake"], ["astar", "mm", "idastar"]) if setup.quick else (DOMAINS, NAMES)
 rows = [row for title in titles for row in cells(title, secrets.randbelow(10**9), algorithms)]
 setup.figures.mkdir(parents=True, exist_ok=True)
-(setup.figures / "matrix.csv").write_text(as_csv(HEADER.split(","), rows), "utf-8", newline="")
+(setup.figures / "matrix.csv").write_text(as_csv(HEADER, rows), "utf-8", newline="")
 print(f"Wrote {setup.figures / 'matrix.csv'}")

@@ -85,6 +85,8 @@ def test_results_of_format_version_1_open(tmp_path):
         ["astar", "1", "2", "1.000", "1.000"],
         ["wastar epsilon=0.5", "2", "1", "1.175", "1.250"],
     ]
+    (tmp_path / "saved.csv").write_text("\ufeff" + STORED.read_text().replace(";", "|").replace(",", ";"), "utf-8")
+    assert pbs.report(tmp_path / "saved.csv").tables[1:] == pbs.report(STORED).tables[1:]
     shutil.copy(STORED, tmp_path / "results.csv")
     pbs.run({"problems": {"domain": "pancake", "count": 1, "size": 4}, "runs": {"algorithm": "astar"}}, tmp_path)
     assert store.read_rows(tmp_path / "superseded.csv") == store.read_rows(STORED)

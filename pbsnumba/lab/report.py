@@ -1,6 +1,7 @@
 """`report`: tables of a sweep's stored results, in which a run that did not finish never looks good."""
 
 import math
+import re
 from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -23,6 +24,7 @@ _PENALTY = 2
 _RESAMPLES = 2000
 _LEAST = {"seconds": 1e-7, "expanded": 1.0}  # so that a ratio exists
 _NUMBERS = ("seconds", "expanded", "cost", "lower_bound", "time_limit", "expansion_limit")
+_AMOUNT = re.compile(r"inf|[0-9]+\.?[0-9]*([eE][+-]?[0-9]{1,2}|e\+?[12][0-9]{2}|e-[0-9]{3})?")
 _LIMIT_OF = {"seconds": "time_limit", "expanded": "expansion_limit"}
 
 
@@ -208,15 +210,14 @@ def report(results: PathLike, baseline: str | None = None) -> Report:
         row = dict(zip(store.COLUMNS, cells, strict=True))
         if row["status"] not in STATUSES[:-1]:
             raise FileError(f"{path}, row {number}: {row['status'][:40]!r} is not a status")
-        if row["status"] != "error" and not all(row[name] for name in _NUMBERS[:4]):
-            raise FileError(f"{path}, row {number}: one of {', '.join(_NUMBERS[:4])} is empty")
+        for name in _NUMBERS:
+            may_be_empty = row["status"] == "error" or name in _LIMIT_OF.values()
+            if not (_AMOUNT.fullmatch(row[name]) or (may_be_empty and not row[name])):
+                raise FileError(f"{path}, row {number}: {name} must be a number, not {row[name][:40]!r}")
         sets.setdefault(row["set"], []).append(row)
     if not sets:
         raise FileError(f"{path}: there are no runs yet")
-    try:
-        found = [Runs(name, rows) for name, rows in sets.items()]
-    except ValueError as error:
-        raise FileError(f"{path}: a number is damaged: {error}") from None
+    found = [Runs(name, rows) for name, rows in sets.items()]
     if baseline is not None:
         one_of("baseline", baseline, dict.fromkeys(name for runs in found for name in runs.settings))
     return Report(found, baseline, path.parent)

@@ -37,12 +37,13 @@ def read_rows(path: Path, keeps_all: bool = True) -> list[Row]:
         text = path.read_bytes().decode("utf-8-sig", "replace")  # a crash can cut a character in two
     except OSError as error:
         raise FileError(f"{path}: {error.strerror}") from None
-    reader, rows = csv.reader(io.StringIO(text, newline="")), []
+    delimiter = max(",;\t", key=text[:200].count)  # a spreadsheet may have saved it; the header is that long
+    reader, rows = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter), []
     try:
         numbered = [(reader.line_num, row) for row in reader if "".join(row).strip()]
     except csv.Error as error:
         raise FileError(f"{path}, line {reader.line_num}: {error}") from None
-    header = [name.strip() for name in numbered[0][1]] if numbered else []
+    header = [name.strip().lower() for name in numbered[0][1]] if numbered else []
     version_at = header.index("format_version") if "format_version" in header else None
     for line, row in numbered[1:]:
         version = row[version_at].strip() if version_at is not None and len(row) == len(header) else ""
@@ -54,8 +55,8 @@ def read_rows(path: Path, keeps_all: bool = True) -> list[Row]:
         raise FileError(f"{path}: the added column {extra[0]!r} would be lost; keep it in a copy of the file")
     places = [header.index(name) for name in COLUMNS]
     for line, row in numbered[1:]:
-        if len(row) == len(header) and row[places[-1]].strip() == FORMAT_VERSION:
-            rows.append([row[place] for place in places])
+        if len(row) == len(header) and row[places[-1]].strip().removesuffix(".0") == FORMAT_VERSION:
+            rows.append([row[place].strip() for place in places])
         elif line != numbered[-1][0] or len(row) > len(header):
             raise FileError(f"{path}, line {line}: the row is damaged; delete it, and its run will be made again")
     return [list(map(revived, row)) for row in rows] if "'" in text else rows
