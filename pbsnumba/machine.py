@@ -1,6 +1,7 @@
 """What this machine can give: memory and processors."""
 
 import contextlib
+import math
 import os
 import platform
 import re
@@ -30,8 +31,17 @@ def spare_memory() -> float:
 
 def require_memory(work: str, needed: float) -> None:
     """Refuse work that would not fit, before it starts."""
-    if needed > _SURELY_FREE and needed > spare_memory():
+    if needed > _SURELY_FREE and needed > min(spare_memory(), _spare_addresses()):
         raise InputError(f"{work} takes {needed / 1e9:.1f} GB of memory, and less is free")
+
+
+def _spare_addresses() -> float:
+    """Under `ulimit -v`. A search finds that out by asking for memory, but SciPy's routines do not all fail cleanly."""
+    import psutil
+
+    process = psutil.Process()
+    limit = process.rlimit(psutil.RLIMIT_AS)[0] if hasattr(process, "rlimit") else -1
+    return limit - process.memory_info().vms if limit >= 0 else math.inf
 
 
 def _control_groups() -> Iterator[tuple[int, int]]:

@@ -7,7 +7,8 @@ import numpy as np
 from scipy.sparse.csgraph import csgraph_from_dense, dijkstra
 
 import pbsnumba as pbs
-from pbsnumba.domains.problem import Problem, Space, Traits, max_whole_cost
+from pbsnumba.domains.problem import Problem, Space, Traits
+from pbsnumba.domains.values import max_whole_cost
 from pbsnumba.kernels.contract import rules
 
 

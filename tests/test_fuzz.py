@@ -33,10 +33,7 @@ epsilon = 0.5
 delta = 0.1
 method = "h-ratio"
 """
-SPLINTERS = [
-    *"0 1 -1 9 99999999999999999999 1e400 nan inf 0.5 , ; [ ] { } : = ' c a é true null [] {}".split(),
-    *'\n" \0',
-]
+SPLINTERS = [*"019,;[]{}:='caé\n\" \0", "-1", "9" * 20, "1e400", "nan", "inf", "0.5", "true", "null", "[]", "{}"]
 
 
 def search(problems):
@@ -71,7 +68,8 @@ def cases():
         )
     cubes = "R U' F2\n2 UUFUUFUUFRRRRRRRRRFFDFFDFFDDDBDDBDDBLLLLLLLLLUBBUBBUBB\n"
     yield "cubes.txt", cubes, lambda path: search(pbs.read("rubik", path, heuristic="pdb-small"))
-    tower = '{"format_version": 1 , "domain": "Hanoi" , "options": { } , "lost": [ ] , "start": [ 0 , 1 ] , "goal": [ 3 , 3 ] }'
+    tower = '{"format_version": 1 , "domain": "Hanoi" , "options": { } , "lost": [ ] ,'
+    tower += ' "start": [ 0 , 1 ] , "goal": [ 3 , 3 ] }'
     yield "1.in", tower, lambda path: pbs.read(Hanoi(2), path)
     yield "sweep.toml", SWEEP, plan
     results = (Path(__file__).parent / "stored/results-1.csv").read_text("utf-8").replace(",", " , ")

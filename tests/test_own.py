@@ -146,7 +146,7 @@ def test_ordinary_numpy_with_ranks_and_a_way_back(tmp_path):
         heights, start, goal = 1 + random.random((6, 9)), *random.integers(6, size=(2, 2)).tolist()
         oracle, problem = oracles.Grid(heights, start, goal, 4), pbs.domain(Hills(heights)).problem(start, goal)
         check_every_algorithm(problem, oracle.optimal_cost(), oracle.replay, [*SETTINGS, ("mm", None, 1)])
-    assert sum(pbs.regions(problem, []).sizes.values()) == 54
+    assert sum(pbs.regions(problem).sizes.values()) == 54
     pbs.write([problem], tmp_path)
     with pytest.raises(pbs.InputError, match="could not hold the option is_back"):
         pbs.read(Hills, tmp_path)
@@ -202,6 +202,10 @@ def test_a_reader_and_an_edit_on_the_command_line(command, tmp_path):
         ("child[0] += stride()", "state[0] += 1", "Counter.apply .* only `child` may be changed"),
         ("child[0] += stride()", "return state[0] + 1", "Counter.apply .* must return nothing"),
         ("return STEP", "return STEP + 'x'", r"stride \(<string>, line 5\): Numba cannot compile it: there is no add"),
+        ("state): return 1", "state): return moves", r"Counter.degree.*NameError"),
+        ("def generate", "def defers(self): return True\n    def generate", "needs numbered moves and child_heuristic"),
+        ("def generate", "def __init__(self): self.cost = 3\n    def generate", "Counter.cost must be a plain method"),
+        ("return STEP", "return stride() - 1", "stride"),
         ("def generate", "def rank(self, state): return 0\n    def generate", "lacks the method unrank"),
     ],
 )
@@ -246,7 +250,7 @@ def test_a_broken_contract_is_an_error_and_no_crash():
         (1, "more moves than max_moves"),
         (2, "cost returned"),
         (3, "heuristic returned"),
-        (4, "is 1 at the goal"),
+        (4, "at the goal: heuristic is 1"),
     ):
         with pytest.raises(pbs.InputError, match=message):
             pbs.solve(pbs.domain(Faulty(fault)).problem([0], [30]))

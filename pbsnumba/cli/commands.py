@@ -2,8 +2,7 @@
 
 import contextlib
 import itertools
-import tempfile
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,7 +10,23 @@ from cyclopts import App, Parameter
 
 import pbsnumba as pbs
 from pbsnumba.cli import output
-from pbsnumba.domains import NAMES
+from pbsnumba.cli.arguments import (
+    ALGORITHMS_HELP,
+    ALL_RESOURCES,
+    METHODS_HELP,
+    Confidence,
+    Delta,
+    Domain,
+    Epsilon,
+    Options,
+    Paths,
+    Resources,
+    Scheduler,
+    check_writable,
+    read,
+    read_or_generate,
+    typed,
+)
 from pbsnumba.errors import InputError
 
 app = App(
@@ -26,44 +41,6 @@ app = App(
 
 _GENERATED = 200
 _CHECKED = 3
-_FILE_OPTIONS = ("map", "graph", "coordinates")
-_TRUTHS = {"true": True, "false": False}
-_OPTIONS_HELP = (
-    "The domain's options: --heuristic, --cost and these. pancake: --size. grid: --map --connectivity --size "
-    "--map-seed. vacuum: --size --walls --dirt --maze true. dockyard: --locations --containers --misplaced. "
-    "tiles: --size --goal. rubik and tree: --depth. graph: --graph --coordinates --size --graph-seed."
-)
-_ALGORITHMS_HELP = (
-    "astar, dijkstra or greedy; wastar, xdp, xup, pwxd, focal, dps or ees, with --epsilon; pts or bees, with --bound; "
-    "the anytime apts, awastar or arastar; the bidirectional mm, mm0, mme, nbs or bae; "
-    "or the depth-first idastar, dfstar, idastar-cr, idastar-im or bts."
-)
-_METHODS_HELP = (
-    "auto, calibrated-weight, calibrated-patience or calibrated-stop; or one of the paper's conditions: max-fmin, "
-    "absolute, h-ratio, per-h, open-based or oracle."
-)
-
-Domain = Annotated[str, Parameter(help=f"One of: {', '.join(NAMES)}; or your own, as FILE.py:CLASS.")]
-Paths = Annotated[Path, Parameter(name="PATH", help="Problem files, or folders of them.")]
-Options = Annotated[str, Parameter(help=_OPTIONS_HELP)]
-Epsilon = Annotated[float, Parameter(help="The bound is a cost of at most (1 + epsilon) times the optimal one.")]
-Delta = Annotated[float, Parameter(help="The share of problems that may miss the bound.")]
-Confidence = Annotated[
-    float, Parameter(help="The chance that the training problems give a model that keeps its promise.")
-]
-Scheduler = Annotated[str | None, Parameter(help="The address of a Dask scheduler, whose workers are to search.")]
-
-
-@Parameter(name="*")
-@dataclass(frozen=True)
-class Resources:
-    time_limit: Annotated[float | None, Parameter(help="Seconds for each search.")] = None
-    memory_limit: Annotated[str | None, Parameter(help="For all searches together, such as 500MB or 2GiB.")] = None
-    expansion_limit: Annotated[int | None, Parameter(help="Expansions for each search.")] = None
-    threads: Annotated[int | None, Parameter(help="By default, one for each processor.")] = None
-
-
-_ALL_RESOURCES = Resources()
 
 
 @app.command
@@ -85,16 +62,16 @@ def evaluate(
     folder: Annotated[
         Path | None, Parameter(name=["--output", "-o"], help="For the CSV files and the plot; by default a new folder.")
     ] = None,
-    resources: Resources = _ALL_RESOURCES,
+    resources: Resources = ALL_RESOURCES,
     **options: Options,
 ) -> None:
     """Split problems at random, fit on some, and compare methods on the rest."""
-    problems = _read_or_generate(domain, paths, count, _GENERATED, seed, options)
+    problems = read_or_generate(domain, paths, count, _GENERATED, seed, options)
     unused = (
         Path(f"evaluation-{domain.rpartition(':')[2]}{f'-{number}' * (number > 1)}") for number in itertools.count(1)
     )
     folder = folder or next(path for path in unused if not path.exists())
-    _check_writable(next(path for path in (folder, *folder.absolute().parents) if path.exists()))
+    check_writable(next(path for path in (folder, *folder.absolute().parents) if path.exists()))
     settings: dict[str, Any] = asdict(resources) | ({"methods": method} if method else {})
     evaluation = pbs.evaluate(problems, epsilon, delta, confidence=confidence, train=train, seed=seed, **settings)
     output.print_evaluation(evaluation)
@@ -106,7 +83,7 @@ def solve(
     domain: Domain,
     /,
     *paths: Paths,
-    algorithm: Annotated[str | None, Parameter(help=_ALGORITHMS_HELP)] = None,
+    algorithm: Annotated[str | None, Parameter(help=ALGORITHMS_HELP)] = None,
     epsilon: Annotated[float | None, Parameter(help="Solve certainly within 1 + epsilon of optimal.")] = None,
     weight: Annotated[float | None, Parameter(help="The weight of awastar, or the first one of arastar.")] = None,
     bound: Annotated[float | None, Parameter(help="The greatest cost that pts or bees may return.")] = None,
@@ -115,7 +92,7 @@ def solve(
     model: Annotated[Path | None, Parameter(help="Solve with a model from `fit`.")] = None,
     block: Annotated[int | None, Parameter(help="Nodes to expand at a time; 1 gives the textbook order.")] = None,
     json: Annotated[bool, Parameter(help="Print a JSON object a line, with the moves and the path.")] = False,
-    resources: Resources = _ALL_RESOURCES,
+    resources: Resources = ALL_RESOURCES,
     **options: Options,
 ) -> None:
     """Solve problems, optimally unless told otherwise."""
@@ -125,7 +102,7 @@ def solve(
 
     limits = check_limits(resources.time_limit, resources.memory_limit, resources.expansion_limit)
     search = choose(algorithm, epsilon, block, weight=weight, bound=bound, pathmax=pathmax, reopen=reopen)
-    problems = _read(domain, paths, options)
+    problems = read(domain, paths, options)
     if model is not None:
         if algorithm is not None or epsilon is not None or pathmax is not None:
             raise InputError(
@@ -158,21 +135,21 @@ def fit(
     epsilon: Epsilon = 0.1,
     delta: Delta = 0.1,
     confidence: Confidence = 0.95,
-    method: Annotated[str, Parameter(help=_METHODS_HELP)] = "auto",
+    method: Annotated[str, Parameter(help=METHODS_HELP)] = "auto",
     generator: Annotated[str | None, Parameter(help="The algorithm that the method runs.")] = None,
     scheduler: Scheduler = None,
-    resources: Resources = _ALL_RESOURCES,
+    resources: Resources = ALL_RESOURCES,
     **options: Options,
 ) -> None:
     """Learn from problems, and save the model."""
     from pbsnumba.domains.catalog import problem_files, source_of
 
-    problems = _read(domain, paths, options)
+    problems = read(domain, paths, options)
     if file.is_dir():
         raise InputError(f"{file} is a folder; name a file for the model")
     if file.exists() and any(map(file.samefile, problem_files(source_of(domain), paths))):
         raise InputError(f"{file} is one of the problem files; name another for the model")
-    _check_writable(file.parent)
+    check_writable(file.parent)
     model = pbs.fit(
         problems,
         epsilon,
@@ -200,7 +177,7 @@ def generate(
     """Write random problems to a folder."""
     from pbsnumba.domains.catalog import generate_lazily
 
-    paths = pbs.write(generate_lazily(domain, count, seed, _typed(options)), folder)
+    paths = pbs.write(generate_lazily(domain, count, seed, typed(options)), folder)
     output.say(f"Wrote {len(paths):,} {domain} problems to {folder}")
 
 
@@ -218,7 +195,7 @@ def check(
     **options: Options,
 ) -> int:
     """Test whether the heuristic is admissible and consistent. The status is 1 if a search's claims could be false."""
-    problems = _read_or_generate(domain, paths, count, _CHECKED, seed, options)
+    problems = read_or_generate(domain, paths, count, _CHECKED, seed, options)
     verdict = pbs.check(problems, max_states=max_states, backward=backward)
     output.say(str(verdict))
     return 0 if verdict.is_sound else 1
@@ -252,43 +229,3 @@ def report(
     found = pbs.report(results, baseline)
     output.say(found.text())
     output.say(f"Wrote {', '.join(map(str, found.save(folder)))}")
-
-
-def _read_or_generate(
-    domain: str, paths: tuple[Path, ...], count: int | None, usual_count: int, seed: int, options: dict[str, str]
-) -> "list[pbs.Problem]":
-    if paths and count is not None:
-        raise InputError("--count is for generated problems, so it cannot go with a PATH")
-    if paths:
-        return _read(domain, paths, options)
-    return pbs.generate(domain, usual_count if count is None else count, seed, **_typed(options))
-
-
-def _read(domain: str, paths: tuple[Path, ...], options: dict[str, str]) -> "list[pbs.Problem]":
-    if not paths:
-        raise InputError("name a PATH: a problem file, or a folder of them")
-    return pbs.read(domain, paths, **_typed(options))
-
-
-def _typed(options: dict[str, str]) -> dict[str, Any]:
-    """Turn the domain's options into keywords, with numbers and sizes such as 300x200 as Python has them."""
-    from pbsnumba.domains.text import is_number
-
-    typed: dict[str, Any] = {}
-    for name, text in options.items():
-        if name in ("domain", "path", "count", "seed"):
-            raise InputError(f"this command has no option --{name}")
-        parts = text.split("x")
-        values = [float(part) for part in parts] if name not in _FILE_OPTIONS and all(map(is_number, parts)) else []
-        numbers = tuple(int(value) if value.is_integer() else value for value in values)
-        word = _TRUTHS.get(text.lower(), text) if name not in _FILE_OPTIONS else text
-        typed[name.replace("-", "_")] = word if not numbers else numbers[0] if len(numbers) == 1 else numbers
-    return typed
-
-
-def _check_writable(folder: Path) -> None:
-    """Find out before the long work, not after it."""
-    try:
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError as error:
-        raise InputError(f"cannot write in {folder}: {error.strerror}") from None

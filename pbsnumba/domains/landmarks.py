@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from pbsnumba import machine
-from pbsnumba.domains.problem import max_whole_cost
+from pbsnumba.domains.values import max_whole_cost
 from pbsnumba.kernels.jit import Array, inlined
 
 COUNT = 8

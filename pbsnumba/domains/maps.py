@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pbsnumba.domains.problem import numbers
 from pbsnumba.domains.text import Line
+from pbsnumba.domains.values import numbers
 from pbsnumba.errors import InputError, whole_number
 from pbsnumba.kernels.jit import Array, inlined, inlined_methods, lowest_bit, signed
 

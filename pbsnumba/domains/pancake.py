@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pbsnumba.domains.problem import Kind, Problem, Sides, Space, Traits, numbers
+from pbsnumba.domains.problem import Kind, Problem, Sides, Space, Traits
 from pbsnumba.domains.text import Line, filled_lines, rows_of_numbers
+from pbsnumba.domains.values import numbers, require_permutation
 from pbsnumba.errors import InputError, one_of, whole_number
 from pbsnumba.kernels.contract import rules
 from pbsnumba.kernels.jit import Array, as_bytes, inlined, signed, with_defaults
@@ -178,13 +179,8 @@ def pancake(stack: ArrayLike, *, cost: str = "unit", heuristic: str = "gap") -> 
     ignored = _check_options(cost, heuristic)
     cakes = numbers("the stack", stack, 1, whole=True)
     size = whole_number("the number of pancakes", len(cakes), 1, MAX_SIZE)
-    first, seen = (0 if 0 in cakes else 1), set()
-    for cake in cakes.tolist():
-        if cake in seen:
-            raise InputError(f"pancake {cake} is repeated")
-        if not first <= cake < first + size:
-            raise InputError(f"pancake {cake} is out of range: a stack of {size} holds {first} to {first + size - 1}")
-        seen.add(cake)
+    first = 0 if 0 in cakes else 1
+    require_permutation("pancake", cakes, first, "", f"a stack of {size} holds {first} to {first + size - 1}")
     space = _space_of_size(size, cost, ignored)
     return Problem(space, space.pack(cakes - first), space.sorted)
 

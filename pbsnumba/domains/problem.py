@@ -15,8 +15,6 @@ from pbsnumba.kernels import jit
 from pbsnumba.kernels.contract import ILLEGAL, NO_MOVE
 from pbsnumba.kernels.jit import Array
 
-COST_LIMIT = 1e100  # of one move: no sum or product in a search can then overflow
-
 CHOICES = ("heuristic", "cost")  # the options that a problem's file does not state
 
 Kind = dict[str, str | int]
@@ -234,27 +232,3 @@ def spaces_of(problems: Sequence[Problem]) -> list[tuple[Space, int]]:
     if isinstance(problems, Problems):
         return [(problems.space, len(problems))]
     return list(Counter(problem.space for problem in problems).items())
-
-
-def numbers(name: str, values: object, dimensions: int | tuple[int, ...], *, whole: bool = False) -> Array:
-    """Return a user's list or array as a numeric array of so many dimensions, which may share its memory."""
-    try:
-        array = np.asarray(values)
-    except ValueError:
-        raise InputError(f"the rows of {name} differ in length") from None
-    if array.dtype.kind not in "biuf" or array.ndim not in np.atleast_1d(dimensions):
-        wanted = {0: "number", 2: "2-dimensional array of numbers"}.get(np.min(dimensions), "list of numbers")
-        raise InputError(f"{name} must be a {wanted}, not {array.dtype} of shape {array.shape}")
-    if whole and array.dtype.kind == "f" and not (exact := (array == np.floor(array)) & (abs(array) < 2**53)).all():
-        raise InputError(f"{name} must hold whole numbers, not {array[~exact][0]}")
-    return array.astype(np.int64, copy=False) if whole else array
-
-
-def cost_unit(costs: Array) -> float:
-    """Return the greatest common divisor of some finite costs if all are whole, else 0."""
-    return float(np.gcd.reduce(costs.astype(np.int64))) if max_whole_cost(costs) < 2**53 else 0.0
-
-
-def max_whole_cost(costs: Array) -> float:
-    """Return the greatest of some finite costs if all are whole, else infinity, as `Traits` wants it."""
-    return float(costs.max(initial=0)) if (costs == np.floor(costs)).all() else math.inf

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pbsnumba.domains.problem import Kind, Problem, Space, Traits, numbers
+from pbsnumba.domains.problem import Kind, Problem, Space, Traits
 from pbsnumba.domains.text import filled_lines, rows_of_numbers
+from pbsnumba.domains.values import numbers
 from pbsnumba.errors import InputError, whole_number
 from pbsnumba.kernels.contract import rules
 from pbsnumba.kernels.jit import Array, inlined

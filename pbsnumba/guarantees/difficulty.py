@@ -7,7 +7,8 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pbsnumba.domains.problem import Problem, check_problem, check_problems, numbers
+from pbsnumba.domains.problem import Problem, check_problem, check_problems
+from pbsnumba.domains.values import numbers
 from pbsnumba.errors import InputError, real_number
 from pbsnumba.guarantees.population import Population
 from pbsnumba.kernels import census

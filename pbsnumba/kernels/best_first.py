@@ -14,7 +14,15 @@ from pbsnumba.kernels.contract import NO_MOVE, Rules
 from pbsnumba.kernels.expansion import DEFERRED, TURNS_PER_LOOK, admit_staged, block_now, expand, is_stale, stage
 from pbsnumba.kernels.jit import Array, clock, inlined, scratch
 from pbsnumba.kernels.records import Bench
-from pbsnumba.kernels.stopping import accept, condition_met, judge, next_round, order_bound, refuting_cost
+from pbsnumba.kernels.stopping import (
+    accept,
+    condition_met,
+    judge,
+    look_at_clock,
+    next_round,
+    order_bound,
+    refuting_cost,
+)
 from pbsnumba.kernels.tables import copy_state
 
 _LEAST_STEP = 16  # expansions between two rises of the weight
@@ -80,11 +88,9 @@ def _advance(
     while True:
         turns -= 1
         if turns < 0:
-            turns, now = TURNS_PER_LOOK, clock()
-            if now - progress["began"] > plan["time_limit"]:
-                return records.TIME_LIMIT
-            if now > progress["pause_at"]:
-                return signals.PAUSED
+            turns, signal = TURNS_PER_LOOK, look_at_clock(plan, progress)
+            if signal:
+                return signal
             if progress["phase"] > records.SEARCHING:
                 signal = _do_chores(table, open_list, bench)
                 if signal:

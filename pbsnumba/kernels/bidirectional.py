@@ -18,7 +18,7 @@ from pbsnumba.kernels.jit import Array, clock, inlined, scratch
 from pbsnumba.kernels.orders import BY_F
 from pbsnumba.kernels.paths import cheapest_move, depth_of, path_cost, write_ancestors
 from pbsnumba.kernels.records import BAE, FLOOD, MME, NBS, Bench
-from pbsnumba.kernels.stopping import judge
+from pbsnumba.kernels.stopping import judge, look_at_clock
 from pbsnumba.kernels.tables import copy_state
 
 _NEITHER, _FORWARD, _BACKWARD, _BOTH = range(4)  # a bit for each side
@@ -90,11 +90,9 @@ def _advance(
     while True:
         turns -= 1
         if turns < 0:
-            turns, now = TURNS_PER_LOOK, clock()
-            if now - progress["began"] > plan["time_limit"]:
-                return records.TIME_LIMIT
-            if now > progress["pause_at"]:
-                return signals.PAUSED
+            turns, signal = TURNS_PER_LOOK, look_at_clock(plan, progress)
+            if signal:
+                return signal
         if progress["staged"]:
             signal = admit_staged(table, lists, bench, plan, outcome)
             if signal:

@@ -11,7 +11,13 @@ from typing import Any
 
 import numpy as np
 
-from pbsnumba.kernels.jit import Array, signed
+from pbsnumba.kernels.jit import Array, bit_count, inlined, signed
+
+
+@inlined
+def place_next(number: int, taken: int, cell: int, choices: int) -> tuple[int, int]:
+    """Extend the lexicographic number of a placing by one piece. `taken` has a bit for each cell that is in use."""
+    return number * choices + cell - bit_count(taken & ((1 << cell) - 1)), taken | 1 << cell
 
 
 def sweep(

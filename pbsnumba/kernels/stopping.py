@@ -15,6 +15,14 @@ from pbsnumba.kernels.records import Bench
 
 
 @inlined
+def look_at_clock(plan: np.void, progress: np.void) -> int:
+    now = clock()
+    if now - progress["began"] > plan["time_limit"]:
+        return records.TIME_LIMIT
+    return signals.PAUSED if now > progress["pause_at"] else signals.OK
+
+
+@inlined
 def condition_met(plan: np.void, outcome: np.void) -> int:
     cost, bound = outcome["cost"], outcome["lower_bound"]
     if within(cost, plan["weight"], bound):

@@ -147,7 +147,7 @@ def evaluate(
     epsilon: float = 0.1,
     delta: float = 0.1,
     *,
-    methods: Iterable[str] = DEFAULT_METHODS,
+    methods: Iterable[str] | None = None,
     confidence: float = 0.95,
     train: int | None = None,
     seed: int = 0,
@@ -164,6 +164,8 @@ def evaluate(
     promise, limits = check_promise(epsilon, delta, confidence), check_limits(time_limit, memory_limit, expansion_limit)
     pool, seed = list(check_problems(problems)), whole_number("seed", seed, 0)
     baseline = pool[0].space.traits.optimal_algorithm if pool else "astar"
+    if methods is None:  # with no useful heuristic, apts fills the memory before its first solution
+        methods = "auto" if pool and pool[0].space.traits.optimal_below == math.inf else DEFAULT_METHODS
     names = list(dict.fromkeys([baseline, *([methods] if isinstance(methods, str) else methods)]))
     fitted = {name: _method_and_generator(name) for name in names if name not in _ALGORITHMS}
     if len(pool) < 2:

@@ -86,7 +86,7 @@ def _by_name(regions: Array) -> dict[str, int]:
 
 def _without_heuristic(problem: Problem) -> tuple[object, ...]:
     lines = [line for line in problem.text().splitlines() if "heuristic:" not in line]  # a graph's arrays
-    return problem.domain, lines, problem.space.kind["cost"]
+    return problem.domain, lines, problem.space.kind.get("cost")
 
 
 def regions(

@@ -6,15 +6,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-BLUE, ORANGE, GREEN, PINK, AMBER, SKY, BLACK = COLOURS = (
-    "#0072B2",
-    "#D55E00",
-    "#009E73",
-    "#CC79A7",
-    "#E69F00",
-    "#56B4E9",
-    "#000000",
-)
+BLUE, ORANGE, AMBER, SKY, BLACK = "#0072B2", "#D55E00", "#E69F00", "#56B4E9", "#000000"
+COLOURS = BLUE, ORANGE, "#009E73", "#CC79A7", AMBER, SKY, BLACK
 MARKERS = "os^Dv<>P"
 DASHES = ("-", "--", "-.", ":")
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pbsnumba.domains import catalog
+from pbsnumba.domains import FILE_OPTIONS, catalog
 from pbsnumba.domains.problem import CHOICES, Problem, check_problems
 from pbsnumba.errors import FileError, InputError, one_of, whole_number
 from pbsnumba.files import PathLike, read_text
@@ -28,7 +28,6 @@ MODEL_KEYS = ("method", "generator", "epsilon", "delta", "confidence")
 
 _USUAL_MODEL: dict[str, Any] = {"method": "auto", "epsilon": 0.1, "confidence": 0.95}
 _WHICH = ("count", "seed", "path", "name")  # the keys that say which problems, not of what kind
-_FILE_OPTIONS = ("map", "graph", "coordinates")
 
 
 class ProblemSet:
@@ -54,7 +53,7 @@ class ProblemSet:
         if isinstance(self.domain, str) and self.domain.rpartition(":")[0].endswith(".py"):
             self.domain = str(folder / self.domain)
         self.options = {key.replace("-", "_"): table[key] for key in table if key not in ("domain", *_WHICH)}
-        self.options |= {key: folder / value for key in _FILE_OPTIONS if isinstance(value := table.get(key), str)}
+        self.options |= {key: folder / value for key in FILE_OPTIONS if isinstance(value := table.get(key), str)}
         self.name = str(table.get("name", ""))
 
     @property

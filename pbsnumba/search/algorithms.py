@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from pbsnumba.domains.problem import COST_LIMIT
+from pbsnumba.domains.values import COST_LIMIT
 from pbsnumba.errors import InputError, one_of, real_number, whole_number
 from pbsnumba.kernels import orders, records
 from pbsnumba.search.settings import Search

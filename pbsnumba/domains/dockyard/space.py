@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 
 from pbsnumba.domains.dockyard import rules
 from pbsnumba.domains.dockyard.rules import MAX_CONTAINERS, MAX_LOCATIONS, MAX_PILES, PILE_COST, DockyardRules
-from pbsnumba.domains.problem import COST_LIMIT, Kind, Problem, Space, Traits, max_whole_cost, numbers
+from pbsnumba.domains.problem import Kind, Problem, Space, Traits
+from pbsnumba.domains.values import COST_LIMIT, max_whole_cost, numbers
 from pbsnumba.errors import InputError, real_number, whole_number
 from pbsnumba.kernels.jit import Array
 

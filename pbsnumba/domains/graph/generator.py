@@ -9,9 +9,11 @@ from pbsnumba.domains.graph import files
 from pbsnumba.domains.problem import Problem
 from pbsnumba.errors import InputError, whole_number
 from pbsnumba.kernels.jit import Array
+from pbsnumba.machine import require_memory
 
-MAX_MADE = 4_000_000
+MAX_MADE = 2_000_000
 
+_BYTES_TO_MAKE = 1000  # a node
 _SPACING = 100  # between neighbouring nodes, on average
 
 
@@ -51,6 +53,7 @@ def _roads(random: np.random.Generator, size: int) -> tuple[Any, Array]:
     from scipy.sparse import coo_array
     from scipy.spatial import Delaunay
 
+    require_memory(f"making a graph of {size:,} nodes", size * _BYTES_TO_MAKE)
     points = random.random((size, 2)) * _SPACING * size**0.5
     firsts, targets = Delaunay(points).vertex_neighbor_vertices
     sources = np.repeat(np.arange(size), np.diff(firsts))

@@ -8,19 +8,23 @@ import numpy as np
 
 from pbsnumba.domains import landmarks, maps
 from pbsnumba.domains.graph import dimacs
-from pbsnumba.domains.problem import COST_LIMIT, numbers
+from pbsnumba.domains.values import COST_LIMIT, numbers
 from pbsnumba.errors import InputError, whole_number
 from pbsnumba.kernels.jit import Array
+from pbsnumba.machine import require_memory
 
 NODE_LIMIT = 2**26
 DEGREE_LIMIT = 65_000  # a move's number has 16 bits
 
+_BYTES_PER_NODE = 64  # apart from its edges
 _NOISE = 2.0**-48  # of a heuristic that was worked out in floating point
 _MARGIN = 1e-9  # off a distance between coordinates, so that its rounding cannot make it inconsistent
 
 
 def check_node_count(count: object) -> int:
-    return whole_number("the number of nodes", count, 1, NODE_LIMIT)
+    nodes = whole_number("the number of nodes", count, 1, NODE_LIMIT)
+    require_memory(f"a graph of {nodes:,} nodes", nodes * _BYTES_PER_NODE)
+    return nodes
 
 
 def is_weight(weights: Array) -> Array:

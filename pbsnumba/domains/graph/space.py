@@ -12,18 +12,8 @@ from numpy.typing import ArrayLike
 from pbsnumba.domains import landmarks, maps
 from pbsnumba.domains.graph.network import Network, checked_estimates, inconsistency, least_of_parallel
 from pbsnumba.domains.graph.rules import GraphRules
-from pbsnumba.domains.problem import (
-    Kind,
-    Problem,
-    Problems,
-    Sides,
-    Space,
-    Traits,
-    check_problem,
-    cost_unit,
-    max_whole_cost,
-    numbers,
-)
+from pbsnumba.domains.problem import Kind, Problem, Problems, Sides, Space, Traits, check_problem
+from pbsnumba.domains.values import cost_unit, max_whole_cost, numbers
 from pbsnumba.errors import InputError, one_of
 from pbsnumba.kernels import cache
 from pbsnumba.kernels.bounds import within

@@ -10,17 +10,8 @@ from numpy.typing import ArrayLike
 
 from pbsnumba.domains import landmarks, maps
 from pbsnumba.domains.grid.rules import DIAGONAL, GridRules, LandmarkRules, ManhattanRules, OctileRules
-from pbsnumba.domains.problem import (
-    COST_LIMIT,
-    Kind,
-    Problem,
-    Problems,
-    Sides,
-    Space,
-    Traits,
-    cost_unit,
-    max_whole_cost,
-)
+from pbsnumba.domains.problem import Kind, Problem, Problems, Sides, Space, Traits
+from pbsnumba.domains.values import COST_LIMIT, cost_unit, max_whole_cost
 from pbsnumba.errors import InputError, one_of
 from pbsnumba.kernels.jit import Array
 

@@ -1,10 +1,8 @@
 """A user's class as `generate` and `read` see a domain, and finding that class by its name."""
 
-import contextlib
 import importlib
 import json
 import sys
-import traceback
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -14,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from pbsnumba.domains.own.space import FORMAT_VERSION, Domain, parameters_of
+from pbsnumba.domains.own.translation import blaming
 from pbsnumba.domains.problem import Problem
 from pbsnumba.errors import FileError, InputError, one_of
 from pbsnumba.files import read_text
@@ -32,7 +31,7 @@ class Source:
             return Domain(self._own)
         for name in options:
             one_of("domain option", name, parameters_of(self._class))
-        with _blaming(f"{self._class.__name__}(…)"):
+        with blaming(f"{self._class.__name__}(…)"):
             rules = self._class(**options)
         return Domain(rules)
 
@@ -41,7 +40,7 @@ class Source:
         if not hasattr(domain.own, "generate"):
             raise InputError(f"{domain.name} lacks the method generate(self, random)")
         while True:
-            with _blaming(f"{domain.name}.generate"):
+            with blaming(f"{domain.name}.generate"):
                 made = domain.own.generate(random)
             yield _problem(domain, made)
 
@@ -61,7 +60,7 @@ class Source:
             domain = domain_with({})
             if not hasattr(domain.own, "read"):
                 raise FileError(f"{path}: `write` did not make this file, and {domain.name} has no read(self, path)")
-            with _blaming(f"{path}: {domain.name}.read"):
+            with blaming(f"{path}: {domain.name}.read"):
                 found = [_problem(domain, each) for each in domain.own.read(path)]
             if not found:
                 raise FileError(f"{path}: {domain.name}.read found no problems")
@@ -106,22 +105,9 @@ def _problem(domain: Domain, made: Any) -> Problem:
     return domain.problem(*made) if has_goal else domain.problem(made)
 
 
-@contextlib.contextmanager
-def _blaming(work: str) -> Iterator[None]:
-    """Turn an error in the user's Python into one line, which says where it arose."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{work}: {error}") from error
-    except Exception as error:
-        frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename != __file__]
-        place = f" ({frames[0].filename}, line {frames[0].lineno})" if frames and "<" not in frames[0].filename else ""
-        raise InputError(f"{work}{place}: {type(error).__name__}: {error}") from error
-
-
 def _find(reference: str) -> object:
     place, _, name = reference.rpartition(":")
-    with _blaming(f"loading {place}"):
+    with blaming(f"loading {place}"):
         module = _run_file(Path(place)) if place.endswith(".py") else importlib.import_module(place)
     if not hasattr(module, name):
         defined = [key for key, value in vars(module).items() if isinstance(value, type) and hasattr(value, "apply")]

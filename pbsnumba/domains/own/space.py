@@ -11,8 +11,9 @@ from numpy.typing import ArrayLike
 
 from pbsnumba.domains import maps
 from pbsnumba.domains.own.rules import OneWordRules, OwnRules, is_whole
-from pbsnumba.domains.own.translation import translate
-from pbsnumba.domains.problem import COST_LIMIT, Kind, Problem, Sides, Space, Traits, numbers
+from pbsnumba.domains.own.translation import blaming, translate
+from pbsnumba.domains.problem import Kind, Problem, Sides, Space, Traits
+from pbsnumba.domains.values import COST_LIMIT, numbers
 from pbsnumba.errors import InputError, one_of, real_number, whole_number
 from pbsnumba.kernels import cache, jit
 from pbsnumba.kernels.contract import LANE_MOVES
@@ -51,7 +52,9 @@ class Domain:
             raise InputError(f"the start has {len(start)} values, but the goal has {len(goal)}")
         if hasattr(self.own, "list_moves") and not hasattr(self.own, "max_moves"):
             raise InputError(f"{self.name} lists its moves, so it needs max_moves: the most that a state can have")
-        moves = self.setting("max_moves", None) or self.inner.degree(start)
+        if not (moves := self.setting("max_moves", None)):
+            with blaming(f"{self.name}.degree"):
+                moves = self.inner.degree(start)
         space = self.space(len(start), max(whole_number("the number of moves", moves, 0, MOVE_LIMIT), 1))
         return Problem(space, space.pack(start), space.pack(goal))
 
@@ -113,6 +116,8 @@ class OwnSpace(Space):
         )
         if self.rules.in_lanes() and (self.words > 1 or moves > LANE_MOVES or hasattr(owner.own, "list_moves")):
             raise InputError(f"in_lanes needs a state of at most 8 bytes, and at most {LANE_MOVES} numbered moves")
+        if self.rules.defers() and (hasattr(owner.own, "list_moves") or not hasattr(owner.own, "child_heuristic")):
+            raise InputError(f"{owner.name} defers, so it needs numbered moves and child_heuristic")
         least = real_number("min_cost", owner.setting("min_cost", 0), 0, COST_LIMIT)
         self.traits = Traits(
             max_moves=moves,
@@ -159,10 +164,11 @@ class OwnSpace(Space):
         """A search looks for goals only where h is 0."""
         if hasattr(self, "_has_tried_goal") or not len(goals):
             return
-        if self.unpack(goals[:1]).any() and self.rules.is_goal(goals[0], goals[0]):  # zeros may not be a state
-            if h := self.rules.heuristic(goals[0], goals[0]):
-                raise InputError(f"{self.domain}.heuristic is {h:g} at the goal, where it must be 0")
-            self._has_tried_goal = True
+        with blaming(f"{self.domain}, at the goal"):
+            if goals[0].any() and self.rules.is_goal(goals[0], goals[0]):  # zeros may not be a state
+                if h := self.rules.heuristic(goals[0], goals[0]):
+                    raise InputError(f"heuristic is {h:g} there, where it must be 0")
+                self._has_tried_goal = True
 
     @cached_property
     def kind(self) -> Kind:

@@ -5,12 +5,15 @@ left as they are, and an edit, in a file or in a notebook, gives other rules.
 """
 
 import builtins
+import contextlib
 import hashlib
 import inspect
 import threading
+import traceback
 from collections import namedtuple
 from collections.abc import Iterator
 from numbers import Real
+from pathlib import Path
 from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -39,6 +42,7 @@ METHODS = {
 }
 _NEEDED = ("cost", "apply", "is_goal", "heuristic")
 _RESERVED = ("candidates", "candidate", "words", "verify")
+_HERE = str(Path(__file__).parent)
 _MODULE = "own"  # of every copy, so that a digest does not depend on how the class was loaded
 
 _lock = threading.Lock()
@@ -47,7 +51,7 @@ _classes: dict[tuple[str, bool], Any] = {}
 
 def translate(rules: object, checks_bounds: bool) -> tuple[Any, str]:
     """Return the NamedTuple, and a digest of its code."""
-    _check_methods(type(rules))
+    _check_methods(rules)
     copier = _Copier(rules)
     for name in METHODS:
         copier.take(name)
@@ -66,12 +70,26 @@ def translate(rules: object, checks_bounds: bool) -> tuple[Any, str]:
     return _classes[digest, checks_bounds](True, *(copier.fields[field] for field in fields[1:])), digest
 
 
-def _check_methods(cls: type) -> None:
+@contextlib.contextmanager
+def blaming(work: str) -> Iterator[None]:
+    """Turn an error in the user's Python into one line, which says where it arose."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{work}: {error}") from error
+    except Exception as error:
+        frames = [frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith(_HERE)]
+        place = f" ({frames[0].filename}, line {frames[0].lineno})" if frames and "<" not in frames[0].filename else ""
+        raise InputError(f"{work}{place}: {type(error).__name__}: {error}") from error
+
+
+def _check_methods(rules: object) -> None:
+    cls = type(rules)
     moves = ("list_moves",) if hasattr(cls, "list_moves") else ("degree", "allows")
     ranks = ("rank", "unrank") if hasattr(cls, "rank") or hasattr(cls, "unrank") else ()
     for name, (parameters, _) in METHODS.items():
         wanted = f"{name}({', '.join(['self', *parameters.split()]).replace(',,', ',')})"
-        method = inspect.getattr_static(cls, name, None)
+        method = inspect.getattr_static(rules, name, None)
         if method is None and name in (*moves, *_NEEDED, *ranks):
             raise InputError(f"{cls.__name__} lacks the method {wanted}")
         is_plain = isinstance(method, FunctionType)

@@ -7,7 +7,8 @@ import numpy as np
 from pbsnumba.domains.rubik.geometry import EDGES, FIELD_BITS
 from pbsnumba.domains.rubik.patterns import MOVE_COUNT, TWIST_COUNT, TWIST_MOVES, TWIST_VALUES, TWISTS
 from pbsnumba.kernels.contract import rules
-from pbsnumba.kernels.jit import Array, bit_count, inlined, prefetch, scratch, signed
+from pbsnumba.kernels.jit import Array, inlined, prefetch, scratch, signed
+from pbsnumba.kernels.patterns import place_next
 from pbsnumba.kernels.tables import is_same
 
 _LOW_HALF = 2**32 - 1
@@ -40,8 +41,7 @@ def _relative(word: int, origin: int, count: int, twist_bits: int) -> int:
 def _slots_number(word: int, count: int, slot_count: int, twist_bits: int) -> int:
     number, taken = 0, 0
     for piece in range(count):
-        slot = _placement(word, piece) >> twist_bits
-        number, taken = number * (slot_count - piece) + slot - bit_count(taken & ((1 << slot) - 1)), taken | 1 << slot
+        number, taken = place_next(number, taken, _placement(word, piece) >> twist_bits, slot_count - piece)
     return number
 
 

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pbsnumba.domains.pattern_database import Recipe
-from pbsnumba.kernels.jit import Array, bit_count, inlined, inlined_methods, lowest_bit, scratch
+from pbsnumba.kernels.jit import Array, inlined, inlined_methods, lowest_bit, scratch
+from pbsnumba.kernels.patterns import place_next
 
 _MOST_TILES = 6  # in a group, but for the 15-puzzle
 # Korf and Felner's groups for the 24-puzzle, as cells, with the blank's home first.
@@ -22,9 +23,7 @@ def rank(cells: Array, tiles: Array, cell_count: int) -> int:
     """Number the placing of some tiles, given the cell of each."""
     number, taken = 0, 0
     for place in range(len(tiles)):
-        cell = cells[np.uint64(tiles[place])]
-        number = number * (cell_count - place) + cell - bit_count(taken & ((1 << cell) - 1))
-        taken |= 1 << cell
+        number, taken = place_next(number, taken, cells[np.uint64(tiles[place])], cell_count - place)
     return number
 
 

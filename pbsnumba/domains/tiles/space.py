@@ -10,10 +10,11 @@ from numpy.typing import ArrayLike
 
 from pbsnumba.domains import maps
 from pbsnumba.domains.pattern_database import database
-from pbsnumba.domains.problem import Kind, Problem, Sides, Space, Traits, cost_unit, max_whole_cost, numbers
+from pbsnumba.domains.problem import Kind, Problem, Sides, Space, Traits
 from pbsnumba.domains.text import is_number
 from pbsnumba.domains.tiles import conflicts, patterns
 from pbsnumba.domains.tiles.rules import UNREACHABLE, NibbleRules, TileRules, UnitNibbleRules
+from pbsnumba.domains.values import cost_unit, max_whole_cost, numbers, require_permutation
 from pbsnumba.errors import InputError, one_of, whole_number
 from pbsnumba.kernels.jit import Array
 
@@ -175,15 +176,7 @@ def _checked(name: str, values: ArrayLike, size: Size | None) -> tuple[Array, in
         raise InputError(
             f"{name} has {' × '.join(map(str, board.shape[::-1]))} tiles, but the size is {width} × {height}"
         )
-    seen = set()
-    for tile in board.ravel().tolist():
-        if tile in seen:
-            raise InputError(f"tile {tile} is repeated in {name}")
-        if not 0 <= tile < board.size:
-            raise InputError(
-                f"tile {tile} is out of range: {name} must hold 1 to {board.size - 1}, and 0 for the blank"
-            )
-        seen.add(tile)
+    require_permutation("tile", board, 0, f" in {name}", f"{name} must hold 1 to {board.size - 1}, and 0 for the blank")
     return board.ravel(), width, height
 
 

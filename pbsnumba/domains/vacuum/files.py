@@ -1,0 +1,58 @@
+"""The pBS paper's files of rooms."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from pbsnumba.domains import maps
+from pbsnumba.domains.problem import Problem
+from pbsnumba.domains.text import Line, all_lines, filled, without_header
+from pbsnumba.domains.vacuum.space import COSTS, HEURISTICS, vacuum
+from pbsnumba.errors import one_of
+
+SUFFIXES = (".in", ".txt")
+
+_ALPHABET = "#*V@X._ "  # X is the robot on a dirty cell
+
+
+def read(paths: list[Path], *, cost: str = "unit", heuristic: str = "mst") -> Iterator[Problem]:
+    one_of("cost", cost, COSTS)
+    one_of("heuristic", heuristic, HEURISTICS)
+    for path in paths:
+        lines = list(all_lines(path))
+        size_line = without_header(filled(lines))[0]
+        with size_line:
+            size = maps.check_size(*size_line.integers(size_line.fields(), "width height"))
+        rows = _map_rows(lines[size_line.number :], *size)
+        codes = maps.symbols(rows, size_line, size, _ALPHABET)
+        robots = np.argwhere((codes == ord("V")) | (codes == ord("@")) | (codes == ord("X")))
+        if len(robots) != 1:
+            line = rows[robots[1, 0]][0] if len(robots) else size_line
+            raise line.error(f"the map must have one robot (V or @), but it has {len(robots)}")
+        with size_line:
+            dirt = np.argwhere((codes == ord("*")) | (codes == ord("X")))
+            problem = vacuum(codes != ord("#"), robots[0, ::-1], dirt[:, ::-1], cost=cost, heuristic=heuristic)
+        yield replace(problem, name=path.name)
+
+
+def _map_rows(lines: list[Line], width: int, height: int) -> list[tuple[Line, str]]:
+    """Pick the rows out of the lines below the size. A space is a free cell, so blanks need care."""
+
+    def rows_below(ignored: int) -> list[Line]:
+        if len(rows := filled(lines[ignored + 1 :])) >= height:
+            return rows
+        return [line for line in lines[ignored + 1 :] if not line.is_blank() or len(line.cells()) >= width]
+
+    rows = rows_below(0)
+    title = next((place for place, line in enumerate(lines) if not line.is_blank()), 0)
+    if title and not set(lines[title].cells()) <= set(_ALPHABET) and len(rows_below(title)) == height:
+        rows = rows_below(title)  # a blank line has pushed the ignored one down
+    texts = [row.cells().rstrip(" ") for row in rows]
+    # Editors strip trailing spaces, which are cells only in a map that is drawn with spaces.
+    spaced = not any("." in text or "_" in text for text in texts) and any(" " in text for text in texts)
+    return [
+        (row, text.ljust(width if spaced and row.cells() == row.text else min(width, len(row.cells()))))
+        for row, text in zip(rows, texts, strict=True)
+    ]
