@@ -5,6 +5,9 @@ from pathlib import Path
 import pytest
 
 import pbsnumba as pbs
+from pbsnumba.cli.arguments import ALGORITHMS_HELP, METHODS_HELP
+from pbsnumba.guarantees.methods import METHODS
+from pbsnumba.search.algorithms import NAMES
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -39,3 +42,19 @@ def test_the_sweep_example_runs(command):
 
 def test_the_dockyard_file_is_the_constructors_example():
     assert blocks("docs/domains.md", "")[-1] == pbs.dockyard([[0, 2], [3, 0]], [[0, 1], []], {1: 1}).text()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_leads_somewhere(page):
+    for link in re.findall(r"\]\((?!http)([^)]+)\)", page.read_text("utf-8")):
+        name, _, anchor = link.partition("#")
+        target = page.parent / name if name else page
+        assert target.exists(), link
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings], link
+
+
+def test_the_commands_help_names_every_algorithm_and_method():
+    assert set(NAMES) <= set(re.findall(r"[\w-]+", ALGORITHMS_HELP))
+    assert set(METHODS) <= set(re.findall(r"[\w-]+", METHODS_HELP))
