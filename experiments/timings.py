@@ -46,3 +46,9 @@ for name, solve_all in sorted(workloads.items()):
     print(
         f"{name:26}{len(results):5} problems{statistics.median(seconds):8.4f} s{results.expanded.sum():12,} expansions"
     )
+
+if setup.data and not setup.quick and (cubes := setup.data / "puzzles/rubik-korf10.txt").exists():
+    result = pbs.solve(pbs.read("rubik", cubes)[0], threads=2)
+    print(
+        f"Korf's first cube, two threads: depth {result.cost:g}, {result.seconds:.1f} s, {result.expanded:,} expansions"
+    )

@@ -141,6 +141,7 @@ def test_a_search_that_outgrows_the_stacks_or_the_memory():
     line = pbs.graph(csr_array((np.full(size - 1, 1000), (range(size - 1), range(1, size))), (size, size)))
     assert pbs.solve_many(line.problems([0, 5], [size - 1, 9]), "bae").cost.tolist() == [1000 * (size - 1), 4000]
     problem = pbs.generate("pancake", 1, size=14)[0]
+    assert pbs.solve(problem, "mm", time_limit=0).start_h == problem.start_h
     result = pbs.solve(problem, "mm0", memory_limit="5MB")
     assert result.status == "memory-limit"
     check_claims(result, pbs.solve(problem).cost, problem.replay)

@@ -85,7 +85,8 @@ def _advance(
 ) -> int:
     """Search on. Return why the search is over, or a signal."""
     progress, order, keys = bench.progress[0], bench.order[0], scratch(LIST_COUNT).view(np.float64)
-    state, child, turns = scratch()[: table.words()], scratch()[: table.words()], 0
+    state, child = scratch()[: table.words()], scratch()[: table.words()]
+    turns = 0 if progress["seeded"] else 1  # h(start) is found however short the time is
     defers = sides[0].defers() and plan["defers"] and not lists[0].reads_nodes()
     while True:
         turns -= 1
