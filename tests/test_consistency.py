@@ -172,3 +172,11 @@ def test_mst_on_true_distances(cost):
     assert min(gains) >= 0 < max(gains)
     walled = pbs.vacuum([[1, 0, 1]], (0, 0), [(2, 0)], heuristic="mst-exact", cost=cost)
     assert pbs.solve(walled).status == "unsolvable"
+
+
+def test_the_options_on_the_command_line(command):
+    pbs.write(
+        [graph_of([(0, 1, 1), (1, 3, 4), (0, 2, 1), (2, 3, 1), (3, 4, 10)], [0, 0, 10, 0, 0]).problem(0, 4)], "in"
+    )
+    for flags, cost in (["--pathmax", "forward"], "12"), (["--no-reopen"], "15"), (["--reopen"], "12"):
+        assert command("solve", "graph", "in", "--algorithm", "astar", *flags)[1].splitlines()[1].split()[2] == cost

@@ -259,3 +259,8 @@ def test_a_broken_contract_is_an_error_and_no_crash():
         pbs.solve(pbs.domain(Faulty(5)).problem([0]), "mm")
     with pytest.raises(pbs.InputError, match="must hold -128 to 127"):
         pbs.domain(Hanoi(1)).problem([300], [3])
+
+
+@pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="a digest holds for one minor version of Python")
+def test_the_digest_that_stored_models_hold_does_not_change():
+    assert pbs.domain(counter()).problem([0]).space.kind["code digest"] == "342028252da1"
