@@ -142,3 +142,8 @@ def test_a_model_on_a_graph_is_saved_and_opened(tmp_path):
     assert pbs.load(tmp_path / "model.json").solve(problems[0]) == model.solve(problems[0])
     with pytest.raises(pbs.InputError, match="its graph is"):
         model.solve(pbs.generate("graph", 1, size=1500, graph_seed=1)[0])
+
+
+def test_a_problems_several_goals_are_not_handed_on():
+    city = pbs.graph(csr_array([[0, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1], [0, 0, 0, 0]])).problem(0, [1, 2]).space
+    assert pbs.solve(city.problem(0, 3)).cost == pbs.solve_many(city.problems([0], [3])).cost[0] == 3

@@ -264,3 +264,11 @@ def test_a_broken_contract_is_an_error_and_no_crash():
 @pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="a digest holds for one minor version of Python")
 def test_the_digest_that_stored_models_hold_does_not_change():
     assert pbs.domain(counter()).problem([0]).space.kind["code digest"] == "342028252da1"
+
+
+def test_an_object_that_was_changed_after_its_problems_were_made_is_not_rebuilt():
+    rules = Hanoi(3)
+    problem = pbs.domain(rules).problem([0] * 3, [3] * 3)
+    rules.disks = 2
+    with pytest.raises(pbs.InputError, match="Hanoi has changed since"):
+        pbs.check(problem)

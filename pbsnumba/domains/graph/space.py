@@ -33,6 +33,7 @@ class Graph(Space):
 
     def __init__(self, network: Network, heuristic: object, backward_heuristic: object) -> None:
         self.network, self._vouched = network, set[tuple[bool, bytes]]()
+        self._shared = self  # a problem with several goals has a copy that holds them
         if heuristic is None:
             heuristic = "none" if network.points is None else "coordinates"
         self.heuristic = heuristic if isinstance(heuristic, str) else "array"
@@ -84,7 +85,7 @@ class Graph(Space):
         if not len(goals):
             raise InputError("a problem needs at least one goal")
         if len(goals) == 1:
-            return Problem(self, starts, goals)
+            return Problem(self._shared, starts, goals)
         space = copy.copy(self)
         space.rules, space.traits = self.rules._replace(goals=goals), self.traits
         return Problem(space, starts, goals[:1])
@@ -94,7 +95,7 @@ class Graph(Space):
         start_nodes, goal_nodes = self._nodes("the start", starts, 1), self._nodes("the goal", goals, 1)
         if len(start_nodes) != len(goal_nodes):
             raise InputError(f"there are {len(start_nodes)} starts but {len(goal_nodes)} goals")
-        return Problems(self, start_nodes[:, None], goal_nodes[:, None])
+        return Problems(self._shared, start_nodes[:, None], goal_nodes[:, None])
 
     def _nodes(self, name: str, values: object, dimensions: int | tuple[int, ...]) -> Array:
         values = list(values) if isinstance(values, set | frozenset) else values

@@ -140,10 +140,10 @@ class OwnSpace(Space):
         return _wholeness[self.rules_type[1]]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _rebuild, (self.owner.own, self.owner.code, len(self.template), self.traits.max_moves)
+        return _rebuild, (self.owner.own, self.kind, len(self.template), self.traits.max_moves)
 
     def with_bounds_checked(self) -> Space:
-        return _rebuild(self.owner.own, self.owner.code, len(self.template), self.traits.max_moves, checks_bounds=True)
+        return _rebuild(self.owner.own, self.kind, len(self.template), self.traits.max_moves, checks_bounds=True)
 
     def sides(self, start: Array) -> Sides:
         own, rules = self.owner.own, self.rules
@@ -174,7 +174,9 @@ class OwnSpace(Space):
     def kind(self) -> Kind:
         inner, traits = self.owner.inner, self.traits
         values = dict(zip(inner._fields[1:], inner[1:], strict=True))
-        values |= {name: value for name, value in self.owner.options.items() if not isinstance(value, dict | list)}
+        for name, value in self.owner.options.items():
+            if not isinstance(value, dict | list):
+                values.setdefault(name, value)  # the rules hold the value that searches use
         kind = {name: _described(value) for name, value in values.items()}
         settings = [traits.consistent, traits.max_h, traits.least_edge, traits.state_count, traits.is_symmetric]
         settings += [self.has_cycles, self.template.itemsize]
@@ -213,8 +215,8 @@ def _described(value: object) -> str | int:
     return maps.digest(value) if isinstance(value, np.ndarray) else value if type(value) is int else str(value)
 
 
-def _rebuild(rules: object, code: str, length: int, moves: int, checks_bounds: bool = False) -> OwnSpace:
-    owner = Domain(rules, checks_bounds)
-    if owner.code != code:
-        raise InputError(f"the code of {owner.name} has changed since these problems were made; make them again")
-    return owner.space(length, moves)
+def _rebuild(rules: object, kind: Kind, length: int, moves: int, checks_bounds: bool = False) -> OwnSpace:
+    space = Domain(rules, checks_bounds).space(length, moves)
+    if space.kind != kind:
+        raise InputError(f"{space.domain} has changed since these problems were made; make them again")
+    return space
