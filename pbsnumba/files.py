@@ -50,3 +50,11 @@ def write_atomically(path: PathLike, content: str | bytes | memoryview) -> None:
     finally:
         if partial.exists():
             partial.unlink()
+
+
+def write_into(folder: PathLike, files: dict[str, str | bytes]) -> list[Path]:
+    """Write files by name, making the folder if need be. Return their paths."""
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    for name, content in files.items():
+        write_atomically(Path(folder, name), content)
+    return [Path(folder, name) for name in files]

@@ -11,7 +11,7 @@ import numpy as np
 
 from pbsnumba.domains.problem import Problem, check_problems
 from pbsnumba.errors import InputError, one_of, whole_number
-from pbsnumba.files import PathLike, write_atomically
+from pbsnumba.files import PathLike, write_into
 from pbsnumba.guarantees.fitting import fit_within
 from pbsnumba.guarantees.methods import METHODS, check_method
 from pbsnumba.guarantees.model import Model
@@ -23,7 +23,7 @@ from pbsnumba.kernels.bounds import within
 from pbsnumba.kernels.jit import Array
 from pbsnumba.lab.style import png
 from pbsnumba.lab.tables import as_csv
-from pbsnumba.search.algorithms import ALGORITHMS, DEEPENING
+from pbsnumba.search.algorithms import DEEPENING, WITHOUT_BOUND
 from pbsnumba.search.limits import check_limits
 from pbsnumba.search.result import Results
 from pbsnumba.search.settings import Search
@@ -36,7 +36,7 @@ DEFAULT_METHODS = ("wastar", "max-fmin", "absolute", "h-ratio", "auto")
 INTERVAL_LEVEL = 0.95
 FORMAT_VERSION = 1
 
-_ALGORITHMS = [name for name, algorithm in ALGORITHMS.items() if "bound" not in algorithm.takes] + [*DEEPENING]
+_ALGORITHMS = [*WITHOUT_BOUND, *DEEPENING]
 _RUN_COLUMNS = ("status", "guarantee", "reason", "cost", "lower_bound", "start_h", "expanded", "generated", "seconds")
 
 
@@ -123,10 +123,7 @@ class Evaluation:
             )
         }
         files["summary.png"] = png(self.plot())
-        Path(folder).mkdir(parents=True, exist_ok=True)
-        for name, content in files.items():
-            write_atomically(Path(folder, name), content)
-        return [Path(folder, name) for name in files]
+        return write_into(folder, files)
 
     def _runs(self) -> Iterator[Sequence[object]]:
         for method, results in self.results.items():

@@ -11,14 +11,12 @@ from pbsnumba.kernels import records
 from pbsnumba.kernels.bounds import within
 from pbsnumba.kernels.jit import Array
 from pbsnumba.kernels.tables import NODE_LIMIT
-from pbsnumba.search.algorithms import ALGORITHMS, FLOOD, choose
+from pbsnumba.search.algorithms import FLOOD, WITHOUT_BOUND, choose
 from pbsnumba.search.limits import Limits, check_limits
 from pbsnumba.search.settings import Keep, Search
 from pbsnumba.search.solving import answer_one
 
 NAMES = ("NN", "NF", "FN", "FF", "RN", "RF")
-
-_ANALYSED = [name for name, algorithm in ALGORITHMS.items() if "bound" not in algorithm.takes]
 
 
 class Regions:
@@ -59,7 +57,7 @@ class Regions:
 
     def count(self, algorithm: str, problem: Problem | None = None, *, epsilon: float | None = None) -> dict[str, int]:
         """Return an algorithm's expansions by region, in the textbook order. `problem` may have another heuristic."""
-        one_of("best-first or bidirectional algorithm", algorithm, _ANALYSED)
+        one_of("best-first or bidirectional algorithm", algorithm, WITHOUT_BOUND)
         problem, search = check_problem(problem or self._problem), choose(algorithm, epsilon, block=1)
         if _without_heuristic(problem) != _without_heuristic(self._problem):
             raise InputError("these regions are another problem's; only the heuristic may differ")
@@ -101,7 +99,7 @@ def regions(
     """
     names = [algorithms] if isinstance(algorithms, str) else list(algorithms)
     for name in names:
-        one_of("best-first or bidirectional algorithm", name, _ANALYSED)
+        one_of("best-first or bidirectional algorithm", name, WITHOUT_BOUND)
     found = Regions(check_problem(problem), check_limits(None, memory_limit, None))
     found.expansions = {name: found.count(name) for name in names}
     return found

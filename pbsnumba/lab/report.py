@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from pbsnumba.errors import FileError, one_of
-from pbsnumba.files import PathLike, write_atomically
+from pbsnumba.files import PathLike, write_into
 from pbsnumba.kernels.jit import Array
 from pbsnumba.lab import store
 from pbsnumba.lab.style import png
@@ -51,27 +51,24 @@ class Runs:
         for name, array in self.values.items():
             array[cells] = [float(row[name] or "nan") for row in rows]
         self.finished = (self.status == "solved") | (self.status == "unsolvable")
+        self.spent = {measure: np.maximum(self.values[measure], least) for measure, least in _LEAST.items()}
+        self.penalty, self.charged = dict[str, float](), dict[str, Array]()
+        for measure, spent in self.spent.items():
+            limits = self.values[_LIMIT_OF[measure]]
+            most = np.nanmax(spent, initial=limits[np.isfinite(limits)].max(initial=_LEAST[measure]))
+            self.penalty[measure] = _PENALTY * float(most)
+            self.charged[measure] = np.where(self.finished, spent, self.penalty[measure])
         # Costs can be compared only under one cost function.
         options = {row["setting"]: row["options"].split("; ") for row in rows}
         self.costs = np.array(
             [str([each for each in options[name] if each.startswith("cost=")]) for name in self.settings]
         )
 
-    def spent(self, measure: str) -> Array:
-        return np.maximum(self.values[measure], _LEAST[measure])
-
-    def penalty(self, measure: str) -> float:
-        limits = self.values[_LIMIT_OF[measure]]
-        return _PENALTY * float(np.nanmax([*self.spent(measure).flat, *limits[np.isfinite(limits)], _LEAST[measure]]))
-
-    def charged(self, measure: str) -> Array:
-        return np.where(self.finished, self.spent(measure), self.penalty(measure))
-
     def speed_up(self, setting: int, baseline: int, measure: str) -> SpeedUp:
         """The baseline counts only what it spent, so a run that did not finish never raises the ratio."""
         from scipy.stats import bootstrap
 
-        logs = np.log(self.spent(measure)[baseline] / self.charged(measure)[setting])
+        logs = np.log(self.spent[measure][baseline] / self.charged[measure][setting])
         logs[~self.finished[[setting, baseline]].any(axis=0)] = 0
         logs = logs[~np.isnan(logs)]
         if len(logs) < 2:
@@ -146,15 +143,11 @@ class Report:
 
     def save(self, folder: PathLike | None = None) -> list[Path]:
         """Write the tables and plots, by default beside the results. Return their paths."""
-        folder = self.folder if folder is None else Path(folder)
-        folder.mkdir(parents=True, exist_ok=True)
         files: dict[str, str | bytes] = {"report.txt": self.text(), "report.md": self.markdown()}
         files |= {"report.tex": self.latex(), "cactus.png": png(self.cactus())}
         if self.speed_ups:
             files["scatter.png"] = png(self.scatter())
-        for name, content in files.items():
-            write_atomically(folder / name, content)
-        return [folder / name for name in files]
+        return write_into(self.folder if folder is None else folder, files)
 
     def __repr__(self) -> str:
         return self.text()
@@ -187,7 +180,7 @@ def _coverage(runs: Runs) -> Table:
 
 
 def _work(runs: Runs, measure: str) -> Table:
-    charged, ranked = runs.charged(measure), np.where(runs.finished, runs.values[measure], math.inf)
+    charged, ranked = runs.charged[measure], np.where(runs.finished, runs.values[measure], math.inf)
     if runs.finished.all():
         charged = runs.values[measure]
     rows = [
@@ -195,7 +188,7 @@ def _work(runs: Runs, measure: str) -> Table:
         for name, done, means, values in zip(runs.settings, runs.finished, charged, ranked, strict=True)
     ]
     note = (
-        f"In a mean, an unfinished run counts as {_number(runs.penalty(measure))}: twice the greatest limit or value "
+        f"In a mean, an unfinished run counts as {_number(runs.penalty[measure])}: twice the greatest limit or value "
         "of any run."
     )
     title = f"{runs.name}: {'time, in seconds' if measure == 'seconds' else 'expansions'}"

@@ -32,7 +32,7 @@ def cactus(sets: "list[Runs]") -> Figure:
     figure = Figure(figsize=(11, 3.8 * len(sets[:MOST_SETS])), layout="constrained")
     for runs, axes in zip(sets, figure.subplots(len(sets[:MOST_SETS]), 2, squeeze=False), strict=False):
         for ax, (measure, label) in zip(axes, _LABELS.items(), strict=True):
-            spent = runs.spent(measure)
+            spent = runs.spent[measure]
             end = spent[runs.finished].max(initial=1e-7) * 1.5
             for setting, name in enumerate(runs.settings[:MOST_LINES]):
                 values = np.sort(spent[setting, runs.finished[setting]])
@@ -71,7 +71,7 @@ def scatter(sets: "list[Runs]", baselines: list[int]) -> Figure:
 
 
 def _pairs(ax: Axes, runs: "Runs", baseline: int, setting: int) -> None:
-    times, edge = runs.charged("seconds"), runs.penalty("seconds")
+    times, edge = runs.charged["seconds"], runs.penalty["seconds"]
     both, span = runs.finished[[baseline, setting]].all(axis=0), (times.min() / 1.5, edge * 1.5)
     ax.plot(*times[[baseline, setting]][:, both], ".", color=style.BLUE, alpha=0.6, rasterized=True)
     if not both.all():

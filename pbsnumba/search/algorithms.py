@@ -78,6 +78,7 @@ ALL_SEARCHES = ALGORITHMS | {
 DEEPENING = ("idastar", "dfstar", "idastar-cr", "idastar-im", "bts")  # on the depth-first loop; see `policies`
 NAMES = [*ALGORITHMS, *DEEPENING]
 _TAKES = {name: each.takes for name, each in ALGORITHMS.items()} | dict.fromkeys(DEEPENING, ("epsilon", "pathmax"))
+WITHOUT_BOUND = [name for name, algorithm in ALGORITHMS.items() if "bound" not in algorithm.takes]
 ANYTIME = [name for name, algorithm in ALGORITHMS.items() if algorithm.anytime]
 WEIGHTED = [name for name, algorithm in ALGORITHMS.items() if algorithm.bounded and algorithm.weighted]
 WEIGHTED_KIN = [name for name, algorithm in ALGORITHMS.items() if not algorithm.must_reopen]
