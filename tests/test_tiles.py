@@ -79,12 +79,12 @@ def abstract_costs(oracle):
 )
 def test_the_reflection_is_looked_up_only_where_it_is_the_same_puzzle(goal, is_mirrored):
     problems = pbs.generate("tiles", 60, size=3, goal=list(goal), heuristic="pdb")
-    assert bool(len(problems[0].space.rules.mirror)) == is_mirrored
+    assert problems[0].space.rules.databases.views == 1 + is_mirrored
     plain = pbs.solve_many([pbs.tiles(problem.start, list(goal)) for problem in problems], "idastar")
     results = pbs.solve_many(problems, "idastar")
     assert results.cost.tolist() == plain.cost.tolist()
     assert results.expanded.sum() < plain.expanded.sum() / 4
-    assert not len(pbs.tiles(range(9), cost="heavy", heuristic="pdb").space.rules.mirror)
+    assert pbs.tiles(range(9), cost="heavy", heuristic="pdb").space.rules.databases.views == 1
 
 
 @pytest.mark.parametrize(("cost", "heuristic"), [("unit", "manhattan"), ("inverse", "manhattan"), ("heavy", "pdb")])

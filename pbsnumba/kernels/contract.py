@@ -23,7 +23,7 @@ These are optional:
     foresee(state, last, goal)                    `prefetch` what the children's h will read, if that is seldom cached
     verify(state)                                 raise an error if the rules are at fault there; only `check` asks
     words(count)                                  a state's number of words, if that is a constant
-    in_lanes()                                    True if a state is one word, the moves are numbered below
+    in_lanes()                                    True if `words` is at most `LANE_WORDS`, the moves are numbered below
                                                   `LANE_MOVES`, and `allows`, `cost`, `apply` and `child_heuristic` do
                                                   not branch on the state and do no harm on any such move: a
                                                   depth-first search then runs them in vector instructions
@@ -50,6 +50,7 @@ from pbsnumba.kernels.jit import Array, Class, inlined, inlined_methods, public_
 NO_MOVE = 0xFEFF  # its low byte is 255
 ILLEGAL = -1
 LANE_MOVES = 4
+LANE_WORDS = 2
 
 
 class Rules(Protocol):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pbsnumba.kernels.contract import ILLEGAL, LANE_MOVES, NO_MOVE, Rules
+from pbsnumba.kernels.contract import ILLEGAL, LANE_MOVES, LANE_WORDS, NO_MOVE, Rules
 from pbsnumba.kernels.jit import (
     Array,
     bits_of,
@@ -29,6 +29,7 @@ LEVEL = np.dtype([("next", "i8"), ("end", "i8"), ("expanded", "i8")])
 BLOCK_CHILDREN = 2048  # at most; they should stay in the cache
 LANE_BLOCK = 256
 LANE_CELLS = LANE_MOVES * LANE_BLOCK
+_LANE_WORDS = LANE_CELLS * LANE_WORDS
 
 _MASK_BITS = 62
 _EACH_FIELD = 0x0001_0001_0001_0001
@@ -67,6 +68,8 @@ class Frames(NamedTuple):
         self, rules: Rules, task: np.void, goal: Array, first: int, count: int, top: int, bound: float
     ) -> tuple[int, int, float]:
         words, end, generated, least = len(goal), top, 0, math.inf
+        for place in range(first, first + count):
+            rules.foresee(self.states[np.uint64(place * words) :][:words], self.last(np.uint64(place)), goal)
         for place in range(first, first + count):
             node, state = np.uint64(place), self.states[np.uint64(place * words) :][:words]
             g, h, last = self.g[node], self.h[node], self.last(node)
@@ -130,6 +133,34 @@ def _is_on_path(frames: Frames, node: np.uint64, state: Array) -> bool:
         node = frames.parent(node)
 
 
+@inlined
+def _try_move(
+    rules: Rules,
+    parent: tuple[Array, float, float, int],
+    goal: Array,
+    move: int,
+    tries: int,
+    over: int,
+    lanes: tuple[Array, Array, Array],
+    lane: int,
+    found: tuple[int, int, np.uint64],
+) -> tuple[int, int, np.uint64]:
+    """Write a child in the lanes. `found` is a bit for each kept move, the number of legal ones, the least excess."""
+    if move >= tries:
+        return found
+    (state, g, h, last), (lane_states, lane_g, lane_h), (mask, legal, nearest) = parent, lanes, found
+    child, is_legal = scratch(LANE_WORDS)[: len(state)], signed(rules.allows(state, last, move))
+    copy_state(state, child, len(state))
+    rules.apply(state, move, child)
+    child_g, child_h = g + rules.cost(state, move), rules.child_heuristic(state, h, move, child, goal)
+    excess, cell = bits_of(child_g + child_h) - over, np.uint64(move * LANE_BLOCK + lane)
+    lane_g[cell], lane_h[cell] = bits_of(child_g), bits_of(child_h)
+    for word in range(len(state)):
+        lane_states[np.uint64(word * LANE_CELLS) + cell] = child[word]
+    nearest = min(nearest, np.uint64(excess | (is_legal - 1)))
+    return mask | (signed(excess < 0) & is_legal) << move, legal + is_legal, nearest
+
+
 @inlined_methods
 class LaneFrames(Frames):
     def expand(
@@ -139,24 +170,22 @@ class LaneFrames(Frames):
 
         Nothing here branches on a state.
         """
-        lane_states, lane_g, lane_h = scratch(LANE_CELLS), scratch(LANE_CELLS), scratch(LANE_CELLS)
+        lanes = scratch(_LANE_WORDS), scratch(LANE_CELLS), scratch(LANE_CELLS)
         masks, excesses, cells = scratch(LANE_BLOCK), scratch(LANE_BLOCK), scratch(LANE_CELLS).view(np.uint16)
-        state, child, over = scratch(1), scratch(1), bits_of(bound) + 1
-        generated = 0
+        words, over, generated = len(goal), bits_of(bound) + 1, 0
+        state = scratch(LANE_WORDS)[:words]
         for lane in range(count):
-            node, mask, nearest = np.uint64(first + lane), 0, np.uint64(2**63)
-            state[0], g, h, last = self.states[node], self.g[node], self.h[node], self.last(node)
-            for move in range(rules.candidates(state, last, self.moves)):
-                is_legal = signed(rules.allows(state, last, move))
-                child[0] = state[0]
-                rules.apply(state, move, child)
-                child_g, child_h = g + rules.cost(state, move), rules.child_heuristic(state, h, move, child, goal)
-                excess, cell = bits_of(child_g + child_h) - over, np.uint64(move * LANE_BLOCK + lane)
-                lane_states[cell], lane_g[cell], lane_h[cell] = child[0], bits_of(child_g), bits_of(child_h)
-                nearest = min(nearest, np.uint64(excess | (is_legal - 1)))
-                mask |= (signed(excess < 0) & is_legal) << move
-                generated += is_legal
-            masks[np.uint64(lane)], excesses[np.uint64(lane)] = mask, nearest
+            node = np.uint64(first + lane)
+            self.load(node, state)
+            parent, found = (state, self.g[node], self.h[node], self.last(node)), (0, 0, np.uint64(2**63))
+            tries = rules.candidates(state, self.last(node), self.moves)
+            # Only a loop with none inside it is vectorised, and the compiler does not unroll a long one.
+            found = _try_move(rules, parent, goal, signed(0), tries, over, lanes, lane, found)
+            found = _try_move(rules, parent, goal, signed(1), tries, over, lanes, lane, found)
+            found = _try_move(rules, parent, goal, signed(2), tries, over, lanes, lane, found)
+            found = _try_move(rules, parent, goal, signed(3), tries, over, lanes, lane, found)
+            masks[np.uint64(lane)], excesses[np.uint64(lane)], generated = found[0], found[2], generated + found[1]
+        lane_states, lane_g, lane_h = lanes
         least = np.uint64(bits_of(math.inf) - over)
         for lane in range(count):  # in the loop above, this would keep it from being vectorised
             least = min(least, np.uint64(excesses[np.uint64(lane)]))
@@ -167,11 +196,9 @@ class LaneFrames(Frames):
             kept += _COUNTS[moves]
         for number in range(kept):
             cell, node = np.uint64(cells[np.uint64(number)]), np.uint64(top + number)
-            self.states[node], self.g[node], self.h[node] = (
-                lane_states[cell],
-                float_of(lane_g[cell]),
-                float_of(lane_h[cell]),
-            )
+            self.g[node], self.h[node] = float_of(lane_g[cell]), float_of(lane_h[cell])
+            for word in range(words):
+                self.states[np.uint64(signed(node) * words + word)] = lane_states[np.uint64(word * LANE_CELLS) + cell]
             self.links[node] = (first + signed(cell % np.uint64(LANE_BLOCK))) << 16 | signed(
                 cell // np.uint64(LANE_BLOCK)
             )

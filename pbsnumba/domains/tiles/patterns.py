@@ -76,12 +76,18 @@ def partition(width: int, height: int, blank_home: int) -> list[list[int]]:
     return [group.tolist()[::-1] for group in np.array_split(np.array(cells[::-1]), groups)][::-1]
 
 
+def strides(cell_count: int, tile_count: int) -> Array:
+    return np.array([math.perm(cell_count - 1 - tile, tile_count - 1 - tile) for tile in range(tile_count)])
+
+
 def recipe(neighbours: Array, width: int, homes: list[int], blank_home: int) -> Recipe:
     count, tiles = len(neighbours), np.arange(len(homes))
-    strides = np.array([math.perm(count - 1 - tile, len(homes) - 1 - tile) for tile in tiles])
     inner = [sum(1 << cell for cell in range(count) if neighbours[cell, move] >= 0) for move in (2, 3)]
     name = f"tiles-{width}x{count // width}-blank-{blank_home}-cells-{'-'.join(map(str, homes))}"
-    placings, goal = Placings(tiles, strides, neighbours, width, *inner), int(rank(np.array(homes), tiles, count))
+    placings, goal = (
+        Placings(tiles, strides(count, len(homes)), neighbours, width, *inner),
+        int(rank(np.array(homes), tiles, count)),
+    )
     return Recipe(
         name, lambda: placings, math.perm(count, len(homes)), goal, 1 << blank_home, "u2" if count <= 16 else "u4"
     )

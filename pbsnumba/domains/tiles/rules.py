@@ -1,227 +1,163 @@
 """Moves and heuristics of sliding tiles. A move is the blank's step, numbered as on a map.
 
-A state has a field for each cell, which holds its tile. Manhattan distance on up to 16 cells has quicker forms.
+A state has a field for each cell, which holds its tile. Here a cell is its field's shift, and the small tables are
+packed as a state is. `rules_class` joins a heuristic to one of the layouts.
 """
 
 import math
-from typing import NamedTuple
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from pbsnumba.domains.tiles.conflicts import BASE, Conflicts
-from pbsnumba.domains.tiles.patterns import rank
+from pbsnumba.domains.tiles.conflicts import BASE, LONGEST_LINE
+from pbsnumba.domains.tiles.layouts import Words
 from pbsnumba.kernels.contract import rules
-from pbsnumba.kernels.jit import Array, inlined, lowest_bit, scratch, signed
+from pbsnumba.kernels.jit import Array, scratch
 from pbsnumba.kernels.tables import is_same
 
 UNREACHABLE = 0  # as a goal's first word, where the start has the wrong parity
+MOVES = 4
 
-_MOVES = 4
-_LOW_BITS = 0x1111_1111_1111_1111
-
-
-@inlined
-def _zero_nibble(word: int) -> int:
-    """Return the shift of the one field of four bits that is 0."""
-    pairs = word | word >> 2
-    return lowest_bit(~(pairs | pairs >> 1) & _LOW_BITS)
+_POWERS = sum(BASE**place << 12 * place for place in range(LONGEST_LINE))
 
 
-@rules
-class TileRules(NamedTuple):
-    words_of: Array  # by cell; past one word, a last field holds the blank's cell
-    shifts: Array
-    mask: int
-    neighbours: Array  # by cell and move, or -1
-    distances: Array  # by tile and cell, to its home
-    homes: Array  # by tile, its cell in the goal
-    costs: Array  # by tile
-    home_lines: Array  # by tile, the numbers of its row and its column as lines
-    conflicts: Conflicts
-    databases: tuple[Array, Array, Array, Array]
-    groups: Array  # a row for each database: its size, then its tiles
-    mirror: Array  # by cell, its reflection, if that may be looked up too
-    mirror_tiles: Array
-
-    def tile(self, state: Array, cell: int) -> int:
-        return state[self.words_of[np.uint64(cell)]] >> self.shifts[np.uint64(cell)] & self.mask
-
-    def flip(self, state: Array, cell: int, bits: int) -> None:
-        state[self.words_of[np.uint64(cell)]] ^= bits << self.shifts[np.uint64(cell)]
-
-    def blank(self, state: Array) -> int:
-        return _zero_nibble(state[0]) >> 2 if len(state) == 1 else self.tile(state, len(self.homes))
-
-    def neighbour(self, cell: int, move: int) -> int:
-        return self.neighbours[np.uint64(cell), np.uint64(move)]
-
-    def list_moves(self, state: Array, last: int, out: Array) -> int:
-        blank, count = self.blank(state), 0
-        for move in range(_MOVES):
-            out[np.uint64(count)] = move
-            count += (self.neighbour(blank, move) >= 0) & (move != last ^ 1)
-        return count
-
-    def cost(self, state: Array, move: int) -> float:
-        return self.costs[np.uint64(self.tile(state, self.neighbour(self.blank(state), move)))]
-
-    def apply(self, state: Array, move: int, child: Array) -> None:
-        blank = self.blank(state)
-        cell = self.neighbour(blank, move)
-        tile = self.tile(state, cell)
-        self.flip(child, cell, tile)
-        self.flip(child, blank, tile)
-        if len(state) > 1:
-            self.flip(child, len(self.homes), blank ^ cell)
-
-    def is_goal(self, state: Array, goal: Array) -> bool:
-        return is_same(state, goal)
-
-    def distance(self, tile: int, cell: int) -> int:
-        return self.distances[np.uint64(tile), np.uint64(cell)]
-
-    def heuristic(self, state: Array, goal: Array) -> float:
-        if goal[0] == UNREACHABLE:
-            return math.inf
-        total, cells = 0.0, scratch()
-        for cell in range(len(self.homes)):
-            cells[np.uint64(self.tile(state, cell))] = cell
-        if len(self.mirror):
-            reflected = scratch()
-            for tile in range(len(self.homes)):
-                reflected[np.uint64(self.mirror_tiles[tile])] = self.mirror[np.uint64(cells[tile])]
-            return float(max(self.moves_needed(cells), self.moves_needed(reflected)))
-        for tile in range(1, len(self.homes)):
-            total += self.costs[tile] * self.distance(tile, cells[tile])
-        for line in range(len(self.conflicts.cells)):
-            total += self.conflict(state, line)
-        return total + self.detours(cells)
-
-    def child_heuristic(self, state: Array, h: float, move: int, child: Array, goal: Array) -> float:
-        if len(self.groups):
-            return self.heuristic(child, goal)
-        blank = self.blank(state)
-        cell = self.neighbour(blank, move)
-        tile = self.tile(state, cell)
-        change = self.costs[np.uint64(tile)] * (self.distance(tile, blank) - self.distance(tile, cell))
-        if len(self.conflicts.cells):
-            line = self.home_lines[np.uint64(tile), np.uint64(move >> 1)]  # the only one that it can enter or leave
-            change += self.conflict(child, line) - self.conflict(state, line)
-        return h + change
-
-    def conflict(self, state: Array, line: int) -> float:
-        cells, key = self.conflicts.cells[np.uint64(line)], 0
-        for place in range(signed(cells[0])):
-            key = key * BASE + signed(
-                self.conflicts.digits[np.uint64(line), np.uint64(self.tile(state, signed(cells[place + 1])))]
-            )
-        return self.conflicts.penalties[np.uint64(line), np.uint64(key)]
-
-    def entry(self, group: int, cells: Array) -> int:
-        tiles = self.groups[group, 1 : 1 + self.groups[group, 0]]
-        return signed(self.databases[group][np.uint64(rank(cells, tiles, len(self.homes)))])
-
-    def moves_needed(self, cells: Array) -> int:
-        total = 0
-        for group in range(len(self.groups)):
-            total += self.entry(group, cells)
-        return total
-
-    def detours(self, cells: Array) -> float:
-        """The moves that the databases need beyond the Manhattan distance, each at its group's least cost."""
-        total = 0.0
-        for group in range(len(self.groups)):
-            moves, least = self.entry(group, cells), math.inf
-            for place in range(1, 1 + self.groups[group, 0]):
-                tile = self.groups[group, place]
-                moves, least = moves - self.distance(tile, cells[tile]), min(least, self.costs[tile])
-            total += moves * least
-        return total
-
-    def steps_to_go(self, state: Array, goal: Array) -> float:
-        total = 0
-        for cell in range(len(self.homes)):
-            tile = self.tile(state, cell)
-            total += self.distance(tile, cell)
-        return float(total)
-
-    def node_type(self, state: Array, last: int) -> int:
-        return self.blank(state) * (_MOVES + 1) + min(last, _MOVES)
-
-
-@rules
-class NibbleRules(NamedTuple):
-    """Manhattan distance on a board that fits one word. Each table is a word too, of four bits an entry."""
-
-    exits: int  # by cell, a bit for each move
-    xs: int  # by cell
-    ys: int
-    home_xs: int  # by tile
-    home_ys: int
+class ManhattanRules(NamedTuple):
+    exits: Words  # by cell, a bit for each move
+    xs: Words  # by cell
+    ys: Words
+    home_xs: Words  # by tile
+    home_ys: Words
     width: int
-    cells: int
-    costs: Array
+    height: int
+    costs: Array  # by tile
+    penalties: Any = ()  # of linear conflict
+    databases: Any = ()
 
-    def words(self, count: int) -> int:
-        return 1
+    def words(self: Any, count: int) -> int:
+        return self.board_words()
 
     def in_lanes(self) -> bool:
         return True
 
-    def blank_shift(self, state: Array) -> int:
-        return _zero_nibble(state[0])
-
-    def tile_shift(self, state: Array, move: int) -> int:
-        step = 4 * self.width if move < 2 else 4
-        return (self.blank_shift(state) + (step if move & 1 else -step)) & 63
-
-    def moved_tile(self, state: Array, move: int) -> int:
-        return state[0] >> self.tile_shift(state, move) & 15
-
     def degree(self, state: Array) -> int:
-        return _MOVES
+        return MOVES
 
-    def allows(self, state: Array, last: int, move: int) -> bool:
-        return (self.exits >> self.blank_shift(state) >> move & 1 != 0) & (last != move ^ 1)
+    def allows(self: Any, state: Array, last: int, move: int) -> bool:
+        return (self.field(self.exits, self.blank(state)) >> move & 1 != 0) & (last != move ^ 1)
+
+    def moved_cell(self: Any, state: Array, move: int) -> int:
+        step = self.bits() * (self.width if move < 2 else 1)
+        return self.some_field(self.blank(state) + (step if move & 1 else -step))
+
+    def moved_tile(self: Any, state: Array, move: int) -> int:
+        return self.field(state, self.moved_cell(state, move))
 
     def cost(self, state: Array, move: int) -> float:
         return self.costs[np.uint64(self.moved_tile(state, move))]
 
     def apply(self, state: Array, move: int, child: Array) -> None:
-        tile = self.moved_tile(state, move)
-        child[0] ^= tile << self.tile_shift(state, move) ^ tile << self.blank_shift(state)
+        self.slide(state, move, child)
+
+    def slide(self: Any, state: Array, move: int, child: Array) -> None:
+        tile, cell, blank = self.moved_tile(state, move), self.moved_cell(state, move), self.blank(state)
+        self.flip(child, cell, tile)
+        self.flip(child, blank, tile)
 
     def is_goal(self, state: Array, goal: Array) -> bool:
-        return state[0] == goal[0]
+        return is_same(state, goal)
 
-    def distance(self, tile: int, cell: int) -> int:
-        across = (self.xs >> 4 * cell & 15) - (self.home_xs >> 4 * tile & 15)
-        return (abs(across) + abs((self.ys >> 4 * cell & 15) - (self.home_ys >> 4 * tile & 15))) * (tile > 0)
+    def home(self: Any, tile: int, is_vertical: bool) -> int:
+        return self.field(self.home_ys if is_vertical else self.home_xs, self.bits() * tile)
 
-    def heuristic(self, state: Array, goal: Array) -> float:
-        total = math.inf if goal[0] == UNREACHABLE else 0.0
-        for cell in range(self.cells):
-            tile = state[0] >> 4 * cell & 15
-            total += self.costs[tile] * self.distance(tile, cell)
+    def distance(self: Any, tile: int, cell: int) -> int:
+        across, down = (
+            self.field(self.xs, cell) - self.home(tile, False),
+            self.field(self.ys, cell) - self.home(tile, True),
+        )
+        return (abs(across) + abs(down)) * (tile > 0)
+
+    def manhattan(self: Any, state: Array, goal: Array, by_tile: bool) -> float:
+        """The order of a real sum decides ties, and saved models depend on those."""
+        total, terms = math.inf if goal[0] == UNREACHABLE else 0.0, scratch().view(np.float64)
+        for place in range(self.width * self.height):
+            tile = self.field(state, self.bits() * place)
+            term = self.costs[np.uint64(tile)] * self.distance(tile, self.bits() * place)
+            terms[np.uint64(tile if by_tile else place)] = term
+        for place in range(self.width * self.height):
+            total += terms[place]
         return total
 
-    def child_heuristic(self, state: Array, h: float, move: int, child: Array, goal: Array) -> float:
-        places, homes = (self.ys, self.home_ys) if move < 2 else (self.xs, self.home_xs)
-        place, home = places >> self.blank_shift(state) & 15, homes >> 4 * self.moved_tile(state, move) & 15
-        cost, closer = self.cost(state, move), home <= place if move & 1 else home >= place
-        return h + (-cost if closer else cost)
+    def manhattan_change(self: Any, state: Array, move: int) -> float:
+        place = self.field(self.ys if move < 2 else self.xs, self.blank(state))
+        home, cost = self.home(self.moved_tile(state, move), move < 2), self.cost(state, move)
+        return -cost if (home <= place if move & 1 else home >= place) else cost
 
-    def steps_to_go(self, state: Array, goal: Array) -> float:
+    def heuristic(self: Any, state: Array, goal: Array) -> float:
+        return self.manhattan(state, goal, self.board_words() > 1)
+
+    def child_heuristic(self, state: Array, h: float, move: int, child: Array, goal: Array) -> float:
+        return h + self.manhattan_change(state, move)
+
+    def steps_to_go(self: Any, state: Array, goal: Array) -> float:
         total = 0
-        for cell in range(self.cells):
-            total += self.distance(state[0] >> 4 * cell & 15, cell)
+        for place in range(self.width * self.height):
+            total += self.distance(self.field(state, self.bits() * place), self.bits() * place)
         return float(total)
 
-    def node_type(self, state: Array, last: int) -> int:
-        return (self.blank_shift(state) >> 2) * (_MOVES + 1) + min(last, _MOVES)
+    def node_type(self: Any, state: Array, last: int) -> int:
+        return self.blank(state) // self.bits() * (MOVES + 1) + min(last, MOVES)
 
 
-@rules
-class UnitNibbleRules(NibbleRules):
+class UnitManhattanRules(ManhattanRules):
     def cost(self, state: Array, move: int) -> float:
         return 1.0
+
+    def steps_to_go(self, state: Array, goal: Array) -> float:
+        return -1.0  # it is h
+
+
+class ConflictRules(ManhattanRules):
+    def key(self: Any, state: Array, line: int, is_row: bool, absent: int) -> int:
+        """Return a line's key, as if the tile `absent` were not there."""
+        first, step, length = (line * self.width, 1, self.width) if is_row else (line, self.width, self.height)
+        key = 0
+        for place in range(LONGEST_LINE - 1, -1, -1):
+            tile = self.field(state, self.some_field(self.bits() * (first + place * step)))
+            belongs = (place < length) & (tile > 0) & (tile != absent) & (self.home(tile, is_row) == line)
+            key = key * BASE + (self.home(tile, not is_row) + 1 if belongs else 0)
+        return key
+
+    def penalty(self, line: int, is_row: bool, key: int) -> float:
+        return self.penalties[np.uint64(line + self.width * is_row), np.uint64(key)]
+
+    def with_conflicts(self, state: Array, goal: Array) -> float:
+        total = self.manhattan(state, goal, True)
+        for column in range(self.width):
+            total += self.penalty(column, False, self.key(state, column, False, 0))
+        for row in range(self.height):
+            total += self.penalty(row, True, self.key(state, row, True, 0))
+        return total
+
+    def conflict_change(self: Any, state: Array, move: int) -> float:
+        """A tile changes only its home line's penalty, as it enters or leaves it."""
+        tile, blank, is_row = self.moved_tile(state, move), self.blank(state), move < 2
+        lines, places = (self.ys, self.xs) if is_row else (self.xs, self.ys)
+        line = self.home(tile, is_row)
+        without = self.key(state, line, is_row, tile)
+        digit = (self.home(tile, not is_row) + 1) * (_POWERS >> 12 * self.field(places, blank) & 0xFFF)
+        with_tile = min(without + digit, self.penalties.shape[1] - 1)  # if it does neither, its place may be taken
+        rise = self.penalty(line, is_row, with_tile) - self.penalty(line, is_row, without)
+        enters, leaves = self.field(lines, blank) == line, self.field(lines, self.moved_cell(state, move)) == line
+        return self.manhattan_change(state, move) + (rise if enters else -rise if leaves else 0.0)
+
+    def heuristic(self, state: Array, goal: Array) -> float:
+        return self.with_conflicts(state, goal)
+
+    def child_heuristic(self, state: Array, h: float, move: int, child: Array, goal: Array) -> float:
+        return h + self.conflict_change(state, move)
+
+
+@cache
+def rules_class(heuristic: type[ManhattanRules], layout: type) -> Any:
+    return rules(type(f"{layout.__name__}{heuristic.__name__}", (layout, heuristic), {"__slots__": ()}))

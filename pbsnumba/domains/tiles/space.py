@@ -9,24 +9,23 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pbsnumba.domains import maps
-from pbsnumba.domains.pattern_database import database
 from pbsnumba.domains.problem import Kind, Problem, Sides, Space, Traits
 from pbsnumba.domains.text import is_number
-from pbsnumba.domains.tiles import conflicts, patterns
-from pbsnumba.domains.tiles.rules import UNREACHABLE, NibbleRules, TileRules, UnitNibbleRules
+from pbsnumba.domains.tiles import conflicts, layouts
+from pbsnumba.domains.tiles.databases import PatternRules, databases_for, pattern_words
+from pbsnumba.domains.tiles.rules import UNREACHABLE, ConflictRules, ManhattanRules, UnitManhattanRules, rules_class
 from pbsnumba.domains.values import cost_unit, max_whole_cost, numbers, require_permutation
 from pbsnumba.errors import InputError, one_of, whole_number
 from pbsnumba.kernels.jit import Array
 
 MAX_SIDE = 5
 COSTS: dict[str, Any] = {"unit": np.ones_like, "heavy": np.positive, "sqrt": np.sqrt, "inverse": np.reciprocal}
-HEURISTICS = ("manhattan", "linear-conflict", "pdb")
+HEURISTICS = {"manhattan": ManhattanRules, "linear-conflict": ConflictRules, "pdb": PatternRules}
 
 Size = int | tuple[int, int]
 
 _MOVE_NAMES = np.array(list(maps.STEPS)[:4], object)
 _FEW_CELLS = 10  # A* holds every state of such a board with ease, and IDA* meets each one many times
-_NO_DATABASE = np.frombuffer(b"", np.uint8)  # read-only, as a mapped one is
 
 
 class Board(Space):
@@ -35,25 +34,20 @@ class Board(Space):
 
     def __init__(self, width: int, goal: tuple[int, ...], cost: str, heuristic: str) -> None:
         count = len(goal)
-        self.width, self.height, self.goal, self.cost, self.heuristic = (
-            width,
-            count // width,
-            np.array(goal),
-            cost,
-            heuristic,
-        )
-        self.bits = 4 if count <= 16 else 5
-        word, slot = np.divmod(np.arange(count + (count > 16)), 64 // self.bits)
-        self.fields, self.homes = np.column_stack([word, slot * self.bits]), np.argsort(goal)
-        self.places = maps.points(np.arange(count), width)
+        self.width, self.height, self.goal = width, count // width, np.array(goal)
+        self.cost, self.heuristic, self.layout = cost, heuristic, layouts.layout_for(count)
+        self.homes, self.places = np.argsort(goal), maps.points(np.arange(count), width)
+        kind = UnitManhattanRules if (heuristic, cost) == ("manhattan", "unit") else HEURISTICS[heuristic]
         exits = maps.exits(np.ones((self.height, width), np.uint8), 4)
-        costs = COSTS[cost](np.arange(max(count, 16), dtype=float).clip(1))  # lanes also try moves that are not legal
-        if count <= 16 and heuristic == "manhattan":
-            tables = (int(self.pack(each)[0]) for each in (exits, *self.places.T, *self.places[self.homes].T))
-            self.rules = (UnitNibbleRules if cost == "unit" else NibbleRules)._make([*tables, width, count, costs])
-        else:
-            self.rules = self._general_rules(exits, costs)
-        used = costs[1:count]
+        by_cell = (layouts.pack(each.tolist(), self.layout) for each in (exits, *self.places.T))
+        costs = COSTS[cost](np.arange(count, dtype=float).clip(1))
+        self.rules = self._toward(
+            self.goal, rules_class(kind, self.layout)(*by_cell, (), (), width, self.height, costs)
+        )
+        if heuristic == "pdb":
+            databases = databases_for(self.goal.reshape(-1, width), costs, self.rules.board_words())
+            self.rules = self.rules._replace(databases=databases)
+        used = costs[1:]
         self.traits = Traits(
             max_moves=4,
             consistent=heuristic != "pdb",
@@ -63,7 +57,7 @@ class Board(Space):
             least_cost=float(used.min()),
             optimal_algorithm="astar" if count <= _FEW_CELLS else "idastar" if cost == "unit" else "idastar-im",
             optimal_below=0.1 if count > _FEW_CELLS and heuristic != "pdb" else 0.0,
-            is_compact=count <= 16 and max_whole_cost(used) < math.inf,
+            is_compact=self.rules.words(0) == 1 and max_whole_cost(used) < math.inf,
             least_edge=float(used.min()),
             cost_unit=cost_unit(used),
             is_symmetric=True,
@@ -76,39 +70,16 @@ class Board(Space):
 
     def sides(self, start: Array) -> Sides:
         """Databases for the start's blank could take minutes to build, so linear conflict stands in for them."""
-        heuristic = "linear-conflict" if self.heuristic == "pdb" else self.heuristic
-        back = Board(self.width, tuple(self.unpack(start[None])[0].tolist()), self.cost, heuristic)
-        return Sides(self.rules, back.rules, is_shared=False)
+        return Sides(self.rules, self._toward(self.unpack(start[None])[0], self.rules), is_shared=False)
 
-    def _general_rules(self, exits: Array, costs: Array) -> TileRules:
-        count, blank_home = len(self.goal), int(self.homes[0])
-        steps = np.arange(count)[:, None] + maps.offsets(self.width)[:4]
-        neighbours = np.where(exits[:, None] >> np.arange(4) & 1, steps, -1)
-        groups = patterns.partition(self.width, self.height, blank_home) if self.heuristic == "pdb" else []
-        databases = [database(patterns.recipe(neighbours, self.width, homes, blank_home)) for homes in groups]
-        members = np.zeros((len(groups), count), np.int64)
-        for row, homes in zip(members, groups, strict=True):
-            row[: len(homes) + 1] = len(homes), *self.goal[homes]
-        mirror: Array = self.places @ (self.width, 1)
-        if not (groups and self.cost == "unit" and self.width == self.height and mirror[blank_home] == blank_home):
-            mirror = mirror[:0]
-        homes_at = self.places[self.homes]
-        lined = self.goal.reshape(-1, self.width) if self.heuristic == "linear-conflict" else np.zeros((0, 0), int)
-        return TileRules(
-            self.fields[:, 0].astype(np.uint64),
-            self.fields[:, 1].copy(),
-            (1 << self.bits) - 1,
-            neighbours,
-            abs(homes_at[:, None] - self.places).sum(axis=2) * (np.arange(count) > 0)[:, None],
-            self.homes,
-            costs,
-            np.column_stack([self.width + homes_at[:, 1], homes_at[:, 0]]),
-            conflicts.tabulate(lined, costs),
-            tuple([*databases, *[_NO_DATABASE] * 4][:4]),  # type: ignore[arg-type]
-            members,
-            mirror,
-            self.goal[mirror[self.homes]] if len(mirror) else mirror,
+    def _toward(self, goal: Array, rules: Any) -> Any:
+        """Aim the rules at a goal, with no help from databases."""
+        home_xs, home_ys = (layouts.pack(each, self.layout) for each in self.places[goal.argsort()].T.tolist())
+        penalties = (
+            () if self.heuristic == "manhattan" else conflicts.tabulate(goal.reshape(-1, self.width), rules.costs)
         )
+        databases = rules.databases and rules.databases._replace(views=0)
+        return rules._replace(home_xs=home_xs, home_ys=home_ys, penalties=penalties, databases=databases)
 
     @property
     def kind(self) -> Kind:
@@ -116,16 +87,13 @@ class Board(Space):
         return {**sizes, "heuristic": self.heuristic, "cost": self.cost}
 
     def pack(self, board: Array) -> Array:
-        """Fields that no cell uses hold ones, so that the blank's is the only 0."""
-        board = np.r_[board, board.argmin()][: len(self.fields)]
-        words = np.full(self.fields[-1, 0] + 1, -1)
-        np.bitwise_xor.at(
-            words, self.fields[:, 0], (board.astype(np.int64) ^ (1 << self.bits) - 1) << self.fields[:, 1]
+        words = layouts.pack(board.tolist(), self.layout)
+        return np.array(
+            [*words, *pattern_words(self.rules.databases, board, len(words))] if self.rules.databases else words
         )
-        return words
 
     def unpack(self, states: Array) -> Array:
-        return (states[:, self.fields[:, 0]] >> self.fields[:, 1] & (1 << self.bits) - 1)[:, : len(self.goal)]
+        return layouts.unpack(states, len(self.goal))
 
     def name_moves(self, moves: Array) -> list[Any]:
         return _MOVE_NAMES[moves].tolist()
