@@ -115,6 +115,12 @@ def test_each_policy_grows_as_it_means_to():
     assert results["bts"].expanded < 8 * results["idastar-im"].expanded
 
 
+def test_the_incremental_model_does_not_creep_through_a_maze():
+    mazes = pbs.generate("vacuum", 3, 5, size=60, maze=True, dirt=9)
+    results = pbs.solve_many(mazes, "idastar-im", expansion_limit=2_000_000)
+    assert all(len(result.iterations) < 2 * math.log2(result.expanded) for result in results)
+
+
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("policy", ["idastar-im", "bts"])
 def test_values_of_f_that_differ_only_by_rounding_stall_no_policy(policy):

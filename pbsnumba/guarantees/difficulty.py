@@ -35,7 +35,7 @@ class IncrementalModel:
         with ProgressBar("Learning", len(training)) as bar:
             for number, problem in enumerate(training):
                 own = Experience()
-                _descend(problem, partial(policies.idastar_im, experience=own), limits)
+                _descend(problem, partial(policies.idastar_im, experience=own, least_rows=policies.MOST_ROWS), limits)
                 if own.rows:
                     self._experience.add(_thinned(np.concatenate(own.rows), _MOST_ROWS // len(training)))
                 bar.update(number + 1)

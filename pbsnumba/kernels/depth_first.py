@@ -39,6 +39,7 @@ class Task(NamedTuple):
     lifts: bool  # a node is cut off if a child's h, less the move's cost, puts it over the bound
     measures: bool  # the greatest f that is expanded
     stride: int  # the census takes about one expansion in so many; 0 for none
+    most_rows: int  # each time that it has this many more, it thins out
     split: int = NO_SPLIT  # the depth at which only some nodes are taken, by their number in depth-first order:
     first: int = 0
     end: int = 0

@@ -13,6 +13,8 @@ from pbsnumba.kernels.jit import Array, inlined, signed
 LEAST_MASS = 0.001  # of a layer that is worth following
 ANY_DEPTH = 2**24 - 1
 
+_MOST_MASS = 1e290  # sums stay finite
+
 
 class Transitions(NamedTuple):
     """For each key, a cell and a depth, the children that a node has on average."""
@@ -26,44 +28,33 @@ class Transitions(NamedTuple):
     steps: int  # a cell is the type's number × steps + d
 
 
-def simulate(
-    model: Transitions, width: float, target: float, most_depth: int, layers: Array, spans: Array, totals: Array
-) -> int:
-    """Add each bin's expansions to `totals`. Return how many bins it takes to reach the target, or all of them.
+def simulate(model: Transitions, width: float, most_depth: int, layers: Array, spans: Array, totals: Array) -> int:
+    """Add each bin's expansions to `totals`. Return the depth that was reached.
 
     `layers` is 2 × cells × bins, and `spans` 2 × cells × 2: the bins in use. Their second halves begin as depth 1.
     """
-    bins = len(totals)
-    for depth in range(1, most_depth):
+    depth, mass = 1, LEAST_MASS
+    while depth < most_depth and LEAST_MASS <= mass < _MOST_MASS:
         now, mass = depth & 1, 0.0
-        for cell in range(layers.shape[1]):
-            for place in range(spans[now, cell, 0], min(spans[now, cell, 1], bins)):
-                totals[place] += layers[now, cell, place]
-        for place in range(bins):
-            mass += totals[place]
-            if mass >= target:
-                bins = place + 1
-                break
-        mass = 0.0
         for cell in range(layers.shape[1]):
             first, end = spans[now, cell, 0], spans[now, cell, 1]
             if first < end:
-                mass += _spread(model, cell, depth, width, bins, layers, spans)
+                mass += _spread(model, cell, depth, width, len(totals), layers, spans)
                 for place in range(first, end):
-                    layers[now, cell, place] = 0.0
+                    totals[np.uint64(place)] += layers[now, cell, np.uint64(place)]
+                    layers[now, cell, np.uint64(place)] = 0.0
                 spans[now, cell, 0], spans[now, cell, 1] = 0, 0
-        if mass < LEAST_MASS or totals[0] >= target:
-            break
-    return bins
+        depth += 1
+    return depth
 
 
 @inlined
 def _spread(model: Transitions, cell: int, depth: int, width: float, bins: int, layers: Array, spans: Array) -> float:
     """Convolve one cell into the next layer, and return its mass."""
     now, mass = depth & 1, 0.0
-    source, first, end = layers[now, cell], spans[now, cell, 0], min(spans[now, cell, 1], bins)
+    source, first, end = layers[now, cell], spans[now, cell, 0], spans[now, cell, 1]
     for place in range(first, end):
-        mass += source[place]
+        mass += source[np.uint64(place)]
     key = _find(model.keys, cell << 24 | min(depth, ANY_DEPTH))
     like = model.nearest[cell]
     key = key if key >= 0 else _find(model.keys, like << 24 | ANY_DEPTH)

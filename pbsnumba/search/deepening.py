@@ -75,6 +75,7 @@ def descend(
         lifts=search.pathmax == "bidirectional" and not traits.consistent,
         measures=False,
         stride=0,
+        most_rows=0,
     )
     began = time.perf_counter()
     start_h = lower_bound = passes.start_h(task)
@@ -95,6 +96,7 @@ def descend(
             earlier=expanded,
             measures=wish.budget < math.inf,
             stride=wish.stride,
+            most_rows=2 * wish.rows,
         )
         found = passes.run(task, found)
         iterations.append(Iteration(bound, found.expanded))

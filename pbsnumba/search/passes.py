@@ -27,7 +27,6 @@ _MOST_SHARES = 256
 _LEAST_SHARE = 100_000  # expansions
 _NODES_PER_SHARE = 8  # at the split; their subtrees differ widely in size
 _MOST_REPEATED = 0.03  # of the work: every share walks the tree above the split
-_SAMPLE_ROWS = 2**16  # in a pass; past that, the census thins out
 _IDLE_BYTES = 2**24
 
 _idle = threading.local()
@@ -174,7 +173,7 @@ class Passes:
             if tally["sampled"] and (stop < 0 or stop == signals.SAMPLED):
                 samples.append(stack.frames.samples[: tally["sampled"]].copy())
                 rows, tally["sampled"] = rows + len(samples[-1]), 0
-                if rows > _SAMPLE_ROWS / count:
+                if rows > task.most_rows / count:
                     rows, stack.task["stride"] = 0, 4 * stack.task["stride"]
 
         cost, least, most, _, expanded, generated, block, at_split, deepest, size, _, has_begun, *_ = tally.item()

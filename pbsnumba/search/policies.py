@@ -15,7 +15,10 @@ from pbsnumba.kernels.bounds import within
 from pbsnumba.search.incremental import Experience
 from pbsnumba.search.passes import Pass
 
-_SAMPLED = 9000  # rows in a pass, about: one for an expansion, and one for each child
+# The census has a row for an expansion, and one for each child. A row costs a policy as much as hundreds of nodes
+# cost the search, so a small pass gets few.
+_LEAST_ROWS, MOST_ROWS, _NODES_PER_ROW = 1000, 9000, 1000
+_STALLED = 1.5  # a growth this far short of doubling
 _LEAST_GROWTH, _MOST_GROWTH = 2, 8  # of bts
 
 
@@ -23,6 +26,7 @@ class Wish(NamedTuple):
     bound: float
     budget: float = math.inf  # of expansions; past it the pass is given up
     stride: int = 0  # of the census
+    rows: int = MOST_ROWS  # that it should have, about
 
 
 Policy = Callable[[float, bool], Generator[Wish, Pass, None]]  # from h(start), and whether all costs are whole
@@ -45,7 +49,7 @@ def dfstar(start_h: float, is_whole: bool) -> Generator[Wish, Pass, None]:
 
 def idastar_cr(start_h: float, is_whole: bool) -> Generator[Wish, Pass, None]:
     """Sarkar et al. 1991: the bound that lets in as many of the pruned nodes as were just expanded."""
-    wish = Wish(start_h, stride=1)
+    wish = Wish(start_h, stride=1, rows=_LEAST_ROWS)
     while True:
         found = yield wish
         rows = np.concatenate(found.samples)
@@ -55,20 +59,26 @@ def idastar_cr(start_h: float, is_whole: bool) -> Generator[Wish, Pass, None]:
         order = np.argsort(pruned["child_f"])
         place = int(np.searchsorted(np.cumsum(pruned["weight"][order]), found.expanded))
         bound = float(pruned["child_f"][order[min(place, len(order) - 1)]]) if len(order) else found.least
-        wish = Wish(bound, stride=_stride(found))
+        wish = _sampled(bound, found, _LEAST_ROWS)
 
 
-def idastar_im(start_h: float, is_whole: bool, experience: Experience | None = None) -> Generator[Wish, Pass, None]:
+def idastar_im(
+    start_h: float, is_whole: bool, experience: Experience | None = None, least_rows: int = _LEAST_ROWS
+) -> Generator[Wish, Pass, None]:
     """Burns and Ruml 2013: the bound at which the incremental model predicts twice the expansions."""
-    experience, wish, earlier, root = experience or Experience(), Wish(start_h, stride=1), -math.inf, None
+    experience, wish = experience or Experience(), Wish(start_h, stride=1, rows=least_rows)
+    earlier, root, step, last_size = -math.inf, None, 0.0, 0
     while True:
         found = yield wish
         rows = np.concatenate(found.samples)
         root = rows[rows["depth"] == 0] if root is None else root
         experience.add(rows[rows["f"] > earlier])
         earlier = wish.bound + (found.least - wish.bound) / 2  # no node lies between the two
-        bound = experience.doubling_bound(root, wish.bound, found.least, is_whole)
-        wish = Wish(max(bound, found.least), stride=_stride(found))
+        bound = experience.doubling_bound(root, wish.bound, max(step, found.least - wish.bound), is_whole)
+        if found.expanded < _STALLED * last_size:  # the model errs here, so the step at least doubles
+            bound = max(bound, wish.bound + 2 * step)
+        step, last_size = max(bound, found.least) - wish.bound, found.expanded
+        wish = _sampled(max(bound, found.least), found, least_rows)
 
 
 def bts(start_h: float, is_whole: bool) -> Generator[Wish, Pass, None]:
@@ -86,8 +96,10 @@ def bts(start_h: float, is_whole: bool) -> Generator[Wish, Pass, None]:
         last = max(_LEAST_GROWTH * last, found.expanded if found.stop == records.EXHAUSTED else 0)
 
 
-def _stride(found: Pass) -> int:
-    return 1 + 2 * (found.expanded + found.generated) // _SAMPLED
+def _sampled(bound: float, last: Pass, least_rows: int) -> Wish:
+    nodes = 2 * (last.expanded + last.generated)
+    rows = min(max(nodes // _NODES_PER_ROW, least_rows), MOST_ROWS)
+    return Wish(bound, stride=1 + nodes // rows, rows=rows)
 
 
 POLICIES: dict[str, Policy] = {
