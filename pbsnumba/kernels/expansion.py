@@ -114,7 +114,8 @@ def expand(
             child_h = max(child_h, lifted - rules.cost(state, move))
         if open_list.estimates():
             child_d = steps_left(rules, child, goal, child_h, plan["least_cost"])
-            open_list.observe(child_g + child_h - (g + h), child_d + 1 - d)
+            if is_first:
+                open_list.observe(child_g + child_h - (g + h), child_d + 1 - d)
         if key < 0 or child_g + child_h >= progress["cutoff"]:
             continue
         waits = table.waits() or progress["staged"] > 0
@@ -122,8 +123,10 @@ def expand(
             copy_state(child, bench.child_states[progress["staged"]], table.words())
             stage(bench, key, child_g, child_h, child_d, node, move)
     outcome["generated"] += generated * is_first
+    if rules.defers() and is_first:
+        open_list.observe(later_f - (g + h), later_h + 1 - d)
     if later_f < progress["cutoff"]:
-        stage(bench, 0, later_f - later_h, later_h, 0.0, node, REQUEUE)
+        stage(bench, 0, later_f - later_h, later_h, later_h, node, REQUEUE)
 
 
 @inlined

@@ -4,7 +4,8 @@ The estimate is f, or for EES and BEES f̂: f corrected by the mean one-step err
 (Thayer and Ruml, IJCAI 2011). Every item is in a heap by f. It waits in a second heap, by estimate, until the limit
 reaches it, and then moves to the focal heap. So a change of the limit touches only the items that it concerns.
 
-A spot is the number of an entry. An entry dies when its node is closed or reached more cheaply.
+A spot is the number of an entry. An entry dies when it is removed, or its node is closed or reached more cheaply.
+Children are deferred here only at unit costs, where d is h.
 """
 
 import math
@@ -18,12 +19,12 @@ from pbsnumba.kernels.bounds import SLACK
 from pbsnumba.kernels.jit import Array, float_of, inlined, signed
 from pbsnumba.kernels.open_list import open_list
 from pbsnumba.kernels.orders import BY_EES, BY_POTENTIAL, priority
-from pbsnumba.kernels.tables import CLOSED
+from pbsnumba.kernels.tables import CLOSED, NODE_LIMIT
 
 ENTRY = np.dtype([("f", "f8"), ("h", "f8"), ("estimate", "f8"), ("distance", "f8"), ("item", "u4")], align=True)
 COUNTERS = np.dtype(
     [(name, "f8") for name in ("keyed_bound", "f_rise", "d_rise", "h_errors", "d_errors", "stretch", "h_error")]
-    + [(name, "i8") for name in ("entries_used", "observed", "rekeyed", "to_rekey")]
+    + [(name, "i8") for name in ("entries_used", "observed", "rekeyed", "to_rekey", "is_whole")]
 )
 
 _MAX_D_ERROR = 0.99  # at 1, the goal would never come closer
@@ -39,8 +40,9 @@ def _live_top(heap: Array, entries: Array, nodes: Array) -> int:
         if not size(heap):
             return 0
         number = heap[1]["tie"] & PAYLOAD
-        node = nodes[entries[number]["item"]]
-        if not node["mark"] & CLOSED and node["g"] + entries[number]["h"] >= entries[number]["f"]:
+        entry = entries[number]
+        node, is_deferred = nodes[entry["item"] & (NODE_LIMIT - 1)], entry["item"] >= NODE_LIMIT
+        if node["mark"] & CLOSED == is_deferred and node["g"] + is_deferred + entry["h"] >= entry["f"]:
             return number
         remove_root(heap)
 
@@ -61,6 +63,7 @@ class Focal(NamedTuple):
         binary_heap.empty(self.waiting)
         binary_heap.empty(self.focal)
         counters["entries_used"], counters["observed"], counters["to_rekey"] = 0, 0, 0
+        counters["is_whole"] = order["max_h"] >= 0
         counters["h_errors"], counters["d_errors"], counters["f_rise"] = 0.0, 0.0, math.inf
         counters["h_error"], counters["stretch"], counters["keyed_bound"] = 0.0, 1.0, order["bound"]
 
@@ -138,9 +141,11 @@ class Focal(NamedTuple):
         return float_of(key_of(self.entries[spot]["f"]))  # rounded down, as the heap by f has it
 
     def h(self, spot: int, g: float) -> float:
-        return -1.0  # a real h that was found from its parent's may miss 0 at a goal
+        """A real h that was found from its parent's may miss 0 at a goal."""
+        return self.entries[spot]["h"] if self.counters[0]["is_whole"] else -1.0
 
     def remove(self, spot: int) -> bool:
+        self.entries[spot]["h"] = -math.inf
         return False
 
     def is_outdated(self, order: np.void) -> bool:
