@@ -111,6 +111,25 @@ def test_the_searches_by_distance_on_domains_that_give_one(problems):
         check_every_algorithm(problem, pbs.solve(problem, "dijkstra").cost, problem.replay, settings)
 
 
+@pytest.mark.parametrize("consistent", [False, True])
+def test_ees_and_bees_keep_their_bounds_when_they_defer(consistent):
+    random = np.random.default_rng(5)
+    for _ in range(150):
+        costs = random.choice([0, 1, math.inf], (40, 40), p=[0.005, 0.07, 0.925])
+        to_go = dijkstra(csgraph_from_dense(costs.T, null_value=math.inf), indices=39)
+        h = np.floor(np.minimum(to_go, 40) * random.random(1 if consistent else 40))
+        problem = Problem(Graph(costs, h, "deferring", consistent), np.array([0]), np.array([39]))
+        check_every_algorithm(problem, to_go[0], problem.replay, [("ees", 0, 1), ("ees", 0.5, 1.5)])
+        assert pbs.solve(problem, "bees", bound=min(to_go[0], 99)).cost == to_go[0]
+
+
+def test_ees_defers_unless_blocks_are_of_one():
+    problem = pbs.generate("pancake", 1, size=60)[0]
+    limits = {"epsilon": 0.01, "expansion_limit": 2000, "memory_limit": 4_000_000}
+    assert pbs.solve(problem, "ees", **limits).status != "memory-limit"
+    assert pbs.solve(problem, "ees", block=1, **limits).status == "memory-limit"
+
+
 def test_steps_to_go_is_the_heuristic_under_unit_costs():
     free = np.ones((9, 9))
     for problem, steps in [

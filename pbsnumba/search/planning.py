@@ -97,7 +97,8 @@ def plan(search: Search, space: Space, limits: Limits, keep: Keep) -> Array:
     bands_per_move = 0 if algorithm.anytime or hurries else 32 if order == orders.BY_F else 2
     # Waiting lists, sums over Open and samples of it need every child; so do pathmax, and MM's rule as published.
     needs_every_child = algorithm.rounds or search.open_based or keep.nodes or is_rounded or lifts(search, traits)
-    if open_list == "focal" and traits.max_whole_cost > 1:  # a child's d is known only once it is built
+    # Unless costs are 1, a child's d is known only once it is built. The published EES estimates a child at once.
+    if open_list == "focal" and (traits.max_whole_cost > 1 or search.block == 1):
         needs_every_child = True
     if algorithm.meets:
         needs_every_child = search.block == 1 or algorithm.meets >= records.BAE
