@@ -109,6 +109,55 @@ def test_large_boards(size, heuristic):
         assert result.path[[0, -1]].tolist() == [list(oracle.start), goal]
 
 
+def linear_conflict(board, width, goal, cost):
+    """By its definition: from each line, the cheapest tiles that leave the rest in order."""
+    places = [{tile: divmod(cell, width) for cell, tile in enumerate(each) if tile} for each in (board, goal)]
+    now, home = places
+    total = sum(cost(tile) * abs(now[tile][axis] - home[tile][axis]) for tile in now for axis in (0, 1))
+    for axis, line in itertools.product((0, 1), range(5)):
+        tiles = [tile for tile in now if now[tile][axis] == home[tile][axis] == line]
+        stay = (kept for size in range(6) for kept in itertools.combinations(tiles, size))
+        in_order = (kept for kept in stay if sorted(kept, key=home.get) == list(kept))
+        total += 2 * min(sum(cost(tile) for tile in tiles if tile not in kept) for kept in in_order)
+    return total
+
+
+@pytest.mark.parametrize("size", [(4, 4), (3, 5), (5, 4), (5, 5)])
+def test_linear_conflict_is_its_definition_after_every_move(size):
+    """A pass under a bound expands just the nodes within it, so its count depends on every child's h."""
+    random = np.random.default_rng(2)
+    goal = random.permutation(math.prod(size)).tolist()
+    oracle = oracles.Tiles(goal, size[0], goal, "heavy")
+
+    def count(state, parent, left):
+        if linear_conflict(state, size[0], goal, oracle.cost) > left:
+            return 0
+        return 1 + sum(count(to, state, left - step) for _, step, to in oracle.successors(state) if to != parent)
+
+    for _ in range(3):
+        board = scrambled(oracle, 400, random)
+        problem = pbs.tiles(board, goal, size=size, cost="heavy", heuristic="linear-conflict")
+        assert problem.start_h == linear_conflict(board, size[0], goal, oracle.cost)
+        bound, expanded = pbs.solve(problem, "idastar", expansion_limit=1000).iterations[-2]
+        assert expanded == count(board, None, bound)
+
+
+@pytest.mark.parametrize(("size", "goal"), [(3, None), (3, [*range(1, 9), 0]), ((4, 3), None), ((2, 5), None)])
+def test_the_patterns_that_a_state_carries_are_those_of_its_board(size, goal):
+    problem, random = pbs.generate("tiles", 1, size=size, goal=goal, heuristic="pdb")[0], np.random.default_rng(3)
+    space, state = problem.space, problem.packed_start
+    for _ in range(200):
+        children = space.children(state, space.rules)
+        state = children[random.integers(len(children))][1]
+        assert state.tolist() == space.pack(space.unpack(state[None])[0]).tolist()
+
+
+def test_real_heuristics_keep_the_last_bits_that_stored_models_depend_on():
+    kinds = (4, "manhattan"), (5, "manhattan"), (4, "linear-conflict"), (3, "pdb")
+    found = [pbs.generate("tiles", 1, size=size, heuristic=name, cost="inverse")[0].start_h for size, name in kinds]
+    assert found == [7.886591186591186, 13.013027714272836, 8.172305472305473, 6.485714285714286]
+
+
 @pytest.mark.parametrize("algorithm", [None, "idastar", "bts", "astar", "dijkstra"])
 @pytest.mark.parametrize("side", [4, 5])
 def test_odd_parity_is_unsolvable_at_once(side, algorithm):
