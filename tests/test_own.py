@@ -2,6 +2,7 @@ import math
 import re
 import subprocess
 import sys
+import threading
 from pathlib import Path
 from typing import NamedTuple
 
@@ -266,9 +267,20 @@ def test_the_digest_that_stored_models_hold_does_not_change():
     assert pbs.domain(counter()).problem([0]).space.kind["code digest"] == "342028252da1"
 
 
-def test_an_object_that_was_changed_after_its_problems_were_made_is_not_rebuilt():
-    rules = Hanoi(3)
-    problem = pbs.domain(rules).problem([0] * 3, [3] * 3)
-    rules.disks = 2
-    with pytest.raises(pbs.InputError, match="Hanoi has changed since"):
+def test_a_later_change_to_the_object_alters_no_problem():
+    rules = counter("return 1\n    def apply", "return self.costs[0] + self.more[0] + self.most\n    def apply")
+    rules.costs, rules.more, rules.most, rules.lock = np.array([1]), [1], 1, threading.Lock()
+    problem = pbs.domain(rules).problem([0])
+    rules.costs[0] = rules.more[0] = rules.most = 5
+    assert pbs.solve(problem).cost == 12 * 3
+    assert pbs.check(problem).consistent
+    rules.costs.flags.writeable = False
+    assert pbs.domain(rules).inner.costs is rules.costs
+
+
+def test_problems_whose_class_has_changed_are_not_rebuilt():
+    rules = counter()
+    problem = pbs.domain(rules).problem([0])
+    type(rules).cost = lambda self, state, move: 2
+    with pytest.raises(pbs.InputError, match="Counter has changed since"):
         pbs.check(problem)

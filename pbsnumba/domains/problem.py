@@ -105,6 +105,7 @@ class Space(ABC):
                 rules.apply(state, move, found[-1][1])
         return found
 
+    @property
     def with_bounds_checked(self) -> "Space":
         return self
 

@@ -35,7 +35,7 @@ class Subgraph(NamedTuple):
 
 def subgraph(problem: Problem, most: int, backward: bool, watch: Callable[[], None]) -> Subgraph:
     """A sample lies around the start, the goal, some solutions and random walks."""
-    problem = replace(problem, space=problem.space.with_bounds_checked())
+    problem = replace(problem, space=problem.space.with_bounds_checked)
     space, start, goal = problem.space, problem.packed_start, problem.packed_goal
     rules, seeds, target, claims = space.rules, start[None], goal, space.traits.consistent
     if backward:

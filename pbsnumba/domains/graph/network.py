@@ -8,7 +8,8 @@ import numpy as np
 
 from pbsnumba.domains import landmarks, maps
 from pbsnumba.domains.graph import dimacs
-from pbsnumba.domains.values import COST_LIMIT, numbers
+from pbsnumba.domains.problem import Traits
+from pbsnumba.domains.values import COST_LIMIT, cost_unit, max_whole_cost, numbers
 from pbsnumba.errors import InputError, whole_number
 from pbsnumba.kernels.jit import Array
 from pbsnumba.machine import require_memory
@@ -99,9 +100,22 @@ class Network:
         return self._edges(self.transposed, "enter")
 
     @cached_property
-    def is_symmetric(self) -> bool:
-        parts = ("indptr", "indices", "data")
-        return all(np.array_equal(getattr(self.matrix, part), getattr(self.transposed, part)) for part in parts)
+    def traits(self) -> Traits:
+        """Those that hold under any heuristic."""
+        (firsts, targets, weights), parts = self.forward, ("indptr", "indices", "data")
+        paid = weights[weights > 0] if weights.any() else np.ones(1)
+        return Traits(
+            max_moves=int(max(np.diff(firsts).max(), min(np.bincount(targets).max(initial=1), 2**16))),
+            max_whole_cost=max_whole_cost(weights),
+            usual_cost=float(np.median(paid[:: len(paid) // 1000 + 1])),
+            least_cost=float(paid.min()),
+            state_count=self.size,
+            least_edge=float(weights.min()) if len(weights) else 0.0,
+            cost_unit=cost_unit(weights),
+            is_symmetric=all(
+                np.array_equal(getattr(self.matrix, part), getattr(self.transposed, part)) for part in parts
+            ),
+        )
 
     @cached_property
     def digest(self) -> str:
@@ -116,7 +130,7 @@ class Network:
     @cached_property
     def landmarks(self) -> Array:
         landmarks.require_memory(self.size, self.matrix.nnz)
-        return landmarks.tabulate(self.matrix, self.is_symmetric)
+        return landmarks.tabulate(self.matrix, self.traits.is_symmetric)
 
     @cached_property
     def cost_per_length(self) -> float:

@@ -13,7 +13,7 @@ from pbsnumba.domains import landmarks, maps
 from pbsnumba.domains.graph.network import Network, checked_estimates, inconsistency, least_of_parallel
 from pbsnumba.domains.graph.rules import GraphRules
 from pbsnumba.domains.problem import Kind, Problem, Problems, Sides, Space, Traits, check_problem
-from pbsnumba.domains.values import cost_unit, max_whole_cost, numbers
+from pbsnumba.domains.values import max_whole_cost, numbers
 from pbsnumba.errors import InputError, one_of
 from pbsnumba.kernels import cache
 from pbsnumba.kernels.bounds import within
@@ -56,22 +56,14 @@ class Graph(Space):
 
     @cached_property
     def traits(self) -> Traits:  # type: ignore[override]
-        rules, weights = self.rules, self.network.matrix.data
+        rules, of_edges = self.rules, self.network.traits
         h = np.concatenate([rules.estimates, self.backward_estimates])
-        h, paid = h[h < math.inf], weights[weights > 0] if weights.any() else np.ones(1)
+        h = h[h < math.inf]
         is_whole = not rules.cost_per_length and max_whole_cost(h) < math.inf
-        most_entering = np.bincount(rules.targets).max(initial=1)
-        return Traits(
-            max_moves=int(max(np.diff(rules.firsts).max(), min(most_entering, 2**16))),
+        return of_edges._replace(
             consistent=not len(rules.estimates) or not inconsistency(self.network.matrix, rules.estimates),
-            max_whole_cost=max_whole_cost(weights) if is_whole else math.inf,
+            max_whole_cost=of_edges.max_whole_cost if is_whole else math.inf,
             max_h=max(h.max(initial=0), landmarks.greatest(rules.landmarks)),
-            usual_cost=float(np.median(paid[:: len(paid) // 1000 + 1])),
-            least_cost=float(paid.min()),
-            state_count=self.network.size,
-            least_edge=float(weights.min()) if len(weights) else 0.0,
-            cost_unit=cost_unit(weights),
-            is_symmetric=self.network.is_symmetric,
         )
 
     @property

@@ -1,5 +1,6 @@
 """Problems in a user's domain."""
 
+import copy
 import inspect
 import json
 import math
@@ -11,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from pbsnumba.domains import maps
 from pbsnumba.domains.own.rules import OneWordRules, OwnRules, is_whole
-from pbsnumba.domains.own.translation import blaming, translate
+from pbsnumba.domains.own.translation import as_field, blaming, translate
 from pbsnumba.domains.problem import Kind, Problem, Sides, Space, Traits
 from pbsnumba.domains.values import COST_LIMIT, numbers
 from pbsnumba.errors import InputError, one_of, real_number, whole_number
@@ -33,8 +34,8 @@ class Domain:
     """An object of your own class, ready for problems. Make it with `domain`."""
 
     def __init__(self, rules: object, checks_bounds: bool = False) -> None:
-        self.own, self.name, self.checks_bounds = rules, type(rules).__name__, checks_bounds
-        self.inner, self.code = translate(rules, checks_bounds)
+        self.own, self.name, self.checks_bounds = _as_it_is_now(rules), type(rules).__name__, checks_bounds
+        self.inner, self.code = translate(self.own, checks_bounds)
         self.item_type = np.dtype(self.setting("dtype", np.int64))
         one_of(f"{self.name}.dtype", self.item_type.name, _ITEM_TYPES)
         self._spaces: dict[tuple[int, int], OwnSpace] = {}
@@ -78,6 +79,17 @@ class Domain:
 
     def __repr__(self) -> str:
         return f"<domain {self.name}>"
+
+
+def _as_it_is_now(rules: object) -> object:
+    """Copy the object and its arrays, so that a later change to them alters no problem. A read-only array is shared."""
+    attributes = getattr(rules, "__dict__", {}).values()
+    shared = [each for each in attributes if as_field(each) is None or _is_read_only(each)]
+    return copy.deepcopy(rules, {id(each): each for each in shared})
+
+
+def _is_read_only(value: object) -> bool:
+    return isinstance(value, np.ndarray) and not value.flags.writeable
 
 
 def parameters_of(cls: type) -> list[str]:
@@ -142,6 +154,7 @@ class OwnSpace(Space):
     def __reduce__(self) -> tuple[Any, ...]:
         return _rebuild, (self.owner.own, self.kind, len(self.template), self.traits.max_moves)
 
+    @cached_property
     def with_bounds_checked(self) -> Space:
         return _rebuild(self.owner.own, self.kind, len(self.template), self.traits.max_moves, checks_bounds=True)
 

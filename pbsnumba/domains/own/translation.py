@@ -114,7 +114,7 @@ class _Copier:
             return
         if isinstance(member, FunctionType):
             self.methods[public] = self._copy(member)
-        elif (value := _as_field(getattr(self._rules, name))) is not None:
+        elif (value := as_field(getattr(self._rules, name))) is not None:
             self.fields[public] = value
 
     def _public(self, name: str) -> str:
@@ -159,7 +159,7 @@ class _Copier:
         return value if is_compiled or (is_recursive and function is not value) else self._copy(function)
 
 
-def _as_field(value: object) -> Any:
+def as_field(value: object) -> Any:
     if isinstance(value, bool | np.bool_):
         return bool(value)
     if isinstance(value, Real):
