@@ -150,7 +150,7 @@ class Pancakes(Space):
 
     def pack(self, stack: Array) -> Array:
         state = np.zeros(self.size // 8 + 1, np.int64)
-        as_bytes(state)[: self.size + 1] = [*stack, self.size]
+        as_bytes(state)[: self.size], as_bytes(state)[self.size] = stack, self.size
         return state
 
     def unpack(self, states: Array) -> Array:

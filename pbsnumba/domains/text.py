@@ -16,6 +16,7 @@ _MAX_FIELDS = 1000
 _SEPARATORS = r"\s,;\""
 _FIELD = re.compile(f"[^{_SEPARATORS}]+")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+_DIGITS = re.compile("[0-9]+")
 _ID_COLUMNS = {"id", "index", "instance", "name", "no", "number", "problem"}
 _ANSWER_COLUMNS = {"cost", "length", "opt", "optimal"}
 _CELL_SEPARATORS = str.maketrans("", "", '\t,;"')
@@ -69,6 +70,8 @@ class Line(NamedTuple):
         """Return whole numbers. `expected` names them, a word each, if their count is fixed."""
         if expected and len(fields) != len(expected.split()):
             raise self.error(f"expected '{expected}', not {' '.join(fields)[:60]!r}")
+        if all(fields) and _DIGITS.fullmatch("".join(fields)) and max(map(len, fields)) < 16:  # the usual, and quick
+            return list(map(int, fields))
         values = self.reals(fields)
         for field, value in zip(fields, values, strict=True):
             if not value.is_integer() or abs(value) > 2**53:

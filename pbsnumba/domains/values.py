@@ -16,7 +16,9 @@ def numbers(name: str, values: object, dimensions: int | tuple[int, ...], *, who
         array = np.asarray(values)
     except ValueError:
         raise InputError(f"the rows of {name} differ in length") from None
-    if array.dtype.kind not in "biuf" or array.ndim not in np.atleast_1d(dimensions):
+    if array.dtype.kind not in "biuf" or array.ndim not in (
+        dimensions if isinstance(dimensions, tuple) else (dimensions,)
+    ):
         wanted = {0: "number", 2: "2-dimensional array of numbers"}.get(np.min(dimensions), "list of numbers")
         raise InputError(f"{name} must be a {wanted}, not {array.dtype} of shape {array.shape}")
     if whole and array.dtype.kind == "f" and not (exact := (array == np.floor(array)) & (abs(array) < 2**53)).all():

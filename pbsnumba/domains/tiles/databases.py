@@ -145,10 +145,9 @@ def _passed(neighbours: Array, width: int, mirror: Array | None) -> Array:
 
 def pattern_words(databases: Databases, board: Array, board_words: int) -> list[int]:
     """Number a board's patterns. A tile counts its place, less the earlier tiles of its group that lie before it."""
-    words = np.zeros(3 * board_words, np.int64)
-    for view in range(databases.views):
-        tiles = board.reshape(math.isqrt(len(board)), -1).T.ravel() if view else board
-        changes = databases.changes[view]
-        overtaken = np.tril(changes[tiles[:, None], tiles].clip(max=0), -1).sum(axis=1)
-        np.add.at(words, databases.word_of[view, tiles], np.arange(len(tiles)) * changes[tiles, 0] + overtaken)
+    words, views, side = np.zeros(3 * board_words, np.int64), databases.views, math.isqrt(len(board))
+    places, changes = np.tile(board.argsort(), (views, 1)), databases.changes[:views]
+    places[1:] = places[1:] % side * side + places[1:] // side
+    overtaken = (np.minimum(changes, 0) * (places[:, :, None] > places[:, None])).sum(axis=2)
+    np.add.at(words, databases.word_of[:views], places * changes[:, :, 0] + overtaken)
     return words[board_words:].tolist()

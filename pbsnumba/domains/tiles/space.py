@@ -104,9 +104,11 @@ class Board(Space):
 
     def is_solvable(self, board: Array) -> bool:
         """A move swaps two cells and takes the blank one step, so the two parities change together."""
-        homes = self.homes[board]
-        inversions = np.triu(homes[:, None] > homes).sum()
-        return bool((inversions + abs(self.places[board.argmin()] - self.places[self.homes[0]]).sum()) % 2 == 0)
+        inversions, earlier = 0, 0
+        for home in self.homes[board].tolist():
+            inversions, earlier = inversions + (earlier >> home).bit_count(), earlier | 1 << home
+        steps = sum(divmod(int(board.argmin()), self.width) + divmod(int(self.homes[0]), self.width))
+        return (inversions + steps) % 2 == 0
 
     def problem(self, board: Array) -> Problem:
         goal = self.packed_goal if self.is_solvable(board) else np.full_like(self.packed_goal, UNREACHABLE)
