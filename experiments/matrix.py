@@ -31,6 +31,7 @@ DOMAINS = {
     "dockyard": ("dockyard", {}, "containers", (4, 8, 64)),
     "tiles": ("tiles", {}, "size", (3, 4, 5)),
     "linear-conflict tiles": ("tiles", {"heuristic": "linear-conflict"}, "size", (3, 4, 5)),
+    "pdb tiles": ("tiles", {"heuristic": "pdb"}, "size", (3, 4, 5)),
     "square-root tiles": ("tiles", {"cost": "sqrt"}, "size", (3, 4, 5)),
     "rubik": ("rubik", {}, "depth", (6, 10, 100)),
     "graph": ("graph", {}, "size", (1000, 10_000, 100_000)),
@@ -78,7 +79,8 @@ def cells(title, seed, algorithms):
         for name in algorithms:
             chosen = options_for(name, problems)
             try:
-                pbs.solve(problems[0], name, time_limit=SECONDS, threads=1, **chosen)  # compiles, and grows the buffers
+                for problem in problems:  # this compiles, and touches the memory for the first time
+                    pbs.solve(problem, name, time_limit=SECONDS, threads=1, **chosen)
             except pbs.InputError:  # it cannot be searched backward
                 continue
             started = time.perf_counter()
