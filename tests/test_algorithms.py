@@ -123,6 +123,14 @@ def test_ees_and_bees_keep_their_bounds_when_they_defer(consistent):
         assert pbs.solve(problem, "bees", bound=min(to_go[0], 99)).cost == to_go[0]
 
 
+def test_a_deferring_search_that_outgrows_its_buckets_loses_no_child():
+    costs = np.full((4, 4), math.inf)
+    costs[0, 1], costs[1, 2], costs[2, 3] = 5, 2**40, 7
+    space = Graph(costs, np.zeros(4), "deferring", True)
+    space.traits = space.traits._replace(max_whole_cost=1024)  # as for a user's domain, which states none
+    assert pbs.solve(Problem(space, np.array([0]), np.array([3])), "dps", epsilon=0.1).cost == 2**40 + 12
+
+
 def test_ees_defers_unless_blocks_are_of_one():
     problem = pbs.generate("pancake", 1, size=60)[0]
     limits = {"epsilon": 0.01, "expansion_limit": 2000, "memory_limit": 4_000_000}

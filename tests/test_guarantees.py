@@ -184,6 +184,11 @@ def test_files_of_format_version_2_open():
     assert stored.validate(sample).holds
 
 
+def test_a_stored_calibrated_ees_keeps_its_search():
+    stored = pbs.load(STORED / "model-2-ees.json")
+    assert (stored.generator, stored.guarantee, stored.needs_refit) == ("ees", "probable", False)
+
+
 def test_a_model_of_version_1_saves_as_version_2(tmp_path):
     pbs.load(STORED / "model-1.json").save(tmp_path / "model.json")
     assert pbs.load(tmp_path / "model.json") == pbs.load(STORED / "model-1.json")

@@ -5,7 +5,7 @@ The estimate is f, or for EES and BEES f̂: f corrected by the mean one-step err
 reaches it, and then moves to the focal heap. So a change of the limit touches only the items that it concerns.
 
 A spot is the number of an entry. An entry dies when it is removed, or its node is closed or reached more cheaply.
-Children are deferred here only at unit costs, where d is h.
+Only EES and BEES defer children here, and only at unit costs, where d is h.
 """
 
 import math
@@ -24,7 +24,7 @@ from pbsnumba.kernels.tables import CLOSED, NODE_LIMIT
 ENTRY = np.dtype([("f", "f8"), ("h", "f8"), ("estimate", "f8"), ("distance", "f8"), ("item", "u4")], align=True)
 COUNTERS = np.dtype(
     [(name, "f8") for name in ("keyed_bound", "f_rise", "d_rise", "h_errors", "d_errors", "stretch", "h_error")]
-    + [(name, "i8") for name in ("entries_used", "observed", "rekeyed", "to_rekey", "is_whole")]
+    + [(name, "i8") for name in ("entries_used", "observed", "rekeyed", "to_rekey", "tells_h")]
 )
 
 _MAX_D_ERROR = 0.99  # at 1, the goal would never come closer
@@ -63,7 +63,7 @@ class Focal(NamedTuple):
         binary_heap.empty(self.waiting)
         binary_heap.empty(self.focal)
         counters["entries_used"], counters["observed"], counters["to_rekey"] = 0, 0, 0
-        counters["is_whole"] = order["max_h"] >= 0
+        counters["tells_h"] = order["kind"] >= BY_EES and order["max_h"] >= 0
         counters["h_errors"], counters["d_errors"], counters["f_rise"] = 0.0, 0.0, math.inf
         counters["h_error"], counters["stretch"], counters["keyed_bound"] = 0.0, 1.0, order["bound"]
 
@@ -141,8 +141,8 @@ class Focal(NamedTuple):
         return float_of(key_of(self.entries[spot]["f"]))  # rounded down, as the heap by f has it
 
     def h(self, spot: int, g: float) -> float:
-        """A real h that was found from its parent's may miss 0 at a goal."""
-        return self.entries[spot]["h"] if self.counters[0]["is_whole"] else -1.0
+        """A real h that was found from its parent's may miss 0 at a goal. Without h, nothing is deferred."""
+        return self.entries[spot]["h"] if self.counters[0]["tells_h"] else -1.0
 
     def remove(self, spot: int) -> bool:
         self.entries[spot]["h"] = -math.inf

@@ -90,15 +90,15 @@ def plan(search: Search, space: Space, limits: Limits, keep: Keep) -> Array:
     algorithm, order, weight = ALL_SEARCHES[search.algorithm], _order(search), _weight(search)
     traits = space.traits
     is_bold, hurries = _is_bold(search), search.patience < math.inf
-    open_list = open_lists(search, traits)[0]
-    is_rounded = open_list == "rounded"
+    is_rounded = open_lists(search, traits)[0] == "rounded"
     reopens = algorithm.must_reopen or not (traits.consistent or is_bold) if search.reopen is None else search.reopen
     # An order that runs far ahead of the least f needs wide bands in the heap's calendar; one that changes has none.
     bands_per_move = 0 if algorithm.anytime or hurries else 32 if order == orders.BY_F else 2
     # Waiting lists, sums over Open and samples of it need every child; so do pathmax, and MM's rule as published.
     needs_every_child = algorithm.rounds or search.open_based or keep.nodes or is_rounded or lifts(search, traits)
-    # Unless costs are 1, a child's d is known only once it is built. The published EES estimates a child at once.
-    if open_list == "focal" and (traits.max_whole_cost > 1 or search.block == 1):
+    # Unless costs are 1, a child's d is known only once it is built. The published EES estimates every child at once,
+    # and so do the calibrated ones that models hold.
+    if order >= orders.BY_EES and (traits.max_whole_cost > 1 or search.block == 1 or search.weight):
         needs_every_child = True
     if algorithm.meets:
         needs_every_child = search.block == 1 or algorithm.meets >= records.BAE
