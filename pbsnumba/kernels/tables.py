@@ -153,11 +153,12 @@ RANKED = {
 
 @inlined
 def _hash(state: Array, words: int) -> np.uint64:
-    mixed = np.uint64(0)
+    """Each word is mixed alone, so that its multiplications need not wait for the last word's."""
+    total = np.uint64(0)
     for word in range(words):
-        mixed = (mixed ^ np.uint64(state[word])) * _MIXER
-        mixed ^= mixed >> np.uint64(32)
-    return (mixed * _MIXER) >> np.uint64(1)
+        mixed = np.uint64(state[word]) * _MIXER
+        total = (total << np.uint64(23) | total >> np.uint64(41)) + (mixed ^ mixed >> np.uint64(32)) * _MIXER
+    return total >> np.uint64(1)
 
 
 @inlined_methods
