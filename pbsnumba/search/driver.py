@@ -77,7 +77,8 @@ def _slices(
 ) -> Iterator[int]:
     """Call the kernel until the outcomes are filled. Yield a query's number whenever it reports a solution."""
     space, starts, goals = queries.space, queries.packed_starts, queries.packed_goals
-    plan, open_lists = planning.plan(search, space, limits, keep), planning.open_lists(search, space.traits)
+    plan = planning.plan(search, space.traits, space.rules.defers(), limits, keep)
+    open_lists = planning.open_lists(search, space.traits)
     buffers.bench.progress.view(np.uint8).fill(0)
     progress, spilled = buffers.bench.progress[0], False
     sides, end = None, 0  # a call answers the queries before `end`

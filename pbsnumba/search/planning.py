@@ -1,6 +1,7 @@
 """How a search runs in one space: its open list, its blocks, and the plan that the kernel follows."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -25,6 +26,7 @@ _HASHED_BLOCK = 16  # enough children in flight to hide the wait for memory
 _COMPACT_BLOCK = 64  # likewise, where nodes have few children and are quick to expand
 _MAX_BUCKET_COST = 1024  # finding the next f scans up to this many empty rows
 _MAX_BUCKET_H = 2**16
+_REMEMBERED = 64  # plans: making one is a fifth of a trivial solve. Kernels only read them
 
 
 def settled(search: Search, traits: Traits) -> Search:
@@ -62,6 +64,7 @@ def is_compact(search: Search, traits: Traits) -> bool:
     return traits.is_compact and _order(search) == orders.BY_F and not is_two_sided(search)
 
 
+@lru_cache(_REMEMBERED)
 def open_lists(search: Search, traits: Traits) -> tuple[str, str]:
     """Return the parts of a workspace that serve as Open: at first, and if the costs prove too spread out for that."""
     order = _order(search)
@@ -86,9 +89,9 @@ def expansion_cost(search: Search, space: Space) -> float:
     return {"rounded": 0.7, "focal": 2.0}.get(open_list, 1.0)
 
 
-def plan(search: Search, space: Space, limits: Limits, keep: Keep) -> Array:
+@lru_cache(_REMEMBERED)
+def plan(search: Search, traits: Traits, can_defer: bool, limits: Limits, keep: Keep) -> Array:
     algorithm, order, weight = ALL_SEARCHES[search.algorithm], _order(search), _weight(search)
-    traits = space.traits
     is_bold, hurries = _is_bold(search), search.patience < math.inf
     is_rounded = open_lists(search, traits)[0] == "rounded"
     reopens = algorithm.must_reopen or not (traits.consistent or is_bold) if search.reopen is None else search.reopen
@@ -126,7 +129,7 @@ def plan(search: Search, space: Space, limits: Limits, keep: Keep) -> Array:
         bounded=algorithm.bounded and (reopens or traits.consistent) and not hurries and not is_rounded,
         follows=algorithm.follows,
         reopens=reopens,
-        relinks=algorithm.rounds or (is_bold and not space.rules.defers()),
+        relinks=algorithm.rounds or (is_bold and not can_defer),
         defers=algorithm.informed and not needs_every_child,
         lifts_parents=search.pathmax == "bidirectional",
         reports=keep.incumbents,

@@ -60,7 +60,7 @@ class TwoWords:
         return 5
 
     def field(self, words: Words, shift: int) -> int:
-        low = min(shift, _SPLIT)
+        low = np.minimum(shift, _SPLIT)  # `unpack` gives arrays
         return (words[0] >> low | words[1] << _SPLIT - low >> shift - low) & 31
 
     def flip(self, state: Array, shift: int, bits: int) -> None:
@@ -88,7 +88,4 @@ def pack(numbers: Iterable[int], layout: Any) -> tuple[int, ...]:
 
 def unpack(states: Array, count: int) -> Array:
     layout = layout_for(count)()
-    shifts = layout.bits() * np.arange(count)
-    if isinstance(layout, OneWord):
-        return states[:, :1] >> shifts & 15
-    return np.column_stack([layout.field(states.T, shift) for shift in shifts.tolist()])
+    return layout.field(states.T[:, :, None], np.arange(0, layout.bits() * count, layout.bits()))
