@@ -214,29 +214,25 @@ class StagedFrames(Frames):
 
         Look-ups have loops to themselves, so short that dozens are on their way from memory at once.
         """
-        words, moves, state = len(goal), task["max_moves"], scratch()[: len(goal)]
+        words, state = len(goal), scratch()[: len(goal)]
         keys, found = scratch(BLOCK_CHILDREN), scratch(BLOCK_CHILDREN).view(np.float64)
         over, generated, kept, end = bits_of(bound) + 1, 0, top, top
         least = np.uint64(bits_of(math.inf) - over)
         for lane in range(count):
             self.load(np.uint64(first + lane), state)
-            rules.warm(state)
-        for lane in range(count):
-            self.load(np.uint64(first + lane), state)
-            rules.first_keys(state, self.last(np.uint64(first + lane)), keys[np.uint64(lane * moves) :])
-        for cell in range(count * moves):
-            found[cell] = rules.first_h(keys[cell])
+            keys[lane] = rules.outlook(state)
         for lane in range(count):
             self.load(np.uint64(first + lane), state)
             g, last, wanted = self.g[np.uint64(first + lane)], self.last(np.uint64(first + lane)), 0
+            outlook = keys[lane]
             for move in range(rules.candidates(state, last, self.moves)):
                 is_legal, f = rules.allows(state, last, move), g + rules.cost(state, move)
-                excess = bits_of(f + found[np.uint64(lane * moves + move)] if is_legal else math.inf) - over
+                excess = bits_of(f + rules.first_h(outlook, move) if is_legal else math.inf) - over
                 wanted, generated = wanted | signed(excess < 0) << move, generated + is_legal
                 least = min(least, np.uint64(excess))
             while wanted:
                 move, wanted = lowest_bit(wanted), wanted & (wanted - 1)
-                child, h = self.states[np.uint64(kept * words) :][:words], found[np.uint64(lane * moves + move)]
+                child, h = self.states[np.uint64(kept * words) :][:words], rules.first_h(outlook, move)
                 copy_state(state, child, words)
                 rules.apply(state, move, child)
                 self.note(np.uint64(kept), g + rules.cost(state, move), h, first + lane, move)

@@ -188,7 +188,7 @@ class Passes:
 def _kind_of_frames(space: Space) -> type[frames.Frames]:
     if space.has_cycles:
         return frames.Frames
-    if hasattr(space.rules, "first_keys"):
+    if hasattr(space.rules, "outlook"):
         return frames.StagedFrames
     return frames.LaneFrames if space.rules.in_lanes() else frames.Frames
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pbsnumba.domains.rubik.geometry import EDGES, FIELD_BITS
+from pbsnumba.domains.rubik.outlooks import NONE, child_entry
 from pbsnumba.domains.rubik.patterns import MOVE_COUNT, TWIST_COUNT, TWIST_MOVES, TWIST_VALUES, TWISTS
 from pbsnumba.kernels.contract import rules
 from pbsnumba.kernels.jit import Array, inlined, prefetch, scratch, signed
@@ -70,6 +71,7 @@ class CubeRules(NamedTuple):
     first_edges: Array
     last_edges: Array
     is_small: bool  # they hold four edges each, not six, and no twists of corners
+    outlooks: Array = NONE  # only a depth-first search has them
     is_backward: bool = False
     orders_opposites: bool = False  # turns of opposite faces commute, so a depth-first search makes them in one order
 
@@ -112,7 +114,7 @@ class CubeRules(NamedTuple):
 
     def heuristic(self, state: Array, goal: Array) -> float:
         corners, edges = self.patterns(state, goal)
-        return max(self.first_h(corners), self.second_h(edges))
+        return max(float(self.corners[np.uint64(corners)]), self.second_h(edges))
 
     def foresee(self, state: Array, last: int, goal: Array) -> None:
         child, corners, edges, count = scratch(2), scratch(MOVE_COUNT), scratch(MOVE_COUNT), 0
@@ -141,22 +143,19 @@ class CubeRules(NamedTuple):
             return _edge_pattern(word, 4) | _edge_pattern(word >> 8 * FIELD_BITS, 4) << 32
         return _edge_pattern(word, 6) | _edge_pattern(word >> 6 * FIELD_BITS, 6) << 32
 
-    def first_keys(self, state: Array, last: int, out: Array) -> None:
-        """The corners alone rule out most children, and their patterns come from two small tables."""
-        slots, twists = _corner_numbers(state[0])
-        legal = self.legal_after(last)
-        for move in range(MOVE_COUNT):
-            pattern = self.corner_pattern(signed(self.slot_moves[slots, move]), signed(TWIST_MOVES[twists, move]))
-            out[move] = pattern >> (~legal << 5 >> move & 32)  # 0 if illegal, in a form that compiles to no branch
+    def outlook(self, state: Array) -> int:
+        """The corners alone rule out most children."""
+        slots, twists = state[0] >> 32, state[0] & _LOW_HALF
+        for row in range(2):  # for the children that are built; a row may end in the next one's cache line
+            prefetch(self.slot_moves, slots + row)
+            prefetch(TWIST_MOVES, twists + row)
+        return signed(self.outlooks[np.uint64(self.corner_pattern(slots, twists))])
 
-    def warm(self, state: Array) -> None:
-        prefetch(self.slot_moves, _corner_numbers(state[0])[0])
+    def first_h(self, outlook: int, move: int) -> float:
+        return float(child_entry(outlook, move))
 
     def second_key(self, state: Array) -> int:
         return self.edge_patterns(state[1])
-
-    def first_h(self, key: int) -> float:
-        return float(self.corners[np.uint64(key)])
 
     def second_h(self, key: int) -> float:
         return max(float(self.first_edges[np.uint64(key & _LOW_HALF)]), float(self.last_edges[np.uint64(key >> 32)]))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from pbsnumba.domains.pattern_database import database
 from pbsnumba.domains.problem import Kind, Problem, Sides, Space, Traits
 from pbsnumba.domains.rubik import patterns
 from pbsnumba.domains.rubik.geometry import CORNERS, EDGES, FACES, MOVES, Pieces
+from pbsnumba.domains.rubik.outlooks import outlooks_of
 from pbsnumba.domains.rubik.rules import CubeRules, number_corners
 from pbsnumba.domains.text import Line, filled_lines, is_number
 from pbsnumba.errors import InputError, one_of, whole_number
@@ -54,9 +55,11 @@ class Cube(Space):
     def kind(self) -> Kind:
         return {"heuristic": self.heuristic, "cost": "unit"}
 
-    @property
+    @cached_property
     def tree_rules(self) -> CubeRules:
-        return self.rules._replace(orders_opposites=True)
+        with_twists = not self.rules.is_small
+        name, turns = patterns.corner_recipe(with_twists).name, patterns.corner_turns(with_twists)
+        return self.rules._replace(outlooks=outlooks_of(name, self.rules.corners, turns), orders_opposites=True)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process has its own databases."""
@@ -131,7 +134,7 @@ def _placed(name: str, pieces: Pieces, colours: Array) -> tuple[Array, Array]:
 def generate(random: np.random.Generator, *, depth: int = 10, heuristic: str = "pdb") -> Iterator[Problem]:
     depth = whole_number("depth", depth, 0, MAX_TURNS)
     one_of("heuristic", heuristic, HEURISTICS)
-    rules = _cube(heuristic).tree_rules
+    rules = _cube(heuristic).rules._replace(orders_opposites=True)
     while True:
         moves = [NO_MOVE]
         while len(moves) <= depth:
