@@ -77,8 +77,8 @@ def idastar_im(
         bound = experience.doubling_bound(root, wish.bound, max(step, found.least - wish.bound), is_whole)
         if found.expanded < _STALLED * last_size:  # the model errs here, so the step at least doubles
             bound = max(bound, wish.bound + 2 * step)
-        step, last_size = max(bound, found.least) - wish.bound, found.expanded
-        wish = _sampled(max(bound, found.least), found, least_rows)
+        bound = max(bound, found.least)
+        step, last_size, wish = bound - wish.bound, found.expanded, _sampled(bound, found, least_rows)
 
 
 def bts(start_h: float, is_whole: bool) -> Generator[Wish, Pass, None]:

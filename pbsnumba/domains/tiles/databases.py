@@ -25,8 +25,8 @@ class Databases(NamedTuple):
     tables: tuple[Array, ...]
     fields: tuple[tuple[int, int, int], ...]  # by group: its word in the first view, its shift and its mask
     least_costs: Array  # by group
-    group_of: Array  # by view and tile
-    word_of: Array  # likewise
+    group_of: Array  # by tile
+    word_of: Array  # by view and tile
     changes: Array  # by view, tile and other tile: what passing it adds to that word; for the blank, what a cell adds
     passed: Array  # by the blank's place and the move: the places that a tile passes, in the view where there are any
     views: int  # none if they are not consulted
@@ -79,16 +79,15 @@ class PatternRules(ConflictRules):
             return self.with_conflicts(state, goal)
         if not self.databases.is_unit:
             return self.manhattan(state, goal, True) + self.detours(state)
-        return float(
-            max(self.databases.moves_needed(state, 0), self.databases.moves_needed(state, self.databases.views - 1))
-        )
+        reflected = self.databases.moves_needed(state, 1) if self.databases.views == 2 else 0
+        return float(max(self.databases.moves_needed(state, 0), reflected))
 
     def detours(self: Any, state: Array) -> float:
         """The moves that the databases need beyond the Manhattan distance, each at its group's least cost."""
         total, distances = 0.0, 0  # a byte for each group
         for place in range(self.width * self.height):
             tile = self.field(state, self.bits() * place)
-            distances += self.distance(tile, self.bits() * place) << 8 * self.databases.group_of[0, np.uint64(tile)]
+            distances += self.distance(tile, self.bits() * place) << 8 * self.databases.group_of[np.uint64(tile)]
         for group in range(_GROUPS):
             moves = self.databases.entry(state, 0, group) - (distances >> 8 * group & 255)
             total += moves * self.databases.least_costs[group]
@@ -117,7 +116,7 @@ def databases_for(goal: Array, costs: Array, board_words: int) -> Databases:
     views = 2 if is_unit and width == height and mirror[blank_home] == blank_home else 1
 
     tables, fields, least_costs = [_ONE_ZERO] * _GROUPS, [(0, 0, 0)] * _GROUPS, np.zeros(_GROUPS)
-    group_of, word_of = np.zeros((2, count), np.int64), np.zeros((2, count), np.uint64)
+    group_of, word_of = np.zeros(count, np.int64), np.zeros((2, count), np.uint64)
     changes, word, shift = np.zeros((2, count, count), np.int64), board_words, 0
     for group, homes in enumerate(parts):
         tables[group] = database(patterns.recipe(neighbours, width, homes, blank_home))
@@ -126,10 +125,10 @@ def databases_for(goal: Array, costs: Array, board_words: int) -> Databases:
         fields[group], least_costs[group] = (word, shift, 2**bits - 1), costs[tiles[homes]].min()
         strides, is_earlier = patterns.strides(count, len(homes)) << shift, np.tri(len(homes), dtype=bool)
         for view, members in enumerate([tiles[homes], tiles[mirror[homes]]][:views]):
-            group_of[view, members], word_of[view, members] = group, word + view * board_words
+            word_of[view, members] = word + view * board_words
             changes[view, members[:, None], members] = np.where(is_earlier, -strides[:, None], strides)
             changes[view, members, 0] = strides
-        shift += bits
+        group_of[tiles[homes]], shift = group, shift + bits
     passed = _passed(neighbours, width, mirror if views == 2 else None)
     return Databases(tuple(tables), tuple(fields), least_costs, group_of, word_of, changes, passed, views, is_unit)
 

@@ -18,7 +18,7 @@ from pbsnumba.domains.values import cost_unit, max_whole_cost, numbers, require_
 from pbsnumba.errors import InputError, one_of, whole_number
 from pbsnumba.kernels.jit import Array
 
-MAX_SIDE = 5
+MAX_SIDE = conflicts.LONGEST_LINE
 COSTS: dict[str, Any] = {"unit": np.ones_like, "heavy": np.positive, "sqrt": np.sqrt, "inverse": np.reciprocal}
 HEURISTICS = {"manhattan": ManhattanRules, "linear-conflict": ConflictRules, "pdb": PatternRules}
 
