@@ -90,23 +90,41 @@ class Paths:
         return h - 1 if closer >> move & 1 else h + 1
 
 
+class UncheckedPancakes(Pancakes):
+    unchecked = True
+
+
+class UncheckedPaths(Paths):
+    unchecked = True
+
+
+def own_stacks(kind):
+    pancakes = pbs.domain(kind(len(stacks[0].start)))
+    return [pancakes.problem([*stack.start, len(stack.start)]) for stack in stacks]
+
+
+def own_trips(kind):
+    paths = pbs.domain(kind(trips[0].space))
+    return [paths.problem(trip.packed_start, trip.packed_goal) for trip in trips]
+
+
 setup = from_arguments(__doc__)
 stacks, trips = setup.problems("pancake"), setup.problems("grid")
-pancakes = pbs.domain(Pancakes(len(stacks[0].start)))
-own_stacks = [pancakes.problem([*stack.start, len(stack.start)]) for stack in stacks]
-workloads = {"astar, pancake": (stacks, own_stacks, "astar")}
+workloads = {"astar, pancake": ("astar", [stacks, own_stacks(Pancakes)])}
 if not setup.quick:
-    paths = pbs.domain(Paths(trips[0].space))
-    workloads["idastar, pancake"] = stacks, own_stacks, "idastar"
-    workloads["astar, grid"] = trips, [paths.problem(trip.packed_start, trip.packed_goal) for trip in trips], "astar"
+    all_stacks = [stacks, own_stacks(Pancakes), own_stacks(UncheckedPancakes)]
+    workloads = {f"{algorithm}, pancake": (algorithm, all_stacks) for algorithm in ("astar", "idastar")}
+    workloads["astar, grid"] = "astar", [trips, own_trips(Paths), own_trips(UncheckedPaths)]
 
-for name, (*both, algorithm) in workloads.items():
-    calls, seconds = [partial(pbs.solve_many, problems, algorithm, threads=1) for problems in both], [[], []]
-    assert np.isclose(*(call().expanded.sum() for call in calls), rtol=0.01)
+for name, (algorithm, versions) in workloads.items():
+    calls = [partial(pbs.solve_many, problems, algorithm, threads=1) for problems in versions]
+    expansions, seconds = [call().expanded.sum() for call in calls], [[] for _ in calls]
+    assert np.allclose(expansions, expansions[0], rtol=0.01)
     for _ in range(1 if setup.quick else 21):
         for call, times in zip(calls, seconds, strict=True):
             started = time.perf_counter()
             call()
             times.append(time.perf_counter() - started)
-    built_in, own = map(min, seconds)
-    print(f"{name:18}built in {built_in:.4f} s, own {own:.4f} s: {own / built_in:.2f} times as long")
+    built_in, *own = map(min, seconds)
+    ratios = (f"{kind} {each / built_in:.2f}" for kind, each in zip(("checked", "unchecked"), own, strict=False))
+    print(f"{name:18}built in {built_in:.4f} s; times as long as that: {', '.join(ratios)}")

@@ -26,8 +26,6 @@ from .guarantees.sample import Sample as Sample
 from .guarantees.sample import measure as measure
 from .guarantees.state_ratios import RatioBin as RatioBin
 from .guarantees.validation import Validation as Validation
-from .lab.checking import Check as Check
-from .lab.checking import check as check
 from .lab.evaluation import Evaluation as Evaluation
 from .lab.evaluation import evaluate as evaluate
 from .lab.plots import plot_confidence as plot_confidence
@@ -43,6 +41,8 @@ from .lab.report import report as report
 from .lab.sweeping import Tally as Tally
 from .lab.sweeping import run as run
 from .search.answers import Iteration as Iteration
+from .search.checking import Check as Check
+from .search.checking import check as check
 from .search.result import Result as Result
 from .search.result import Results as Results
 from .search.result import Status as Status

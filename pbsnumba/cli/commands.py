@@ -85,7 +85,9 @@ def solve(
     *paths: Paths,
     algorithm: Annotated[str | None, Parameter(help=ALGORITHMS_HELP)] = None,
     epsilon: Annotated[float | None, Parameter(help="Solve certainly within 1 + epsilon of optimal.")] = None,
-    weight: Annotated[float | None, Parameter(help="The weight of awastar, or the first one of arastar.")] = None,
+    weight: Annotated[
+        float | None, Parameter(help="1 + epsilon for wastar and its like; awastar's or arastar's own.")
+    ] = None,
     bound: Annotated[float | None, Parameter(help="The greatest cost that pts or bees may return.")] = None,
     pathmax: Annotated[str | None, Parameter(help="forward or bidirectional; for an inconsistent heuristic.")] = None,
     reopen: Annotated[bool | None, Parameter(negative="--no-reopen", help="Reopen closed nodes, or do not.")] = None,

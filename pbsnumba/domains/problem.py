@@ -1,15 +1,17 @@
 """The Python face of a domain: a space of states, and the problems posed in it."""
 
+import contextlib
 import math
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, overload
 
 import numpy as np
 
+from pbsnumba.domains import replaying
 from pbsnumba.errors import InputError
 from pbsnumba.kernels import jit
 from pbsnumba.kernels.contract import ILLEGAL, NO_MOVE
@@ -37,6 +39,12 @@ class Traits(NamedTuple):
     least_edge: float = 0.0  # no move costs less
     cost_unit: float = 0.0  # every cost is a whole multiple of it, if it is not 0
     is_symmetric: bool = False  # every move has a reverse of the same cost
+    h_rises_slowly: bool = False  # never by more than a move costs, even where the moves are not symmetric
+
+    @property
+    def has_whole_costs(self) -> bool:
+        """Whatever h is."""
+        return self.cost_unit > 0 or self.max_whole_cost < math.inf
 
 
 class Sides(NamedTuple):
@@ -59,12 +67,18 @@ class Space(ABC):
     rules: Any  # a NamedTuple under `@rules`
     traits: Traits
     has_cycles = True  # whether a depth-first search must look out for them, so as to end
+    dead_start_reason = "exhausted"  # why there is no solution, where h(start) is infinite
+    is_trusted = True  # its heuristic is the library's own
     is_ranked = False  # its `state_count` counts the ranks that its rules give, not the values of one word
 
     @property
     @abstractmethod
     def kind(self) -> Kind:
         """The sizes and options that a model fitted here depends on."""
+
+    def kind_as_in(self, stored: Mapping[str, list[str | int]]) -> Kind:
+        """Return `kind` as the release that stored a model with these options worked it out."""
+        return self.kind
 
     @abstractmethod
     def unpack(self, states: Array) -> Array:
@@ -78,6 +92,10 @@ class Space(ABC):
         """As `name_moves`, given the state that each leads to."""
         return self.name_moves(moves)
 
+    def states_named(self, names: list[Any]) -> Array | None:
+        """If a move is named after its child, return each name's state, or −1."""
+        return None
+
     @property
     def tree_rules(self) -> Any:
         """The rules of a depth-first search, which may also refuse moves that another order of moves stands for."""
@@ -89,8 +107,24 @@ class Space(ABC):
             "be undone"
         )
 
+    def backward_kind(self, start: Array) -> Kind:
+        """What a search toward this start depends on, beyond `kind`."""
+        return {}
+
     def require_sound(self, goals: Array) -> None:  # noqa: B027
         """Raise `InputError` if a heuristic that the user gave would make a search's claims false."""
+
+    def explained(self, error: Exception) -> Exception:
+        """Return what a user should see of an error that the compiled rules raised."""
+        return error
+
+    @contextlib.contextmanager
+    def explaining(self) -> Iterator[None]:
+        """For calls of the rules from Python."""
+        try:
+            yield
+        except InputError as error:
+            raise self.explained(error) from None
 
     @abstractmethod
     def text(self, start: Array, goal: Array) -> str:
@@ -106,7 +140,8 @@ class Space(ABC):
         return found
 
     @property
-    def with_bounds_checked(self) -> "Space":
+    def for_check(self) -> "Space":
+        """The space as `check` wants it: with its indices tested, and with searches that leave the verdict to it."""
         return self
 
     def shared_files(self) -> dict[str, bytes]:
@@ -150,24 +185,13 @@ class Problem:
     @property
     def start_h(self) -> float:
         """The heuristic's value at the start."""
-        return float(self.space.rules.heuristic(self.packed_start, self.packed_goal))
+        with self.space.explaining():
+            return float(self.space.rules.heuristic(self.packed_start, self.packed_goal))
 
     def replay(self, moves: Iterable[Any]) -> float:
         """Make the moves, and return their cost. Raise `InputError` if one is illegal or they miss the goal."""
-        rules, state, cost = self.space.rules, self.packed_start, 0.0
-        for step, move in enumerate(moves, 1):
-            found = self.space.children(state, rules)
-            legal = np.array([number for number, _ in found], np.int64)
-            children = np.array([child for _, child in found], np.int64).reshape(-1, len(state))
-            names = self.space.name_steps(legal, children)
-            wanted = tuple(move) if isinstance(move, list) else move  # JSON has no tuples
-            if wanted not in names:
-                raise InputError(f"move {step}, {move!r}, is not legal there; the legal moves are {names}")
-            cost += rules.cost(state, int(legal[names.index(wanted)]))
-            state = children[names.index(wanted)]
-        if not rules.is_goal(state, self.packed_goal):
-            raise InputError("the moves do not end at a goal")
-        return float(cost)
+        with self.space.explaining():
+            return replaying.cost_of(self, moves)
 
     def alone(self) -> "Problems":
         return Problems(self.space, self.packed_start[None], self.packed_goal[None])

@@ -12,7 +12,7 @@ import numpy as np
 from pbsnumba.guarantees import ladders
 from pbsnumba.guarantees.promise import Lesson, Promise
 from pbsnumba.guarantees.trials import Trial, Trials, succeeds
-from pbsnumba.kernels.bounds import within
+from pbsnumba.kernels.bounds import all_within
 from pbsnumba.search.settings import Keep, Search
 
 _HOPELESS = 4  # times the cheapest rung's work: past that, boldness has stopped paying
@@ -37,7 +37,7 @@ def calibrated_stop(trials: Trials, promise: Promise, generator: str) -> Lesson:
                 np.r_[incumbents["cost"], last["cost"]],
                 np.r_[incumbents["lower_bound"], last["lower_bound"]],
             )
-            kept = within(costs, stop_weights, np.r_[bounds[1:], math.inf]).argmax(axis=1)
+            kept = all_within(costs, stop_weights, np.r_[bounds[1:], math.inf]).argmax(axis=1)
             failures += ~succeeds(costs[kept], last["lower_bound"], promise.epsilon, next(optima))
     passed = int(np.r_[failures < rank, False].argmin())
     if not passed:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from pbsnumba.guarantees.quantile import problems_needed
 from pbsnumba.guarantees.state_ratios import BIN_SIZE
-from pbsnumba.search.settings import Search, Threshold
+from pbsnumba.search.settings import Familiar, Search, Threshold
 
 if TYPE_CHECKING:
     from pbsnumba.guarantees.model import Model
@@ -48,6 +48,8 @@ def explain(model: "Model") -> str:
     lines.append(f"Learned: {_learned(model)}{stand_ins}.")
     if search.condition:
         lines.append(f"Stops:   {_stop(search)}.")
+    if model.guarantee != "certain":
+        lines.append(f"Guard:   {_guard(model.familiar)}.")
     return "\n".join([*lines, f"Promise: {promises[model.guarantee]}."])
 
 
@@ -72,6 +74,15 @@ def _learned(model: "Model") -> str:
             f"the optimal cost is seldom below {_threshold(search.threshold)} ({source}{model.trained_on:,} problems)"
         )
     return f"on {model.trained_on:,} problems, no bolder search passed the test with less work than {search.algorithm}"
+
+
+def _guard(familiar: Familiar | None) -> str:
+    if not familiar:
+        return "none, as its file does not say what the training problems were like; fit it again to get one"
+    spans = [("h(start)", familiar.start_h), *familiar.sizes]
+    signs = [f"{name} is outside {max(least, 0):.6g} to {most:.6g}" for name, (least, most) in spans]
+    signs += [f"the {option} is a new one" for option, _ in familiar.values]
+    return f"it solves with the certain bound where {', or '.join(signs)}"
 
 
 def _setting(search: Search) -> str:

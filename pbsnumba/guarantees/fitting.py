@@ -1,21 +1,29 @@
 """`fit`: from training problems to a model."""
 
+import math
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
+
+import numpy as np
 
 from pbsnumba.domains.problem import Problem, check_problems
 from pbsnumba.errors import InputError
+from pbsnumba.guarantees.familiarity import familiar_from
 from pbsnumba.guarantees.fingerprint import Fingerprint
 from pbsnumba.guarantees.methods import check_method
 from pbsnumba.guarantees.model import Model
 from pbsnumba.guarantees.promise import Promise, check_promise
 from pbsnumba.guarantees.sample import Sample, measure_within, unmeasured
+from pbsnumba.guarantees.soundness import require_sound_heuristic
 from pbsnumba.guarantees.trials import Trials
+from pbsnumba.kernels.jit import Array
 from pbsnumba.progress import ProgressBar
 from pbsnumba.search import workers
 from pbsnumba.search.batch import check_threads
 from pbsnumba.search.limits import Limits, check_limits
+from pbsnumba.search.settings import Search
+from pbsnumba.search.solving import run_many
 
 
 def fit(
@@ -60,6 +68,9 @@ def fit_within(
         raise InputError("there are no problems to learn from")
     if name == "auto" and sample.source is None:  # with costs alone, no search can be tried
         name, method = "h-ratio", check_method("h-ratio", generator)
+    problems = sample.problems if sample.has_problems else []
+    require_sound_heuristic(problems)
+    sample.judge(np.full(len(sample), math.inf), sample.start_h)
     uses_costs = method.needs_costs and promise.rank(len(sample)) > 0
     if uses_costs and sample is not known:
         sample = measure_within(sample.problems, limits, threads)
@@ -67,7 +78,15 @@ def fit_within(
         lesson = method.learn(Trials(sample, limits, threads, bar), promise, generator or method.default)
     fingerprint = Fingerprint.of(lesson.search, sample) if lesson.tested_on else None
     limited = int((~sample.exact).sum()) * uses_costs
-    model = Model(sample.population, name, *promise, len(sample), limited, lesson, fingerprint)
+    familiar = None
+    if lesson.search.guarantee in ("probable", "assumed"):
+        start_h = sample.start_h if uses_costs else _start_h(problems, lesson.search, threads)
+        familiar = familiar_from(start_h, sample.population, problems)
+    model = Model(sample.population, name, *promise, len(sample), limited, lesson, fingerprint, familiar=familiar)
     if promise.delta and model.shortfall():
         warnings.warn(f"the model solves with the certain bound only: {model.shortfall()}", stacklevel=3)
     return model
+
+
+def _start_h(problems: Sequence[Problem], search: Search, threads: int) -> Array:
+    return run_many(problems, search, Limits(expansions=0), threads, False).start_h

@@ -24,16 +24,22 @@ def load(path: PathLike, domain: object = None) -> Model | Sample:
         if format_name == "pbsnumba-sample":
             sample = Sample.from_content(content if version > 1 else content | {"problems": None})
             if domain is not None and isinstance(sample.source, str):
-                sample = replace(sample, source=archive.unpack(sample.population.domain, sample.source, domain))
-                sample.population.check(sample.problems)
+                problems = archive.unpack(sample.population.domain, sample.source, domain)
+                sample.population.check(problems)
+                sample = replace(sample, source=problems)[:]  # its population as this release describes it
             return sample
-        model = Model(**model_file.fields_of(content if version > 1 else _model_2_from_1(content)))
+        model = Model(**model_file.fields_of(_model_as_latest(content, version)))
     except (KeyError, TypeError, ValueError, AttributeError) as error:
         raise FileError(f"{path}: this release cannot use the file's content: {error}") from None
-    if model.fingerprint and not model.fingerprint.matches(model.search, model.population.domain):
+    if model.fingerprint and not model.fingerprint.matches(model.lesson.search, model.population.domain):
         warnings.warn(f"{path}: the model solves with the certain bound only: {REFIT}", stacklevel=2)
         return replace(model, needs_refit=True)
     return model
+
+
+def _model_as_latest(content: dict[str, Any], version: int) -> dict[str, Any]:
+    content = _model_2_from_1(content) if version < 2 else content
+    return content | {"familiar": None} if version < 3 else content
 
 
 def _model_2_from_1(content: dict[str, Any]) -> dict[str, Any]:

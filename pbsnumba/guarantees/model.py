@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 from pbsnumba.domains.problem import Problem, check_problem, check_problems
 from pbsnumba.errors import InputError
@@ -15,7 +16,7 @@ from pbsnumba.guarantees.validation import Validation
 from pbsnumba.search.algorithms import choose
 from pbsnumba.search.limits import check_limits
 from pbsnumba.search.result import Result, Results
-from pbsnumba.search.settings import Search
+from pbsnumba.search.settings import Familiar, Search
 from pbsnumba.search.solving import run_many, run_one
 
 
@@ -33,10 +34,11 @@ class Model:
     lesson: Lesson
     fingerprint: Fingerprint | None = None  # of a calibrated search
     needs_refit: bool = False  # this release does not reproduce the fingerprint
+    familiar: Familiar | None = None  # a certain model needs none, and files before version 3 hold none
 
-    @property
+    @cached_property
     def search(self) -> Search:
-        return choose(epsilon=self.epsilon) if self.needs_refit else self.lesson.search
+        return choose(epsilon=self.epsilon) if self.needs_refit else self.lesson.search._replace(familiar=self.familiar)
 
     @property
     def generator(self) -> str:
@@ -65,7 +67,10 @@ class Model:
         memory_limit: float | str | None = None,
         expansion_limit: int | None = None,
     ) -> Result:
-        """Solve a problem like the training ones. The limits are those of `pbsnumba.solve`."""
+        """Solve a problem. One that is clearly unlike the training ones gets the certain bound.
+
+        The limits are those of `pbsnumba.solve`.
+        """
         self.population.check([check_problem(problem)])
         return run_one(problem, self.search, check_limits(time_limit, memory_limit, expansion_limit))
 

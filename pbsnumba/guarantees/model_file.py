@@ -12,7 +12,7 @@ from pbsnumba.guarantees.promise import Lesson, check_promise
 from pbsnumba.guarantees.storage import nulled, restored
 from pbsnumba.search.algorithms import ALL_SEARCHES, DEEPENING
 from pbsnumba.search.planning import PROOFS
-from pbsnumba.search.settings import OpenBased, Search, Threshold
+from pbsnumba.search.settings import Familiar, OpenBased, Search, Threshold
 
 if TYPE_CHECKING:
     from pbsnumba.guarantees.model import Model
@@ -38,6 +38,7 @@ def content_of(model: "Model") -> dict[str, Any]:
         **{name: getattr(model, name) for name in _PLAIN},
         **{name: getattr(model.lesson, name) for name in _COUNTS},
         "search": learned,
+        "familiar": model.familiar and model.familiar._asdict(),
         "fingerprint": fingerprint and {key: nulled(value) for key, value in fingerprint._asdict().items()},
     }
 
@@ -55,6 +56,7 @@ def fields_of(content: dict[str, Any]) -> dict[str, Any]:
         **{name: content[name] for name in _PLAIN},
         **promise._asdict(),
         "lesson": lesson,
+        "familiar": content["familiar"] and _familiar(**content["familiar"]),
         "fingerprint": stored and Fingerprint(**{key: restored(value) for key, value in stored.items()}),
     }
 
@@ -73,6 +75,20 @@ def _search(stored: dict[str, Any], epsilon: float) -> Search:
         stop_weight=real_number("stop_weight", stored["stop_weight"], 1, 1e100),
         threshold=stored["threshold"] and _threshold(**stored["threshold"]),
         open_based=stored["open_based"] and _open_based(**stored["open_based"]),
+    )
+
+
+def _familiar(start_h: list[float], values: list[Any], sizes: list[Any]) -> Familiar:
+    def span(least: float, most: float) -> tuple[float, float]:
+        return real_number("a range's end", least, -math.inf, math.inf), real_number("its other", most, least, math.inf)
+
+    return Familiar(
+        span(*start_h),
+        tuple(
+            (str(option), tuple(each if isinstance(each, str) else int(each) for each in seen))
+            for option, seen in values
+        ),
+        tuple((str(option), span(*ends)) for option, ends in sizes),
     )
 
 

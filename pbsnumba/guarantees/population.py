@@ -20,10 +20,7 @@ class Population(NamedTuple):
         domain, *others = sorted({space.domain for space, _ in spaces})
         if others:
             raise InputError(f"the problems must be of one domain, not {domain} and {others[0]}")
-        seen: defaultdict[str, Counter[str | int]] = defaultdict(Counter)
-        for space, count in spaces:
-            for option, value in space.kind.items():
-                seen[option][value] += count
+        seen = values_seen(problems)
         # Where one of several values came up just once, new problems will bring new values: a new map each, say.
         closed = {
             option: sorted(counts) for option, counts in seen.items() if len(counts) == 1 or min(counts.values()) > 1
@@ -34,7 +31,7 @@ class Population(NamedTuple):
         for space, _ in spaces_of(problems):
             if space.domain != self.domain:
                 raise InputError(f"the model is for the domain {self.domain}, but the problem's is {space.domain}")
-            kind = space.kind
+            kind = space.kind_as_in(self.options)
             differences = [
                 f"its {option} is {kind.get(option)}, not {_either(values)}"
                 for option, values in self.options.items()
@@ -47,6 +44,15 @@ class Population(NamedTuple):
 
     def describe(self) -> str:
         return f"{self.domain} ({', '.join(f'{option} {_either(values)}' for option, values in self.options.items())})"
+
+
+def values_seen(problems: Sequence[Problem]) -> dict[str, Counter[str | int]]:
+    """Return, for each option of the problems' kinds, how many have each value."""
+    seen: defaultdict[str, Counter[str | int]] = defaultdict(Counter)
+    for space, count in spaces_of(problems):
+        for option, value in space.kind.items():
+            seen[option][value] += count
+    return seen
 
 
 def _either(values: list[str | int]) -> str:

@@ -7,7 +7,7 @@ that is at most BinomialCDF(k − 1; n, δ).
 import bisect
 import math
 
-from pbsnumba.kernels.bounds import within
+from pbsnumba.kernels.bounds import TOLERANCE
 
 
 def safe_rank(count: int, delta: float, confidence: float) -> int:
@@ -16,7 +16,8 @@ def safe_rank(count: int, delta: float, confidence: float) -> int:
 
     if delta == 0:
         return 0
-    return bisect.bisect_left(range(count), True, key=lambda k: not within(bdtr(k, count, delta), 1, 1 - confidence))
+    risk = (1 - confidence) * (1 + TOLERANCE)
+    return bisect.bisect_left(range(count), True, key=lambda k: bdtr(k, count, delta) > risk)
 
 
 def problems_needed(delta: float, confidence: float) -> int:

@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pbsnumba.domains import archive
+from pbsnumba.domains import NAMES, archive
 from pbsnumba.domains.problem import Problem, Problems, check_problems
 from pbsnumba.errors import InputError, one_of
 from pbsnumba.files import PathLike
 from pbsnumba.guarantees import storage
 from pbsnumba.guarantees.distribution import Distribution
 from pbsnumba.guarantees.population import Population
+from pbsnumba.guarantees.soundness import require_bounds_below
 from pbsnumba.guarantees.state_ratios import RatioBin, bin_by_h, sample_states
 from pbsnumba.kernels.jit import Array
 from pbsnumba.search import workers
@@ -59,6 +60,19 @@ class Sample:
         if len(problems) != len(self):
             raise InputError(f"the sample has {len(self):,} costs, but {len(problems):,} problems")
         return problems
+
+    def judge(self, cost: Array, lower_bound: Array, first: int = 0) -> None:
+        """Raise an error if what some searches say of the rows from `first` on contradicts their known costs."""
+        rows = slice(first, first + len(cost))
+        solutions = np.minimum(cost, np.where(self.exact[rows], self.cost[rows], math.inf))
+        bounds = np.maximum(lower_bound, self.cost[rows])
+        if (bounds > solutions).any():
+            require_bounds_below(bounds, solutions, self.problems[rows] if self.has_problems else [])
+
+    @property
+    def has_problems(self) -> bool:
+        """Whether `problems` can be had. Those of a user's domain need its class."""
+        return self.source is not None and (not isinstance(self.source, str) or self.population.domain in NAMES)
 
     def cdf(self, statistic: str = "cost") -> Distribution:
         """Return the distribution of "cost", or of "h-ratio": cost / h(start), which is inf where h(start) is 0."""

@@ -46,6 +46,8 @@ def sample_states(problems: Sequence[Problem], limits: Limits, threads: int | No
         assert answers.paths
         # The solution's states span the range of h, whose ends a share of a large table would miss.
         states = np.unique(np.concatenate([answers.nodes[0], answers.paths[1]]), axis=0)
+        if not len(states):  # the start is a dead end
+            continue
         pool = Problems(problem.space, states, np.tile(problem.packed_goal, (len(states), 1)))
         h = driver.start_h(pool, search, Limits(), lambda *_: None)
         picked += [pool[row] for row in _across_range(h, wanted, random)]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pbsnumba.guarantees.sample import Sample
-from pbsnumba.kernels.bounds import within
+from pbsnumba.kernels.bounds import all_within
 from pbsnumba.kernels.jit import Array
 from pbsnumba.progress import ProgressBar
 from pbsnumba.search import planning
@@ -33,9 +33,10 @@ class Trial(NamedTuple):
 def succeeds(cost: Array, lower_bound: Array, epsilon: float, optimum: Array) -> Array:
     """Whether each cost is known to be within the bound. `optimum` may be a lower bound, and a search has its own.
 
-    No solution is a failure, unless the search proved that there is none.
+    No solution is a failure, unless the search proved that there is none. `Sample.judge` must have seen these
+    outcomes, so that the search's bound is not above a known optimal cost.
     """
-    return within(cost, 1 + epsilon, np.where(cost < math.inf, np.maximum(lower_bound, optimum), lower_bound))
+    return all_within(cost, 1 + epsilon, np.where(cost < math.inf, np.maximum(lower_bound, optimum), lower_bound))
 
 
 @dataclass(frozen=True)
@@ -51,8 +52,11 @@ class Trials:
     def answers(self, search: Search, limits: Limits, keep: Keep) -> Generator[Answers, None, None]:
         problems = self.sample.problems
         batch = run_batch(problems, search, limits, self.threads, keep, "Calibrating", len(problems) // _STEPS + 1)
+        done = 0
         with contextlib.closing(batch):
             for answers in batch:
+                self.sample.judge(answers.outcomes["cost"], answers.outcomes["lower_bound"], first=done)
+                done += len(answers.outcomes)
                 self._searches[0] += len(answers.outcomes)
                 self.bar.update(self._searches[0])
                 yield answers

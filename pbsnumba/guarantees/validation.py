@@ -26,11 +26,12 @@ class Validation:
     def of(cls, model: "Model", sample: Sample, results: Results) -> "Validation":
         from scipy.stats import binomtest
 
+        sample.judge(results.cost, results.lower_bound)
         missed = ~succeeds(results.cost, results.lower_bound, model.epsilon, sample.cost)
         failures = int((missed & sample.exact & np.isin(results.status, ["solved", "unsolvable"])).sum())
-        low = binomtest(failures, len(sample), alternative="greater").proportion_ci(model.confidence).low
+        low = _least_rate(failures, len(sample), model.confidence)
         high = binomtest(int(missed.sum()), len(sample), alternative="less").proportion_ci(model.confidence).high
-        return cls(model, results, failures, int(missed.sum()) - failures, float(low), float(high))
+        return cls(model, results, failures, int(missed.sum()) - failures, low, float(high))
 
     @property
     def problems(self) -> int:
@@ -41,9 +42,15 @@ class Validation:
         return self.failures / self.problems
 
     @property
+    def refuted(self) -> bool:
+        """True if the problems show that the failure rate is above δ."""
+        return self.low > self.model.delta
+
+    @property
     def holds(self) -> bool:
-        """False if the problems show that the failure rate is above δ."""
-        return self.low <= self.model.delta
+        """True if the promise would not be refuted even if every undecided problem were a failure."""
+        at_worst = _least_rate(self.failures + self.undecided, self.problems, self.model.confidence)
+        return self.undecided < self.problems and at_worst <= self.model.delta
 
     @property
     def confirmed(self) -> bool:
@@ -54,10 +61,16 @@ class Validation:
         return self.holds
 
     def __repr__(self) -> str:
-        verdict = "is neither confirmed nor refuted" if self.holds else "is broken: fit again"
+        verdict = "is broken: fit again" if self.refuted else "is neither confirmed nor refuted"
         undecided = f", and {self.undecided:,} are undecided at a limit" if self.undecided else ""
         return (
             f"The promise {'holds' if self.confirmed else verdict}. {self.failures:,} of {self.problems:,} problems "
             f"missed the bound{undecided}: the failure rate is from {self.low:.1%} to {self.high:.1%}, and delta is "
             f"{100 * self.model.delta:.10g}%."
         )
+
+
+def _least_rate(failures: int, problems: int, confidence: float) -> float:
+    from scipy.stats import binomtest
+
+    return float(binomtest(failures, problems, alternative="greater").proportion_ci(confidence).low)

@@ -43,6 +43,9 @@ def best_first(
         judge(plan, progress, outcome, stop)
         if stop == records.IMPROVED:
             return signals.IMPROVED
+        is_owed = stop == records.GOAL and 1 < plan["proven_weight"] == plan["weight"]
+        if is_owed and outcome["proof"] == records.UNPROVEN:
+            return signals.TOO_CLOSE
         progress["path_end"] += outcome["path_size"] * plan["keeps_paths"]
         progress["query"] += 1
         progress["phase"], progress["verdict"] = records.FRESH, 0
@@ -53,12 +56,14 @@ def best_first(
 def _begin(
     rules: Rules, table: Any, open_list: Any, bench: Bench, plan: np.void, start: Array, goal: Array, outcome: np.void
 ) -> None:
-    """Stage the start state. A restart keeps the incumbent, the bound and the counts."""
+    """Stage the start state. A restart keeps the incumbent and the bound."""
     progress, order = bench.progress[0], bench.order[0]
     if progress["phase"] == records.FRESH:
-        progress["began"], progress["cutoff"] = clock(), plan["cost_bound"]
+        progress["began"], progress["cutoff"], progress["discarded"] = clock(), plan["cutoff"], 0
         outcome["cost"], outcome["block"], outcome["path_at"] = math.inf, 1, progress["path_end"]
         outcome["start_h"] = outcome["lower_bound"] = rules.heuristic(start, goal)
+        if not plan["least_start_h"] <= outcome["start_h"] <= plan["most_start_h"] and outcome["start_h"] < math.inf:
+            progress["verdict"] = records.UNLIKE
     order["kind"], order["weight"], order["bound"] = plan["order"], plan["order_weight"], order_bound(plan, outcome)
     order["max_h"], order["bands_per_cost"] = plan["max_h"], plan["bands_per_cost"]
     order["usual_cost"] = plan["usual_cost"]
@@ -67,7 +72,7 @@ def _begin(
     bench.rounds.clear()
     bench.refuters.clear(refuting_cost(plan, outcome))
     progress["staged"], progress["admitted"] = 0, 0
-    progress["hurry_at"] = _LEAST_STEP if plan["patience"] < math.inf else 2**62
+    progress["hurry_at"] = _LEAST_STEP - progress["discarded"] if plan["patience"] < math.inf else 2**62
     progress["phase"], progress["skipped_f"] = records.SEARCHING, math.inf
     if outcome["start_h"] < progress["cutoff"]:
         copy_state(start, bench.child_states[0], table.words())
@@ -152,7 +157,7 @@ def _advance(
             if is_goal or (is_first and outcome["expanded"] >= plan["expansion_limit"]):
                 if taken:
                     break  # the bound must first count this block's children
-                stop = accept(rules, table, bench, plan, node, outcome) if is_goal else records.EXPANSION_LIMIT
+                stop = accept(rules, table, bench, plan, node, goal, outcome) if is_goal else records.EXPANSION_LIMIT
                 if stop:
                     return stop
                 turns = 0
@@ -169,8 +174,9 @@ def _advance(
 @inlined
 def _hurry(plan: np.void, progress: np.void, order: np.void, expanded: int) -> None:
     """Raise the weight. Unlike a power, a square root is rounded alike on every machine."""
-    order["weight"] = plan["order_weight"] * math.sqrt(math.sqrt(1 + expanded / plan["patience"]))
-    progress["hurry_at"], progress["phase"] = expanded + (expanded >> 2) + _LEAST_STEP, records.REORDERING
+    work = expanded + progress["discarded"]
+    order["weight"] = plan["order_weight"] * math.sqrt(math.sqrt(1 + work / plan["patience"]))
+    progress["hurry_at"], progress["phase"] = expanded + (work >> 2) + _LEAST_STEP, records.REORDERING
 
 
 @inlined

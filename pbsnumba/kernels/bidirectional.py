@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from pbsnumba.kernels import records, signals
-from pbsnumba.kernels.bounds import SLACK, TOLERANCE, within
+from pbsnumba.kernels.bounds import TOLERANCE, raised, within
 from pbsnumba.kernels.expansion import DEFERRED, TURNS_PER_LOOK, block_now
 from pbsnumba.kernels.frontiers import BY_G, LIST_COUNT, READY, WAITING, admit_staged, expand, least_key, promote, seed
 from pbsnumba.kernels.jit import Array, clock, inlined, scratch
@@ -44,7 +44,7 @@ def bidirectional(
         stop = progress["verdict"] or _advance(sides, table, lists, bench, plan, start, goal, roots, outcome)
         if stop > 0:
             return stop
-        if outcome["cost"] < math.inf and not _join(sides[0], table, bench, outcome):
+        if outcome["cost"] < math.inf and not _join(sides, table, bench, plan, goal, outcome):
             if progress["path_room"] < len(bench.path_moves):
                 progress["verdict"], progress["path_room"] = stop, len(bench.path_moves)
                 return signals.NEEDS_PATH
@@ -58,7 +58,6 @@ def bidirectional(
 
 @inlined
 def _begin(table: Any, lists: Any, bench: Bench, plan: np.void, outcome: np.void) -> None:
-    """A restart keeps the counts."""
     progress, order = bench.progress[0], bench.order[0]
     if progress["phase"] == records.FRESH:
         progress["began"], outcome["block"], outcome["path_at"] = clock(), 1, progress["path_end"]
@@ -67,7 +66,8 @@ def _begin(table: Any, lists: Any, bench: Bench, plan: np.void, outcome: np.void
     for place in range(LIST_COUNT):
         lists[place].clear(order)
     progress["staged"] = progress["admitted"] = progress["seeded"] = 0
-    progress["phase"], progress["level"], progress["turn"] = records.SEARCHING, 0.0, _BACKWARD
+    progress["phase"], progress["turn"] = records.SEARCHING, _BACKWARD
+    progress["level"] = progress["ready_f"] = 0.0
     outcome["cost"], outcome["lower_bound"] = math.inf, 0.0
 
 
@@ -116,7 +116,7 @@ def _advance(
         wants_g = plan["meets"] <= MME and outcome["cost"] < math.inf and not defers
         for place in range(WAITING if plan["meets"] >= BAE else LIST_COUNT if wants_g else BY_G):
             keys[place] = least_key(sides[0], lists[place], order, table.nodes)
-        if plan["meets"] < BAE and min(keys[WAITING], keys[WAITING + 1]) <= progress["level"] * SLACK:
+        if plan["meets"] < BAE and min(keys[WAITING], keys[WAITING + 1]) <= progress["ready_f"]:
             side = int(keys[WAITING + 1] < keys[WAITING])
             turn, source, bound = 1 << side, WAITING, progress["level"]
             if not (
@@ -136,7 +136,9 @@ def _advance(
             elif defers:  # the least g of children that are not built is unknown, so their f stands in
                 bound = max(bound, min(keys[0] + keys[1] + plan["least_edge"], keys[WAITING], keys[WAITING + 1]))
         outcome["lower_bound"] = max(outcome["lower_bound"], bound)
-        if plan["meets"] != FLOOD and within(outcome["cost"], plan["weight"], outcome["lower_bound"]):
+        if plan["meets"] != FLOOD and within(
+            outcome["cost"], plan["weight"], outcome["lower_bound"], plan["is_whole"], 0
+        ):
             return records.GOAL
         if turn and source == READY and outcome["expanded"] >= plan["expansion_limit"]:
             return records.EXPANSION_LIMIT
@@ -166,10 +168,11 @@ def _by_level(plan: np.void, progress: np.void, keys: Array) -> tuple[int, float
         turn, needed = _BOTH, forward_g + backward_g + plan["least_edge"]
     else:
         step = plan["least_edge"] if plan["meets"] == MME else 0.0
-        turn = _FORWARD if 2 * forward_g + step <= progress["level"] * SLACK else _BACKWARD
+        turn = _FORWARD if 2 * forward_g + step <= progress["ready_f"] else _BACKWARD
         needed = 2 * min(forward_g, backward_g) + step
-    if needed > progress["level"] * SLACK:
+    if needed > progress["ready_f"]:
         turn, progress["level"] = _NEITHER, min(needed, forward_f, backward_f)
+        progress["ready_f"] = raised(progress["level"], plan["is_whole"])
     # The least f of a side is above the level only if it has no ready node.
     bound = max(progress["level"], forward_f if forward_g == math.inf else 0.0)
     return turn, max(bound, backward_f if backward_g == math.inf else 0.0)
@@ -186,7 +189,7 @@ def _by_error(plan: np.void, progress: np.void, keys: Array) -> tuple[int, float
 
 
 @inlined
-def _join(rules: Any, table: Any, bench: Bench, outcome: np.void) -> bool:
+def _join(sides: Any, table: Any, bench: Bench, plan: np.void, goal: Array, outcome: np.void) -> bool:
     """Write the path through the meeting state, and its cost. Return False if there is no room for it."""
     forward, first = np.uint32(bench.progress[0]["meeting"]), outcome["path_at"]
     middle = first + depth_of(table, forward)
@@ -195,8 +198,13 @@ def _join(rules: Any, table: Any, bench: Bench, outcome: np.void) -> bool:
         return False
     write_ancestors(table, bench, np.uint32(forward + 1), middle, last)
     write_ancestors(table, bench, forward, middle, first)
+    states, moves = bench.path_states, bench.path_moves
     for place in range(middle, last):
-        states = bench.path_states
-        bench.path_moves[place + 1] = cheapest_move(rules, states[place], states[place + 1], bench.moves)
-    outcome["cost"], outcome["path_size"] = path_cost(rules, bench, first, last + 1), last + 1 - first
+        moves[place + 1] = cheapest_move(sides[0], states[place], states[place + 1], bench.moves)
+    states, moves = states[first : last + 1], moves[first : last + 1]
+    sides[0].audit_only_goal(states[last - first], goal)
+    sides[0].audit_meeting(sides[1], states, moves, bench.moves, plan["informed"])
+    if plan["informed"]:
+        sides[0].audit_path(states, moves, goal)
+    outcome["cost"], outcome["path_size"] = path_cost(sides[0], bench, first, last + 1), last + 1 - first
     return True

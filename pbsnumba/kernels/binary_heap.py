@@ -15,12 +15,14 @@ ENTRY = np.dtype([("key", "i8"), ("tie", "i8")])
 PAYLOAD = 0xFFFFFFFF
 
 _NOISE = 0xFF  # the bits in which two sums of the same costs differ; without them, equal f values tie
+_NOISY_BELOW = bits_of(2.0**44)  # in a greater number, those bits may tell whole costs apart
 
 
 @inlined
 def key_of(number: float) -> int:
     """Return the key of a number that is not negative, rounded down."""
-    return bits_of(number) & ~_NOISE
+    bits = bits_of(number)
+    return bits & ~_NOISE if bits < _NOISY_BELOW else bits
 
 
 @inlined

@@ -28,6 +28,16 @@ These are optional:
                                                   not branch on the state and do no harm on any such move: a
                                                   depth-first search then runs them in vector instructions
 
+Rules that a user wrote are not trusted. A search shows them what it meets, and they raise an error if that contradicts
+what they declare:
+
+    audit_state(state, h, goal, number)                    a node that is expanded; `number` varies, for sampling
+    audit_move(state, h, move, child, child_h, goal)       a child whose h has been found
+    audit_path(states, moves, goal)                        a solution; `moves` has the move into each state
+    audit_reverses(other, state, number, out)              a node whose moves the `other` rules are taken to undo
+    audit_only_goal(state, goal)                           a node of a search that takes `goal` for the only one
+    audit_meeting(backward, states, moves, out, informed)  the path on which the two sides of a search met
+
 If h is the greater of two look-ups in tables too large for the cache, and the space has at most 62 numbered moves and
 no cycles to look out for, these let a depth-first search overlap the look-ups, and build only children that pass one:
 
@@ -74,6 +84,10 @@ class Rules(Protocol):
     def allows(self, state: Array, last: int, move: int) -> bool: ...
     def verify(self, state: Array) -> None: ...
     def foresee(self, state: Array, last: int, goal: Array) -> None: ...
+    def audit_state(self, state: Array, h: float, goal: Array, number: int) -> None: ...
+    def audit_move(self, state: Array, h: float, move: int, child: Array, child_h: float, goal: Array) -> None: ...
+    def audit_path(self, states: Array, moves: Array, goal: Array) -> None: ...
+    def audit_reverses(self, other: Any, state: Array, number: int, out: Array) -> None: ...
 
 
 class _Numbered:
@@ -125,6 +139,24 @@ class _Defaults:
 
     def allows(self, state: Array, last: int, move: int) -> bool:
         return False  # rules that list their moves are never asked
+
+    def audit_state(self, state: Array, h: float, goal: Array, number: int) -> None:
+        pass
+
+    def audit_move(self, state: Array, h: float, move: int, child: Array, child_h: float, goal: Array) -> None:
+        pass
+
+    def audit_path(self, states: Array, moves: Array, goal: Array) -> None:
+        pass
+
+    def audit_reverses(self, other: Any, state: Array, number: int, out: Array) -> None:
+        pass
+
+    def audit_only_goal(self, state: Array, goal: Array) -> None:
+        pass
+
+    def audit_meeting(self, backward: Any, states: Array, moves: Array, out: Array, is_informed: bool) -> None:
+        pass
 
 
 @inlined

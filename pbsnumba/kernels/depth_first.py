@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pbsnumba.kernels import census, records, signals
-from pbsnumba.kernels.bounds import SLACK, TOLERANCE, within
+from pbsnumba.kernels import census, records, signals, trail
+from pbsnumba.kernels.bounds import lowered, raised, within
 from pbsnumba.kernels.contract import NO_MOVE, Rules
 from pbsnumba.kernels.frames import Frames
 from pbsnumba.kernels.jit import Array, clock, inlined, scratch, signed
@@ -35,6 +35,7 @@ class Task(NamedTuple):
     words: int
     max_moves: int
     least_cost: float
+    is_whole: bool  # every cost is a whole number
     checks_cycles: bool
     lifts: bool  # a node is cut off if a child's h, less the move's cost, puts it over the bound
     measures: bool  # the greatest f that is expanded
@@ -61,12 +62,14 @@ def depth_first(rules: Rules, frames: Frames, tasks: Array, tallies: Array, star
     words = rules.words(task["words"])
     goal = scratch()[:words]
     copy_state(packed_goal, goal, words)
+    most_f = raised(task["bound"], task["is_whole"])
     if not tally["has_begun"]:
+        frames.trail[0]["depth"] = frames.trail[0]["chains"] = 0
         tally["has_begun"], tally["cost"], tally["least"] = 1, task["cost"], math.inf
         copy_state(start, frames.states, words)
         frames.note(np.uint64(0), 0.0, rules.heuristic(start, goal), 0, NO_MOVE)
         levels[0]["next"], levels[0]["end"], levels[0]["expanded"] = 0, 1, 0
-        if frames.h[0] > task["bound"] * SLACK:
+        if frames.h[0] > most_f:
             tally["least"], tally["depth"] = frames.h[0], -1
     blocks = 0
     while tally["depth"] >= 0:
@@ -79,6 +82,8 @@ def depth_first(rules: Rules, frames: Frames, tasks: Array, tallies: Array, star
         if blocks % _BLOCKS_PER_LOOK == 0 and clock() > tally["pause_at"]:
             return signals.PAUSED
         count = min(top - first, task["block"], 1 + ((task["earlier"] + tally["expanded"]) >> _WARM_UP_SHIFT))
+        if task["checks_cycles"] and depth >= trail.SHALLOW:
+            count = 1
         if top + count * task["max_moves"] >= len(frames.g):
             return signals.NEEDS_FRAMES
         if depth + 2 >= len(levels):
@@ -103,9 +108,11 @@ def depth_first(rules: Rules, frames: Frames, tasks: Array, tallies: Array, star
         levels[depth]["next"] += count
 
         # Every share of a split search must number the same nodes, so a solution prunes nothing above the split.
-        bound = task["bound"] * SLACK
-        if depth >= task["split"] or task["split"] == NO_SPLIT:
-            bound = min(bound, tally["cost"] * (1 - TOLERANCE / 4))
+        bound = most_f
+        if tally["cost"] < math.inf and (depth >= task["split"] or task["split"] == NO_SPLIT):
+            bound = min(bound, lowered(tally["cost"], task["is_whole"]))
+        if task["checks_cycles"]:
+            trail.step_to(frames, depth, first, words)
         end, generated, least = frames.expand(rules, task, goal, first, count, top, bound)
         tally["generated"] += generated * counts
         tally["least"] = min(tally["least"], least)
@@ -141,11 +148,12 @@ def _meets_goal(
             has_goal |= rules.is_goal(state, goal)
     for place in range(first, first + count * has_goal):
         frames.load(np.uint64(place), state)
-        if frames.g[place] < tally["cost"] * (1 - TOLERANCE / 4) and rules.is_goal(state, goal):
+        if frames.g[place] < lowered(tally["cost"], task["is_whole"]) and rules.is_goal(state, goal):
             tally["cost"], tally["path_size"], node = frames.g[place], tally["depth"] + 1, np.uint64(place)
             for step in range(tally["depth"], -1, -1):
                 frames.load(node, frames.path_states[step])
                 frames.path_moves[step], node = signed(frames.links[node]) & 0xFFFF, frames.parent(node)
-            if within(tally["cost"], 1.0, task["enough"]):
+            rules.audit_path(frames.path_states[: tally["path_size"]], frames.path_moves[: tally["path_size"]], goal)
+            if within(tally["cost"], 1.0, task["enough"], task["is_whole"], tally["path_size"]):
                 return True
     return False

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from pbsnumba.kernels import signals
-from pbsnumba.kernels.bounds import CHEAPER
+from pbsnumba.kernels.bounds import is_no_cheaper
 from pbsnumba.kernels.contract import ILLEGAL, NO_MOVE, Rules, steps_left
 from pbsnumba.kernels.jit import Array, bits_of, inlined, signed
 from pbsnumba.kernels.lifts import lift_by_children
@@ -83,8 +83,11 @@ def expand(
     if is_first:
         trace(bench, outcome, state, g, 0)
         outcome["expanded"] += 1
+        if plan["informed"]:
+            rules.audit_state(state, h, goal, outcome["expanded"])
     lifted = bench.lifts.of(signed(node))
     if bench.lifts.is_on() and plan["lifts_parents"]:
+        rules.audit_reverses(rules, state, outcome["expanded"], bench.moves)
         lifted = bench.lifts.keep(signed(node), lift_by_children(rules, state, h, last, child, goal, bench.moves), True)
 
     if plan["informed"]:
@@ -110,6 +113,8 @@ def expand(
             continue
         if plan["informed"] and not defers:
             child_h = rules.child_heuristic(state, h, move, child, goal)
+        if plan["informed"]:
+            rules.audit_move(state, h, move, child, child_h, goal)
         if bench.lifts.is_on():
             child_h = max(child_h, lifted - rules.cost(state, move))
         if open_list.estimates():
@@ -175,7 +180,7 @@ def _admit(
     if number < 0:
         return -number
     node = table.nodes[number]
-    if g >= node["g"] * CHEAPER:
+    if is_no_cheaper(g, node["g"]):
         return signals.OK
     signal = bench.rounds.make_room(number) or bench.refuters.make_room(number) or bench.lifts.make_room(number)
     if signal:

@@ -6,7 +6,7 @@ none. It follows every global, closure and module attribute that a function name
 
 import hashlib
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -17,14 +17,21 @@ from pbsnumba.kernels import jit
 _COVERED_BY_VERSION = {"numba", "numpy", "llvmlite", *sys.stdlib_module_names}
 
 
-def fingerprints(roots: Iterable[object]) -> dict[object, str]:
+Speller = Callable[[CodeType], list[Any]]
+
+
+def _bytecode(code: CodeType) -> list[Any]:
+    return [code.co_code, code.co_argcount, code.co_names, code.co_consts]
+
+
+def fingerprints(roots: Iterable[object], spell: Speller = _bytecode) -> dict[object, str]:
     """Return a digest for each function and class that `roots` reach, in a repeatable order."""
     digests: dict[object, str] = {}
     waiting = list(roots)
     while waiting:
         source = waiting.pop()
         if source not in digests:
-            digests[source] = hashlib.sha256(_describe(_parts(source), waiting).encode()).hexdigest()
+            digests[source] = hashlib.sha256(_describe(_parts(source), waiting, spell).encode()).hexdigest()
     return digests
 
 
@@ -60,14 +67,14 @@ def is_versioned(module: str | None) -> bool:
     return (module or "").partition(".")[0] in _COVERED_BY_VERSION
 
 
-def _describe(value: Any, reached: list[object]) -> str:
+def _describe(value: Any, reached: list[object], spell: Speller) -> str:
     """Spell out `value`, and add the functions and classes that it mentions to `reached`."""
     if isinstance(value, CodeType):
-        value = [value.co_code, value.co_argcount, value.co_names, value.co_consts]
+        value = spell(value)
     if isinstance(value, tuple | list):
         if hasattr(value, "_fields"):
             reached.append(type(value))
-        return f"({','.join(_describe(item, reached) for item in value)})"
+        return f"({','.join(_describe(item, reached, spell) for item in value)})"
     if isinstance(value, frozenset):
         return repr(sorted(map(repr, value)))
     if isinstance(value, np.ndarray | np.generic):

@@ -15,7 +15,7 @@ import numpy as np
 
 from pbsnumba.kernels import binary_heap, signals
 from pbsnumba.kernels.binary_heap import PAYLOAD, insert, key_of, remove_root, settle, size, tie_of
-from pbsnumba.kernels.bounds import SLACK
+from pbsnumba.kernels.bounds import raised
 from pbsnumba.kernels.jit import Array, float_of, inlined, signed
 from pbsnumba.kernels.open_list import open_list
 from pbsnumba.kernels.orders import BY_EES, BY_POTENTIAL, priority
@@ -119,7 +119,7 @@ class Focal(NamedTuple):
             self.learn()
         if order["kind"] == BY_EES:
             least = _live_top(self.by_estimate, self.entries, nodes)
-            limit = order["weight"] * self.entries[least]["estimate"] * SLACK
+            limit = raised(order["weight"] * self.entries[least]["estimate"], False)
         while True:
             heap = self.waiting
             number = _live_top(heap, self.entries, nodes)

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pbsnumba.kernels.contract import ILLEGAL, LANE_MOVES, LANE_WORDS, NO_MOVE, Rules
+from pbsnumba.kernels import trail
+from pbsnumba.kernels.contract import ILLEGAL, LANE_MOVES, LANE_WORDS, Rules
 from pbsnumba.kernels.jit import (
     Array,
     bits_of,
@@ -25,7 +26,7 @@ from pbsnumba.kernels.jit import (
 from pbsnumba.kernels.lifts import lift_by_children
 from pbsnumba.kernels.tables import copy_state
 
-LEVEL = np.dtype([("next", "i8"), ("end", "i8"), ("expanded", "i8")])
+LEVEL = np.dtype([("next", "i8"), ("end", "i8"), ("expanded", "i8"), *trail.LEVEL_FIELDS])
 BLOCK_CHILDREN = 2048  # at most; they should stay in the cache
 LANE_BLOCK = 256
 LANE_CELLS = LANE_MOVES * LANE_BLOCK
@@ -50,6 +51,7 @@ class Frames(NamedTuple):
     path_states: Array
     moves: Array
     samples: Array
+    trail: Array  # its counters
 
     def load(self, node: np.uint64, state: Array) -> None:
         for word in range(len(state)):
@@ -73,7 +75,9 @@ class Frames(NamedTuple):
         for place in range(first, first + count):
             node, state = np.uint64(place), self.states[np.uint64(place * words) :][:words]
             g, h, last = self.g[node], self.h[node], self.last(node)
+            rules.audit_state(state, h, goal, place)
             if task["lifts"]:
+                rules.audit_reverses(rules, state, place, self.moves)
                 child = self.states[np.uint64(end * words) :][:words]
                 lifted_f = g + lift_by_children(rules, state, h, last, child, goal, self.moves)
                 if lifted_f > bound:
@@ -98,9 +102,10 @@ class Frames(NamedTuple):
                     copy_state(state, child, words)
                     rules.apply(state, move, child)
                     child_g, child_h = g + rules.cost(state, move), rules.child_heuristic(state, h, move, child, goal)
+                    rules.audit_move(state, h, move, child, child_h, goal)
                     if child_g + child_h > bound:
                         least = min(least, child_g + child_h)
-                    elif not (task["checks_cycles"] and _is_on_path(self, node, child)):
+                    elif not (task["checks_cycles"] and trail.is_on_path(self, node, child)):
                         self.note(np.uint64(end), child_g, child_h, place, move)
                         end += 1
         return end, generated, least
@@ -120,17 +125,6 @@ def _screen(
         excess = bits_of(f if is_legal else math.inf) - over
         wanted, legal, least = wanted | signed(excess < 0) << bit, legal + is_legal, min(least, np.uint64(excess))
     return wanted, legal, float_of(signed(least) + over)
-
-
-@inlined
-def _is_on_path(frames: Frames, node: np.uint64, state: Array) -> bool:
-    while True:
-        difference = 0
-        for word in range(len(state)):
-            difference |= frames.states[signed(node) * len(state) + word] ^ state[word]
-        if difference == 0 or frames.last(node) == NO_MOVE:
-            return difference == 0
-        node = frames.parent(node)
 
 
 @inlined

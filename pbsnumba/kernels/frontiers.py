@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from pbsnumba.kernels import signals
-from pbsnumba.kernels.bounds import CHEAPER, SLACK
+from pbsnumba.kernels.bounds import is_no_cheaper
 from pbsnumba.kernels.contract import ILLEGAL, NO_MOVE, Rules
 from pbsnumba.kernels.expansion import DEFERRED, REQUEUE, is_stale, stage, trace
 from pbsnumba.kernels.jit import Array, inlined, signed
@@ -52,7 +52,7 @@ def promote(table: Any, lists: Any, bench: Bench, side: int) -> int:
     waiting, order = lists[WAITING + side], bench.order[0]
     for _ in range(_CHORE_SIZE):
         spot = waiting.lowest(order, table.nodes)
-        if not spot or waiting.f(spot) > bench.progress[0]["level"] * SLACK or waiting.item(spot) >= DEFERRED:
+        if not spot or waiting.f(spot) > bench.progress[0]["ready_f"] or waiting.item(spot) >= DEFERRED:
             break
         number = waiting.item(spot)
         node = table.nodes[np.uint32(number)]
@@ -98,6 +98,9 @@ def expand(
     if is_first:
         table.nodes[node]["mark"] |= CLOSED
         trace(bench, outcome, state, g, side)
+        rules.audit_reverses(sides[1 - side], state, outcome["expanded"], bench.moves)
+        if side == 0:
+            rules.audit_only_goal(state, target)
         outcome["expanded"] += 1
     h = 0.0
     if plan["informed"]:
@@ -126,6 +129,8 @@ def expand(
             continue
         if plan["informed"] and not defers:
             child_h = rules.child_heuristic(state, h, move, child, target)
+        if plan["informed"]:
+            rules.audit_move(state, h, move, child, child_h, target)
         if child_g + child_h >= cutoff:
             continue
         b = 2 * child_g + child_h
@@ -156,10 +161,10 @@ def admit_staged(table: Any, lists: Any, bench: Bench, plan: np.void, outcome: n
         if pair < 0:
             return -pair
         node = table.nodes[np.uint32(pair + side)]
-        if g >= node["g"] * CHEAPER:
+        if is_no_cheaper(g, node["g"]):
             continue
         place, key = READY + side, child["d"] if plan["meets"] >= BAE else g
-        if plan["meets"] < BAE and g + h > progress["level"] * SLACK:
+        if plan["meets"] < BAE and g + h > progress["ready_f"]:
             # If the second push must wait for room, the first is made twice, which in this list changes nothing.
             signal = _push(lists, BY_G + side, order, pair + side, g, h) if plan["meets"] <= MME else signals.OK
             if signal:

@@ -2,11 +2,12 @@
 
 import contextlib
 import gc
+import operator
 import re
 import sys
 import time
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from types import FunctionType, SimpleNamespace
 from typing import Any, NamedTuple, TypeVar, cast
@@ -17,15 +18,19 @@ import numpy as np
 from llvmlite import ir
 from numba import _dynfunc, types
 from numba.core import cgutils, config
+from numba.core import ir as numba_ir
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.environment import Environment
 from numba.core.errors import NumbaError
+from numba.core.ir_utils import build_definitions
 from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, builtin_registry, infer_getattr
-from numba.extending import lower_builtin, register_jitable, type_callable
+from numba.core.untyped_passes import InlineClosureLikes
+from numba.extending import intrinsic, lower_builtin, register_jitable, type_callable
 from numpy.typing import NDArray
 
 from pbsnumba.errors import InputError
@@ -42,7 +47,7 @@ signed: Callable[[Any], int] = cast(Any, np.int64)
 # Without reference counts (`_nrt`) a kernel cannot allocate, and passing an array costs nothing.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _INLINED = {**_OPTIONS, "forceinline": True}
-_RECIPE = 2  # raise it when this module comes to make other machine code of the same source
+_RECIPE = 3  # raise it when this module or `fits` comes to make other machine code of the same source
 _methods: dict[tuple[type, str], FunctionType] = {}
 _callable: set[object] = set()
 
@@ -82,28 +87,159 @@ def inlined(function: Function) -> Function:
     """Let kernels call `function`. Python can still call it too."""
     if function not in _callable:
         _callable.add(function)
-        register_jitable(**_INLINED, pipeline_class=_HelperCompiler)(function)
+        register_jitable(**HELPER_OPTIONS)(function)
     return function
 
 
-def from_user(function: FunctionType, returns: str | None, checks_bounds: bool) -> None:
-    """Let kernels call a user's function, which may allocate. A typing mistake in it raises a short `InputError`."""
+HELPER_OPTIONS = _INLINED | {"pipeline_class": _HelperCompiler}
+
+
+class UserCodeError(InputError):
+    """A test in a user's function has failed. The message begins with the function's name."""
+
+
+class Tests(NamedTuple):
+    """What to test in a user's function. Each test comes with the message for its failure."""
+
+    indexing: tuple[Callable[..., bool], str]  # of a container and an index
+    storing: tuple[Callable[..., bool], str]  # of an array and a value
+    operation: tuple[Callable[..., Any], str]  # from an operator and whether it shapes a state, to a test or None
+    makes_states: bool  # what the function stores or returns may end up in a state
+
+
+def from_user(function: FunctionType, returns: str | None, tests: Tests | None, is_recursive: bool) -> Any:
+    """Return what kernels may call for a user's function, which may allocate.
+
+    A typing mistake in it raises a short `InputError`.
+    """
 
     class Explaining(Compiler):  # type: ignore[misc]
+        def define_pipelines(self) -> Any:
+            (pipeline,) = super().define_pipelines()
+            if tests:
+                self.state.tests = tests
+                pipeline.add_pass_after(_InsertTests, InlineClosureLikes)
+                pipeline.finalize()
+            return [pipeline]
+
         def compile_extra(self, source: FunctionType) -> Any:
             try:
                 result = super().compile_extra(source)
             except NumbaError as error:
                 raise InputError(_explain(function, error)) from None
             if returns and not isinstance(found := result.signature.return_type, _TYPES[returns]):
-                raise InputError(f"{_place(function, None)}: it must return {returns}, not {_spelled(str(found))}")
+                raise InputError(f"{place_of(function)}: it must return {returns}, not {_spelled(str(found))}")
             return result
 
+    if is_recursive:  # and so cannot be inlined
+        return numba.njit(**_OPTIONS | {"_nrt": True}, pipeline_class=Explaining)(function)
     _callable.add(function)
-    register_jitable(**_INLINED | {"_nrt": True, "boundscheck": checks_bounds}, pipeline_class=Explaining)(function)
+    return register_jitable(**_INLINED | {"_nrt": True}, pipeline_class=Explaining)(function)
 
 
-def _place(function: FunctionType, line: int | None) -> str:
+_ARITHMETIC = {operator.add, operator.sub, operator.mul, operator.pow, operator.floordiv, operator.mod}
+_ARITHMETIC |= {getattr(operator, f"i{function.__name__}") for function in _ARITHMETIC}
+
+
+@register_pass(mutates_CFG=False, analysis_only=False)
+class _InsertTests(FunctionPass):  # type: ignore[misc]
+    """Unlike Numba's own check of indices, these name the function, and see overflow too."""
+
+    _name = "pbsnumba_insert_tests"
+
+    def __init__(self) -> None:
+        FunctionPass.__init__(self)
+
+    def run_pass(self, state: Any) -> bool:
+        tests, blocks = state.tests, state.func_ir.blocks
+        shaping = _sources_of_stored_values(blocks) if tests.makes_states else set()
+        for block in blocks.values():
+            statements, block.body = block.body, []
+            for statement in statements:
+                value = statement.value if isinstance(statement, numba_ir.Assign) else None
+                operation = value.op if isinstance(value, numba_ir.Expr) else None
+                if isinstance(statement, numba_ir.SetItem):
+                    _require(block, *tests.indexing, statement.target, statement.index)
+                    _require(block, *tests.storing, statement.target, statement.value)
+                elif value and operation == "getitem":
+                    _require(block, *tests.indexing, value.value, value.index)
+                elif value and operation in ("binop", "inplace_binop"):
+                    _require_result(block, tests, value, statement.target.name in shaping)
+                block.append(statement)
+        state.typingctx.refresh()  # some tests are new to it
+        state.func_ir._definitions = build_definitions(blocks)
+        return True
+
+
+def _require_result(block: Any, tests: Tests, operation: Any, shapes_state: bool) -> None:
+    test_for, message = tests.operation
+    if test := test_for(operation.fn, shapes_state):
+        # Numba would fuse array operations on its temporaries, and take them away from the test.
+        operation.lhs, operation.rhs = (_assign(block, each, each.loc) for each in (operation.lhs, operation.rhs))
+        _require(block, test, message, operation.lhs, operation.rhs)
+
+
+def _sources_of_stored_values(blocks: dict[int, Any]) -> set[str]:
+    """Return the variables whose values flow into one that is stored or returned, but not as an index or as bits."""
+    statements = [statement for block in blocks.values() for statement in block.body]
+    waiting = [each.value for each in statements if isinstance(each, numba_ir.SetItem | numba_ir.Return)]
+    assignments = [each for each in statements if isinstance(each, numba_ir.Assign)]
+    waiting += [each.target for each in assignments if getattr(each.value, "op", "") == "inplace_binop"]
+    definitions, found = build_definitions(blocks), set[str]()
+    while waiting:
+        if (name := waiting.pop().name) not in found:
+            found.add(name)
+            waiting += [source for value in definitions[name] for source in _sources(value)]
+    return found
+
+
+def _sources(value: Any) -> list[Any]:
+    if not isinstance(value, numba_ir.Expr):
+        return [value] if isinstance(value, numba_ir.Var) else []
+    if value.op in ("binop", "inplace_binop") and value.fn not in _ARITHMETIC:
+        return []
+    return [value.value] if value.op == "getitem" else value.list_vars()
+
+
+def _assign(block: Any, value: Any, place: Any) -> Any:
+    variable = block.scope.redefine("tested", place)
+    block.append(numba_ir.Assign(value, variable, place))
+    return variable
+
+
+def _require(block: Any, test: Callable[..., bool], message: str, *arguments: Any) -> None:
+    """Append `if not test(*arguments): raise UserCodeError(message)`."""
+    place = arguments[0].loc
+    for function in test, _raiser(message):
+        callee = _assign(block, numba_ir.Global("test", function, place), place)
+        arguments = (_assign(block, numba_ir.Expr.call(callee, arguments, (), place), place),)
+
+
+@cache
+def _raiser(message: str) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        with cgutils.if_unlikely(builder, builder.not_(args[0])):
+            context.call_conv.return_user_exc(builder, UserCodeError, (message,))
+        return context.get_dummy_value()
+
+    return intrinsic(lambda typing, passes: (types.none(types.boolean), emit))
+
+
+def _overflow_test(instruction: str) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.extract_value(getattr(builder, f"{instruction}_with_overflow")(*args), 1)
+
+    return intrinsic(lambda typing, left, right: (types.boolean(types.int64, types.int64), emit))
+
+
+OVERFLOWS = {
+    operator.add: _overflow_test("sadd"),
+    operator.sub: _overflow_test("ssub"),
+    operator.mul: _overflow_test("smul"),
+}
+
+
+def place_of(function: FunctionType, line: int | None = None) -> str:
     return f"{function.__qualname__} ({function.__code__.co_filename}, line {line or function.__code__.co_firstlineno})"
 
 
@@ -115,7 +251,7 @@ def _explain(function: FunctionType, error: NumbaError) -> str:
         cause = f"there is no {call[1]}" + "; only `child` may be changed" * call[1].startswith("setitem(readonly")
     if unknown := re.match(r"Unknown attribute '(?:own(?=_))?(\w+)' of type \w+_[0-9a-f]{12}", cause):
         cause = f"self.{unknown[1]} is not there, or is not a number, an array of numbers or a plain method"
-    return f"{_place(function, int(lines[0]) if lines else None)}: Numba cannot compile it: {_spelled(cause)[:300]}"
+    return f"{place_of(function, int(lines[0]) if lines else None)}: Numba cannot compile it: {_spelled(cause)[:300]}"
 
 
 def _spelled(text: str) -> str:
@@ -349,6 +485,11 @@ def compiled_forms(value: object) -> list[Any]:
         templates = [template for kind in overloads for template in getattr(kind, "templates", ())]
         forms += [template._overload_func for template in templates if hasattr(template, "_overload_func")]
     return forms
+
+
+def has_overload(value: object) -> bool:
+    """Whether Numba compiles other code in place of a function's own."""
+    return isinstance(value, FunctionType) and any(form.__name__ != "ov_wrap" for form in compiled_forms(value))
 
 
 class MachineCode(NamedTuple):

@@ -19,7 +19,8 @@ MEMORY_LIMIT = -6
 EXPANSION_LIMIT = -7
 OVER_BOUND = -8  # no solution is as cheap as the plan's `cost_bound`
 IMPROVED = -9  # only to report a solution
-STOP_COUNT = 9
+UNLIKE = -10  # h(start) is outside the plan's range, so the search did not begin
+STOP_COUNT = 10
 
 # What is known of its solution.
 UNPROVEN, OPTIMAL, CERTAIN, PROBABLE, ASSUMED = range(5)
@@ -35,6 +36,10 @@ class Plan(NamedTuple):
     weight: float  # 1 + ε
     stop_weight: float  # an anytime search stops at U ≤ stop_weight × max-fmin, or U ≤ weight × the query's threshold
     cost_bound: float  # no dearer solution is wanted
+    cutoff: float  # a node with this f leads to no such solution, however its sums were rounded
+    proven_weight: float  # the order alone keeps the first solution within this × optimal; inf if it does not
+    least_start_h: float  # a query outside this range is left to another search
+    most_start_h: float
     claim: int  # what is known of a solution that ends the search, where the lower bound says nothing
     patience: float  # after t expansions, the order's weight is greater by the fourth root of 1 + t / patience
     time_limit: float
@@ -49,7 +54,7 @@ class Plan(NamedTuple):
     bands_per_cost: float
     informed: bool  # otherwise h is 0
     anytime: bool
-    bounded: bool  # the order alone keeps the first solution within its weight
+    is_whole: bool  # every cost is a whole number
     follows: bool  # the order's bound follows the lower bound up, not U down
     reopens: bool
     relinks: bool  # a closed node that is not reopened takes the cheaper path all the same
@@ -61,16 +66,16 @@ class Plan(NamedTuple):
 
 PLAN = np.dtype(list(Plan.__annotations__.items()), align=True)
 
-# The caller sets `threshold`; the loop, the rest.
+# The caller sets the last two fields; the loop, the rest.
 OUTCOME = np.dtype(
     [(name, "f8") for name in ("cost", "lower_bound", "start_h", "seconds")]
     + [(name, "i8") for name in ("expanded", "generated", "reopened", "block", "stop", "proof", "path_at", "path_size")]
-    + [("threshold", "f8")]
+    + [("is_unlike", "i8"), ("threshold", "f8")]
 )
 
 PROGRESS = np.dtype(
-    [(name, "f8") for name in ("began", "pause_at", "cutoff", "skipped_f", "level")]
-    + [(name, "i8") for name in ("query", "phase", "verdict", "path_end", "hurry_at")]
+    [(name, "f8") for name in ("began", "pause_at", "cutoff", "skipped_f", "level", "ready_f")]
+    + [(name, "i8") for name in ("query", "phase", "verdict", "path_end", "hurry_at", "discarded")]
     + [(name, "i8") for name in ("seeded", "turn", "meeting", "path_room")]
     + [(name, "u4") for name in ("staged", "admitted")]
 )

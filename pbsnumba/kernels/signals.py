@@ -4,6 +4,7 @@ OK = 0
 PAUSED = 1  # its slice of time is over
 TOO_SPREAD = 2  # the costs no longer fit in buckets
 IMPROVED = 3  # it has a better solution, and the plan asks to hear of each
+TOO_CLOSE = 26  # rounded priorities leave it open whether its solution is within the bound
 SAMPLED = 24  # the census is full
 
 # Each of these asks for a larger buffer.

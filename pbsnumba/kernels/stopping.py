@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from pbsnumba.kernels import records, signals
-from pbsnumba.kernels.bounds import SLACK, TOLERANCE, within
+from pbsnumba.kernels.bounds import TOLERANCE, lowered, raised, within
 from pbsnumba.kernels.contract import Rules
 from pbsnumba.kernels.expansion import close
-from pbsnumba.kernels.jit import clock, inlined
+from pbsnumba.kernels.jit import Array, clock, inlined
 from pbsnumba.kernels.paths import depth_of, path_cost, write_ancestors
 from pbsnumba.kernels.records import Bench
 
@@ -24,19 +24,20 @@ def look_at_clock(plan: np.void, progress: np.void) -> int:
 
 @inlined
 def condition_met(plan: np.void, outcome: np.void) -> int:
-    cost, bound = outcome["cost"], outcome["lower_bound"]
-    if within(cost, plan["weight"], bound):
+    cost, bound, is_whole = outcome["cost"], outcome["lower_bound"], plan["is_whole"]
+    if within(cost, plan["weight"], bound, is_whole, 0):
         return records.MAX_FMIN
-    if within(cost, plan["weight"], outcome["threshold"]) or within(cost, plan["stop_weight"], bound):
+    if within(cost, plan["weight"], outcome["threshold"], is_whole, 0):
         return records.CONDITION
-    return 0
+    return records.CONDITION if within(cost, plan["stop_weight"], bound, is_whole, 0) else 0
 
 
 @inlined
 def order_bound(plan: np.void, outcome: np.void) -> float:
     """Return the greatest f that the order may take."""
     if plan["follows"]:
-        return max(plan["weight"] * outcome["threshold"], plan["order_weight"] * outcome["lower_bound"]) * SLACK
+        aim = max(plan["weight"] * outcome["threshold"], plan["order_weight"] * outcome["lower_bound"])
+        return raised(aim, plan["is_whole"])
     return min(outcome["cost"], plan["cost_bound"])
 
 
@@ -47,19 +48,27 @@ def refuting_cost(plan: np.void, outcome: np.void) -> float:
 
 
 @inlined
-def accept(rules: Rules, table: Any, bench: Bench, plan: np.void, goal_node: np.uint32, outcome: np.void) -> int:
+def accept(
+    rules: Rules, table: Any, bench: Bench, plan: np.void, goal_node: np.uint32, goal: Array, outcome: np.void
+) -> int:
     """Make the path to a goal the incumbent. Return why the search stops, a signal, or 0 to go on."""
     progress, first = bench.progress[0], outcome["path_at"]
     end = first + depth_of(table, goal_node) + 1
     if end > len(bench.path_moves):
         return signals.NEEDS_PATH
     write_ancestors(table, bench, goal_node, end - 1, first)
+    if plan["informed"]:
+        rules.audit_path(bench.path_states[first:end], bench.path_moves[first:end], goal)
     cost = path_cost(rules, bench, first, end)
+    if not within(cost, 1.0, plan["cost_bound"], plan["is_whole"], end - first):  # only its length could tell
+        close(table, bench, goal_node)
+        progress["skipped_f"] = min(progress["skipped_f"], cost)
+        return 0
     outcome["cost"], outcome["path_size"] = cost, end - first
     if not plan["anytime"]:
         return records.GOAL
     close(table, bench, goal_node)
-    bench.order[0]["bound"], progress["cutoff"] = cost, cost * (1 - TOLERANCE / 4)
+    bench.order[0]["bound"], progress["cutoff"] = cost, lowered(cost, plan["is_whole"])
     bench.refuters.aim_at(refuting_cost(plan, outcome))
     next_round(bench, outcome)
     return condition_met(plan, outcome) or records.IMPROVED * plan["reports"]
@@ -72,20 +81,27 @@ def next_round(bench: Bench, outcome: np.void) -> None:
 
 
 @inlined
+def label(cost: float, lower_bound: float, weight: float, is_whole: bool, moves: int) -> int:
+    """Return what a lower bound proves of a solution. Every search gets `optimal` and `certain` from here."""
+    if within(cost, 1.0, lower_bound, is_whole, moves):
+        return records.OPTIMAL
+    return records.CERTAIN if within(cost, weight, lower_bound, is_whole, moves) else records.UNPROVEN
+
+
+@inlined
 def judge(plan: np.void, progress: np.void, outcome: np.void, stop: int) -> None:
     """Record what the search has proved."""
-    cost, bound, is_whole = outcome["cost"], outcome["lower_bound"], plan["max_h"] >= 0
+    cost, bound, is_whole = outcome["cost"], outcome["lower_bound"], plan["is_whole"]
     if stop == records.EXHAUSTED and plan["cost_bound"] < math.inf and bound < math.inf:
-        stop, bound = records.OVER_BOUND, max(bound, np.ceil(plan["cost_bound"]) if is_whole else plan["cost_bound"])
+        above = np.nextafter(plan["cost_bound"], math.inf)
+        stop, bound = records.OVER_BOUND, max(bound, np.ceil(above) if is_whole else above)
     elif stop == records.EXHAUSTED:
         bound = cost
-    elif stop == records.GOAL and plan["bounded"]:
-        implied = cost / plan["order_weight"] * (1 - TOLERANCE / 2)
+    elif stop == records.GOAL:
+        implied = cost / plan["proven_weight"] * (1 - TOLERANCE / 2)  # the priorities were rounded
         bound = max(bound, np.ceil(implied) if is_whole else implied)
-    if within(cost, 1.0, bound):
-        bound, outcome["proof"] = cost, records.OPTIMAL
-    elif within(cost, plan["weight"], bound):
-        outcome["proof"] = records.CERTAIN
-    elif stop == records.CONDITION or stop == records.GOAL:
-        outcome["proof"] = plan["claim"]
-    outcome["lower_bound"], outcome["stop"], outcome["seconds"] = bound, stop, clock() - progress["began"]
+    proof = label(cost, bound, plan["weight"], is_whole, outcome["path_size"])
+    if proof == records.UNPROVEN and (stop == records.CONDITION or stop == records.GOAL):
+        proof = plan["claim"]
+    outcome["lower_bound"] = cost if proof == records.OPTIMAL else bound
+    outcome["proof"], outcome["stop"], outcome["seconds"] = proof, stop, clock() - progress["began"]

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pbsnumba.kernels import signals
-from pbsnumba.kernels.bounds import CHEAPER
+from pbsnumba.kernels.bounds import is_no_cheaper
 from pbsnumba.kernels.contract import NO_MOVE
 from pbsnumba.kernels.jit import Array, inlined, inlined_methods, prefetch, signed, with_defaults
 
@@ -78,7 +78,7 @@ class DenseTable(NamedTuple):
 
     def has_cheaper(self, key: int, g: float) -> bool:
         node = self.nodes[np.uint32(key)]
-        return node["mark"] >= self.counters[0]["epoch"] and g >= node["g"] * CHEAPER
+        return node["mark"] >= self.counters[0]["epoch"] and is_no_cheaper(g, node["g"])
 
     def fetch(self, node: int) -> None:
         """Start fetching a node that is about to be expanded."""
@@ -152,7 +152,7 @@ RANKED = {
 
 
 @inlined
-def _hash(state: Array, words: int) -> np.uint64:
+def hash_of(state: Array, words: int) -> np.uint64:
     """Each word is mixed alone, so that its multiplications need not wait for the last word's."""
     total = np.uint64(0)
     for word in range(words):
@@ -190,7 +190,7 @@ class HashTable(NamedTuple):
             self.slots[slot] = 0
 
     def screen(self, state: Array, g: float) -> int:
-        key = signed(_hash(state, self.words()))
+        key = signed(hash_of(state, self.words()))
         prefetch(self.slots, key >> (63 - self.counters[0]["bits"]))
         return key
 
@@ -260,8 +260,8 @@ class HashTable(NamedTuple):
             end = min(first + _CHORE_SIZE, count)
             counters["indexed"] = end
             for node in range(first, end):
-                prefetch(self.slots, signed(_hash(self.states[min(node + 16, end - 1)], self.words())) >> (63 - bits))
-                key = signed(_hash(self.states[node], self.words()))
+                prefetch(self.slots, signed(hash_of(self.states[min(node + 16, end - 1)], self.words())) >> (63 - bits))
+                key = signed(hash_of(self.states[node], self.words()))
                 slot = key >> (63 - bits)
                 while self.slots[np.uint32(slot)]:
                     slot = (slot + 1) & mask

@@ -18,8 +18,9 @@ from pbsnumba.guarantees.model import Model
 from pbsnumba.guarantees.population import Population
 from pbsnumba.guarantees.promise import Promise, check_promise
 from pbsnumba.guarantees.sample import Sample, measure_within
+from pbsnumba.guarantees.soundness import require_bounds_below
 from pbsnumba.guarantees.trials import succeeds
-from pbsnumba.kernels.bounds import within
+from pbsnumba.kernels.bounds import all_within
 from pbsnumba.kernels.jit import Array
 from pbsnumba.lab.style import png
 from pbsnumba.lab.tables import as_csv
@@ -84,7 +85,7 @@ class Evaluation:
         """Return cost / optimum for each test problem. Missing a solution gives inf; proving there is none, 1."""
         cost = self.results[method].cost
         with np.errstate(divide="ignore", invalid="ignore"):
-            return np.where(within(cost, 1, self.optimum), 1.0, cost / self.optimum)
+            return np.where(all_within(cost, 1, self.optimum), 1.0, cost / self.optimum)
 
     def successes(self, method: str) -> Array:
         results = self.results[method]
@@ -178,7 +179,9 @@ def evaluate(
     models = {name: fit_within(known, promise, *parts, limits, threads) for name, parts in fitted.items()}
     searches = {name: models[name].search if name in models else Search(name, promise.epsilon) for name in names}
     results = {name: run_many(test, search, limits, threads, False, name) for name, search in searches.items()}
-    return Evaluation(domain, promise, seed, training, test, models, results)
+    evaluation = Evaluation(domain, promise, seed, training, test, models, results)
+    require_bounds_below(evaluation.optimum, np.min([each.cost for each in results.values()], axis=0), test)
+    return evaluation
 
 
 def _method_and_generator(name: str) -> tuple[str, str | None]:

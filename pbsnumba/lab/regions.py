@@ -8,7 +8,7 @@ import numpy as np
 from pbsnumba.domains.problem import Problem, check_problem
 from pbsnumba.errors import InputError, one_of
 from pbsnumba.kernels import records
-from pbsnumba.kernels.bounds import within
+from pbsnumba.kernels.bounds import all_within
 from pbsnumba.kernels.jit import Array
 from pbsnumba.kernels.tables import NODE_LIMIT
 from pbsnumba.search.algorithms import FLOOD, WITHOUT_BOUND, choose
@@ -35,8 +35,8 @@ class Regions:
         if self.cost == math.inf:
             raise InputError("the problem has no solution, so it has no regions")
         states, nodes = flooded.nodes
-        is_near = within(nodes["g"], 0.5, self.cost)
-        regions = 2 * (2 - is_near[:, 0] - within(nodes["g"][:, 0], 1.0, self.cost)) + ~is_near[:, 1]
+        is_near = all_within(nodes["g"], 0.5, self.cost)
+        regions = 2 * (2 - is_near[:, 0] - all_within(nodes["g"][:, 0], 1.0, self.cost)) + ~is_near[:, 1]
         self.sizes = _by_name(regions)
         self.expansions: dict[str, dict[str, int]] = {}
         self._problem, self._limits, self._salt = problem, limits, 0

@@ -23,6 +23,7 @@ from pbsnumba.lab.runs import Run, failure, perform
 from pbsnumba.lab.sweep_file import RUN_LIMIT, ProblemSet, Setting, Sweep, at, read_sweep
 from pbsnumba.progress import ProgressBar
 from pbsnumba.search import workers
+from pbsnumba.search.algorithms import TWO_SIDED
 from pbsnumba.search.batch import check_threads
 from pbsnumba.search.limits import Limits
 
@@ -123,12 +124,15 @@ def _wishes(sweep: Sweep) -> Iterator[_Wish]:
 
 
 def _columns(sweep: Sweep, tests: ProblemSet, training: ProblemSet | None) -> Iterator[_Column]:
-    kind_of, contents = cache(_kind), dict[int, list[str]]()
+    kind_of, contents = cache(_kind), dict[tuple[int, bool], list[str]]()
 
-    def contents_of(problems: Sequence[Problem]) -> list[str]:
-        if id(problems) not in contents:  # a set keeps its lists
-            contents[id(problems)] = [_digest(problem.text(), kind_of(problem.space)) for problem in problems]
-        return contents[id(problems)]
+    def contents_of(problems: Sequence[Problem], is_two_sided: bool = False) -> list[str]:
+        if (key := (id(problems), is_two_sided)) not in contents:  # a set keeps its lists
+            contents[key] = [
+                _digest(problem.text(), kind_of(problem.space), is_two_sided and _way_back(problem))
+                for problem in problems
+            ]
+        return contents[key]
 
     for setting in sweep.settings:
         with at(f"{sweep.place}, [problems]"):
@@ -139,7 +143,15 @@ def _columns(sweep: Sweep, tests: ProblemSet, training: ProblemSet | None) -> It
         key = _digest(pbsnumba.__version__, values, learned_from and contents_of(learned_from))
         cells = [str(setting.values.get(column, "")) for column in _SETTING_COLUMNS]
         cells.append(f"models/{key}.json" if learned_from else "")
-        yield _Column(setting, key, cells, problems, contents_of(problems), learned_from)
+        is_two_sided = setting.values.get("algorithm") in TWO_SIDED
+        yield _Column(setting, key, cells, problems, contents_of(problems, is_two_sided), learned_from)
+
+
+def _way_back(problem: Problem) -> object:
+    try:
+        return problem.space.backward_kind(problem.packed_start)
+    except InputError as error:  # its run will fail, and say so
+        return str(error)
 
 
 def _unique(name: str, counts: Counter[str]) -> str:

@@ -1,6 +1,7 @@
 """The algorithms. Each best-first or bidirectional one is a few settings of its loop."""
 
 import math
+from enum import Enum, auto
 from typing import NamedTuple
 
 from pbsnumba.domains.values import COST_LIMIT
@@ -12,6 +13,15 @@ MAX_EPSILON = 1e9
 MAX_BLOCK = 256
 
 
+class Reopening(Enum):
+    """When a closed node that is reached more cheaply must be reopened. `claims` has the proofs."""
+
+    ALWAYS = auto()
+    IF_H_FALLS_STEEPLY = auto()  # by more than a move costs
+    IF_H_CHANGES_STEEPLY = auto()  # either way
+    NEVER = auto()  # it has no bound to keep
+
+
 class Algorithm(NamedTuple):
     order: int
     takes: tuple[str, ...] = ("epsilon",)  # a `bound` must be given
@@ -20,32 +30,34 @@ class Algorithm(NamedTuple):
     weighted: bool = True  # it aims at 1 + ε, not at 1
     anytime: bool = False
     follows: bool = False  # it takes only nodes with f ≤ its weight × max-fmin
-    must_reopen: bool = True  # even under a consistent heuristic
+    reopening: Reopening = Reopening.ALWAYS
     rounds: bool = False
     weight: float | None = None  # of its order, if that is not 1 + ε
     meets: int = records.ONE_SIDED
 
 
 _REOPENS = ("epsilon", "pathmax", "reopen")
+_WEIGHS = ("epsilon", "weight")
+_WEIGHS_AND_REOPENS = (*_REOPENS, "weight")
 ALGORITHMS = {
     # Hart, Nilsson and Raphael 1968: least g + h, ties to the greater g.
     "astar": Algorithm(orders.BY_F, _REOPENS, weighted=False),
     # Dijkstra 1959: least g.
     "dijkstra": Algorithm(orders.BY_F, informed=False, weighted=False),
     # Doran and Michie 1966: least h.
-    "greedy": Algorithm(orders.BY_H, takes=(), bounded=False),
+    "greedy": Algorithm(orders.BY_H, takes=(), bounded=False, reopening=Reopening.NEVER),
     # Pohl 1970: least g + w·h.
-    "wastar": Algorithm(orders.BY_WEIGHTED_F, _REOPENS, must_reopen=False),
+    "wastar": Algorithm(orders.BY_WEIGHTED_F, _WEIGHS_AND_REOPENS, reopening=Reopening.IF_H_FALLS_STEEPLY),
     # Chen and Sturtevant 2019 and 2021: xdp and pwxd spend the slack near the goal, xup near the start.
-    "xdp": Algorithm(orders.BY_XDP, _REOPENS, must_reopen=False),
-    "xup": Algorithm(orders.BY_XUP, _REOPENS, must_reopen=False),
-    "pwxd": Algorithm(orders.BY_PWXD, _REOPENS, must_reopen=False),
+    "xdp": Algorithm(orders.BY_XDP, _WEIGHS_AND_REOPENS, reopening=Reopening.IF_H_CHANGES_STEEPLY),
+    "xup": Algorithm(orders.BY_XUP, _WEIGHS_AND_REOPENS, reopening=Reopening.IF_H_FALLS_STEEPLY),
+    "pwxd": Algorithm(orders.BY_PWXD, _WEIGHS_AND_REOPENS, reopening=Reopening.IF_H_CHANGES_STEEPLY),
     # Pearl and Kim 1982, A*ε: least d among the nodes with f ≤ w·fmin.
-    "focal": Algorithm(orders.BY_DISTANCE, follows=True),
+    "focal": Algorithm(orders.BY_DISTANCE, _WEIGHS, follows=True),
     # Dynamic potential search (Gilon, Felner and Stern 2016): greatest (w·fmin − g) / h.
-    "dps": Algorithm(orders.BY_POTENTIAL, follows=True),
+    "dps": Algorithm(orders.BY_POTENTIAL, _WEIGHS, follows=True),
     # Explicit estimation search (Thayer and Ruml 2011): least d̂, else least f̂, if that f̂ ≤ w·fmin; else least f.
-    "ees": Algorithm(orders.BY_EES, follows=True),
+    "ees": Algorithm(orders.BY_EES, _WEIGHS, follows=True),
     # Potential search (Stern, Puzis and Felner 2011): greatest (B − g) / h, pruning f > B.
     "pts": Algorithm(orders.BY_POTENTIAL, takes=("bound",), bounded=False),
     # Thayer et al. 2012: least d̂ among the nodes with f̂ ≤ B, else least f.
@@ -53,11 +65,9 @@ ALGORITHMS = {
     # Anytime potential search, or ANA* (Stern et al. 2014): greatest (U − g) / h, until U ≤ w·max-fmin.
     "apts": Algorithm(orders.BY_POTENTIAL, bounded=False, anytime=True),
     # Hansen and Zhou 2007: wastar, going on after each solution.
-    "awastar": Algorithm(orders.BY_WEIGHTED_F, ("epsilon", "weight"), bounded=False, anytime=True, weight=2.0),
+    "awastar": Algorithm(orders.BY_WEIGHTED_F, _WEIGHS, bounded=False, anytime=True, weight=2.0),
     # Likhachev, Gordon and Thrun 2003: wastar in rounds of falling weight.
-    "arastar": Algorithm(
-        orders.BY_WEIGHTED_F, ("epsilon", "weight"), bounded=False, anytime=True, rounds=True, weight=3.0
-    ),
+    "arastar": Algorithm(orders.BY_WEIGHTED_F, _WEIGHS, bounded=False, anytime=True, rounds=True, weight=3.0),
     # Holte, Felner, Sharon and Sturtevant 2016: least max(f, 2g) on either side, ties to the lesser g.
     "mm": Algorithm(orders.BY_F, bounded=False, meets=records.MM),
     "mm0": Algorithm(orders.BY_F, informed=False, bounded=False, meets=records.MM),
@@ -80,10 +90,22 @@ NAMES = [*ALGORITHMS, *DEEPENING]
 _TAKES = {name: each.takes for name, each in ALGORITHMS.items()} | dict.fromkeys(DEEPENING, ("epsilon", "pathmax"))
 WITHOUT_BOUND = [name for name, algorithm in ALGORITHMS.items() if "bound" not in algorithm.takes]
 ANYTIME = [name for name, algorithm in ALGORITHMS.items() if algorithm.anytime]
+TWO_SIDED = [name for name, algorithm in ALGORITHMS.items() if algorithm.meets]
 WEIGHTED = [name for name, algorithm in ALGORITHMS.items() if algorithm.bounded and algorithm.weighted]
-WEIGHTED_KIN = [name for name, algorithm in ALGORITHMS.items() if not algorithm.must_reopen]
+WEIGHTED_KIN = [name for name in WEIGHTED if not ALGORITHMS[name].follows]  # wastar and its like
 
 AUTOMATIC = "automatic"  # stands for the algorithm that suits each space
+
+
+def order_weight(search: Search) -> float:
+    algorithm = ALL_SEARCHES[search.algorithm]
+    return search.weight or algorithm.weight or (1 + search.epsilon if algorithm.weighted else 1.0)
+
+
+def is_bold(search: Search) -> bool:
+    """Whether it is wastar or one of its kin at more than the weight that is certain, and so has no bound to keep."""
+    is_past_certain = order_weight(search) > 1 + search.epsilon or search.patience < math.inf
+    return is_past_certain and search.algorithm in WEIGHTED_KIN
 
 
 def check_epsilon(epsilon: object) -> float:
@@ -114,12 +136,25 @@ def choose(
     if bound is None and "bound" in takes:
         raise InputError(f"{algorithm} needs a bound: the greatest cost that is wanted")
     slack = 0.0 if epsilon is None else check_epsilon(epsilon)
+    if weight is not None:
+        weight = real_number("weight", weight, 1, 1 + MAX_EPSILON)
+    if weight is not None and algorithm in WEIGHTED:
+        slack, weight = _epsilon_of(weight, epsilon, algorithm), None
     return Search(
         algorithm or AUTOMATIC,
         slack,
         None if block is None else whole_number("block", block, 1, MAX_BLOCK),
-        None if weight is None else real_number("weight", weight, 1, 1 + MAX_EPSILON),
+        weight,
         math.inf if bound is None else real_number("bound", bound, 0, COST_LIMIT**2),
         pathmax if isinstance(pathmax, str) else "forward" if pathmax else "",
         reopen,
     )
+
+
+def _epsilon_of(weight: float, epsilon: float | None, algorithm: str) -> float:
+    implied = round(weight - 1, 15)  # 1.1 − 1 is 0.10000000000000009
+    if epsilon is not None and not math.isclose(1 + epsilon, weight):
+        raise InputError(
+            f"the weight of {algorithm} is 1 + epsilon, so give one of the two, not {weight:g} and {epsilon:g}"
+        )
+    return implied if epsilon is None else epsilon

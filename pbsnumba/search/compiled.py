@@ -4,6 +4,8 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any, TypeVar
 
+from pbsnumba.domains.problem import Space
+from pbsnumba.errors import InputError
 from pbsnumba.kernels import cache
 from pbsnumba.kernels.jit import Kernel
 from pbsnumba.progress import ProgressBar
@@ -28,6 +30,14 @@ def load(key: object, function: Callable[..., int], arguments: tuple[Any, ...], 
         with ProgressBar("Compiling, once for this domain") as bar:
             kernels[key] = await_result(future, bar.update, watch)
     return kernels[key]
+
+
+def call(kernel: Kernel, arguments: tuple[Any, ...], space: Space) -> int:
+    """Machine code raises only fixed messages. The space adds the place and the state."""
+    try:
+        return kernel(*arguments)
+    except InputError as error:
+        raise space.explained(error) from None
 
 
 def await_result(future: Future[T], *meanwhile: Callable[[], None]) -> T:

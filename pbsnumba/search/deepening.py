@@ -10,10 +10,11 @@ import numpy as np
 
 from pbsnumba.domains.problem import Problems, Space
 from pbsnumba.kernels import records
-from pbsnumba.kernels.bounds import SLACK, within
+from pbsnumba.kernels.bounds import raised
 from pbsnumba.kernels.depth_first import Task
 from pbsnumba.kernels.frames import BLOCK_CHILDREN, LANE_BLOCK
 from pbsnumba.kernels.jit import Array
+from pbsnumba.kernels.stopping import label
 from pbsnumba.search.answers import Answers, Iteration
 from pbsnumba.search.compiled import Watcher
 from pbsnumba.search.incremental import simulator
@@ -71,6 +72,7 @@ def descend(
         words=len(start),
         max_moves=traits.max_moves,
         least_cost=traits.least_cost,
+        is_whole=traits.has_whole_costs,
         checks_cycles=space.has_cycles,
         lifts=search.pathmax == "bidirectional" and not traits.consistent,
         measures=False,
@@ -81,13 +83,17 @@ def descend(
     start_h = lower_bound = passes.start_h(task)
     passes.deadline = began + limits.seconds
     wishes, stop = policy(start_h, is_whole), records.EXHAUSTED
-    while not within(cost, 1.0, lower_bound):
+
+    def proof() -> int:
+        return label(cost, lower_bound, 1.0, task.is_whole, len(path[0]) if path else 0)
+
+    while proof() != records.OPTIMAL:
         try:
             wish = wishes.send(found) if found else next(wishes)
         except StopIteration:
             break
         bound, left = max(wish.bound, lower_bound), limits.expansions - expanded
-        bound = math.floor(bound * SLACK) * 1.0 if is_whole else bound
+        bound = float(np.floor(raised(bound, True))) if is_whole else bound
         task = task._replace(
             bound=bound,
             cost=cost,
@@ -106,7 +112,7 @@ def descend(
             lower_bound = max(lower_bound, min(found.least, cost))
         elif stop != records.EXPANSION_LIMIT or wish.budget >= left:
             break
-    is_proven = within(cost, 1.0, lower_bound)
+    is_proven = proof() == records.OPTIMAL
     outcome = {
         "cost": cost,
         "lower_bound": cost if is_proven else lower_bound,

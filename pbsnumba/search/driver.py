@@ -19,7 +19,7 @@ from pbsnumba.search.answers import Answers, Trace
 from pbsnumba.search.buffers import unshared_zeros
 from pbsnumba.search.compiled import Watcher
 from pbsnumba.search.limits import Limits
-from pbsnumba.search.settings import Keep, Search
+from pbsnumba.search.settings import Familiar, Keep, Search
 
 
 def run(queries: Problems, search: Search, limits: Limits, keep: Keep, watch: Watcher) -> Answers:
@@ -28,6 +28,28 @@ def run(queries: Problems, search: Search, limits: Limits, keep: Keep, watch: Wa
     queries.space.require_sound(queries.packed_goals)
     if search.algorithm in DEEPENING:
         return deepening.answer(queries, search, limits, keep, watch)
+    if search.familiar:
+        return _guarded(queries, search, limits, keep, watch)
+    return _best_first(queries, search, limits, keep, watch)
+
+
+def _guarded(queries: Problems, search: Search, limits: Limits, keep: Keep, watch: Watcher) -> Answers:
+    """Run a model's search. A query that is unlike its training problems gets a certain search instead."""
+    assert search.familiar
+    if not search.familiar.covers(queries.space):
+        search = search._replace(familiar=Familiar(start_h=(-1.0, -1.0)))
+    answers = _best_first(queries, search, limits, keep, watch)
+    unlike = np.flatnonzero(answers.outcomes["stop"] == records.UNLIKE)
+    if not len(unlike):
+        return answers
+    others = Problems(queries.space, queries.packed_starts[unlike], queries.packed_goals[unlike])
+    certain, first = planning.fallback(search, queries.space.traits), len(queries) - len(unlike)
+    redone = run(others, certain, limits, keep, lambda done, expanded: watch(first + done, expanded))
+    redone.outcomes["is_unlike"] = True
+    return answers.amended(unlike, redone)
+
+
+def _best_first(queries: Problems, search: Search, limits: Limits, keep: Keep, watch: Watcher) -> Answers:
     *earlier, (_, answers) = progress_of(queries, search, limits, keep, watch)
     if not keep.incumbents:
         return answers
@@ -57,8 +79,8 @@ def progress_of(
         return Answers(queries.space, search, outcomes, paths, nodes=nodes, trace=traced)
 
     try:
-        for query in _slices(queries, search, limits, keep, watch, buffers, outcomes, trace):
-            yield query, answers(outcomes[query : query + 1].copy())
+        for query, outcome in _slices(queries, search, limits, keep, watch, buffers, outcomes, trace):
+            yield query, answers(outcome)
         last = answers(outcomes)
     finally:
         workspace.release(buffers)
@@ -74,14 +96,15 @@ def _slices(
     buffers: workspace.Workspace,
     outcomes: Array,
     trace: Array | None,
-) -> Iterator[int]:
-    """Call the kernel until the outcomes are filled. Yield a query's number whenever it reports a solution."""
+) -> Iterator[tuple[int, Array]]:
+    """Call the kernel until the outcomes are filled. Yield a query's number and outcome at each solution."""
     space, starts, goals = queries.space, queries.packed_starts, queries.packed_goals
-    plan = planning.plan(search, space.traits, space.rules.defers(), limits, keep)
+    plan = usual_plan = planning.plan(search, space.traits, space.rules.defers(), limits, keep)
     open_lists = planning.open_lists(search, space.traits)
     buffers.bench.progress.view(np.uint8).fill(0)
     progress, spilled = buffers.bench.progress[0], False
     sides, end = None, 0  # a call answers the queries before `end`
+    earlier_counts = dict[str, int]()  # of the query, before it started again
 
     def goes_on() -> bool:
         watch(int(progress["query"]), int(outcomes["expanded"][progress["query"]]))
@@ -90,7 +113,8 @@ def _slices(
     while True:
         if progress["query"] == end:
             sides = _sides(queries, end, search) if buffers.shape.sides == 2 else None
-            end, spilled = end + 1 if sides and not sides.is_shared else len(outcomes), False
+            end = end + 1 if sides and not sides.is_shared else len(outcomes)
+            plan, spilled, earlier_counts = usual_plan, False, {}
         open_list, bench = buffers.open_list(open_lists[spilled]), _bench(buffers, search, space.traits, trace)
         arguments: tuple[Any, ...] = buffers.table_for(space), open_list, bench, plan, starts, goals, outcomes[:end]
         if sides:
@@ -104,9 +128,11 @@ def _slices(
             compiled.load(key, kernel, arguments, lambda: watch(int(progress["query"]), 0))
             progress["began"] += time.perf_counter() - waited  # compiling is not searching
         progress["pause_at"] = time.perf_counter() + compiled.SLICE_SECONDS
-        signal = compiled.kernels[key](*arguments)
+        signal = compiled.call(compiled.kernels[key], arguments, space)
         del arguments, open_list, bench  # or they would keep the old buffers alive as they grow
         if signal == signals.OK:
+            if earlier_counts:
+                outcomes[end - 1] = _at_least(outcomes[end - 1], earlier_counts)[0]
             if end == len(outcomes):
                 return
             watch(end, 0)
@@ -115,12 +141,34 @@ def _slices(
         elif signal == signals.IMPROVED:
             goes_on()
             waited = time.perf_counter()
-            yield int(progress["query"])
+            yield int(progress["query"]), _at_least(outcomes[progress["query"]], earlier_counts)
             progress["began"] += time.perf_counter() - waited
-        elif signal == signals.TOO_SPREAD:  # this one query starts again
-            progress["phase"], spilled, end = records.RESTARTING, True, int(progress["query"]) + 1
+        elif signal in (signals.TOO_SPREAD, signals.TOO_CLOSE):  # this one query starts again
+            earlier_counts, end = _restart(progress, outcomes[progress["query"]]), int(progress["query"]) + 1
+            if signal == signals.TOO_SPREAD:
+                spilled = True
+            else:
+                plan = planning.plan(
+                    planning.clear_of_rounding(search), space.traits, space.rules.defers(), limits, keep
+                )
         elif not buffers.grow(signal, limits.memory, goes_on):
             progress["verdict"] = records.MEMORY_LIMIT if goes_on() else records.TIME_LIMIT
+
+
+def _restart(progress: np.void, outcome: np.void) -> dict[str, int]:
+    """Set a query back to its start, and return its counts. The search will make the same expansions again."""
+    counts = {name: int(outcome[name]) for name in ("expanded", "generated", "reopened")}
+    progress["phase"], progress["discarded"] = records.RESTARTING, progress["discarded"] + counts["expanded"]
+    outcome["expanded"] = outcome["generated"] = outcome["reopened"] = 0
+    return counts
+
+
+def _at_least(outcome: np.void, counts: dict[str, int]) -> Array:
+    """Return a copy of an outcome. Its counts do not fall below those that it had before a restart."""
+    copy = np.array([outcome])
+    for name, count in counts.items():
+        copy[name] = max(outcome[name], count)
+    return copy
 
 
 def _sides(queries: Problems, query: int, search: Search) -> Sides:
@@ -144,7 +192,7 @@ def _bench(buffers: workspace.Workspace, search: Search, traits: Traits, trace: 
 def start_h(queries: Problems, search: Search, limits: Limits, watch: Watcher) -> Array:
     """Return h for each start, from the machine code that `search` uses anyway."""
     at_once = limits._replace(expansions=0)
-    return run(queries, search._replace(threshold=None), at_once, Keep(), watch).outcomes["start_h"]
+    return run(queries, search._replace(threshold=None, familiar=None), at_once, Keep(), watch).outcomes["start_h"]
 
 
 def _thresholds(queries: Problems, search: Search, limits: Limits, watch: Watcher) -> Array | float:

@@ -17,7 +17,7 @@ from functools import partial
 import numpy as np
 
 from pbsnumba.domains.problem import Space
-from pbsnumba.kernels import census, frames, records, signals
+from pbsnumba.kernels import census, frames, records, signals, trail
 from pbsnumba.kernels.depth_first import TALLY, TASK, Task, depth_first
 from pbsnumba.kernels.jit import Array
 from pbsnumba.search import compiled
@@ -50,6 +50,7 @@ class _Stack(Buffers):
             path_states=new(np.dtype((np.int64, (words,)))),
             moves=new("u2", moves),
             samples=new(census.SAMPLE, 4 * block * (moves + 1)),
+            trail=new(trail.COUNTERS, 1),
         )
         self.task, self.tally = new(TASK, 1), new(TALLY, 1)
         self.count_bytes()
@@ -90,7 +91,7 @@ class Passes:
     def __init__(
         self, space: Space, start: Array, goal: Array, memory: float, threads: int, watch: Callable[[int], None]
     ) -> None:
-        self._rules, self._ends = space.tree_rules, (start, goal)
+        self._space, self._rules, self._ends = space, space.tree_rules, (start, goal)
         self._kind = _kind_of_frames(space)
         self._memory, self._threads, self._watch = memory, threads, watch
         self.deadline, self._key = math.inf, (self._kind, space.rules_type)
@@ -169,7 +170,9 @@ class Passes:
                 stop = records.TIME_LIMIT
             else:
                 tally["pause_at"] = min(time.perf_counter() + compiled.SLICE_SECONDS, self.deadline)
-                stop = compiled.kernels[self._key](self._rules, stack.frames, stack.task, stack.tally, *self._ends)
+                arguments = self._rules, stack.frames, stack.task, stack.tally, *self._ends
+                stop = compiled.call(compiled.kernels[self._key], arguments, self._space)
+                del arguments  # or they would keep the old buffers alive as they grow
             if tally["sampled"] and (stop < 0 or stop == signals.SAMPLED):
                 samples.append(stack.frames.samples[: tally["sampled"]].copy())
                 rows, tally["sampled"] = rows + len(samples[-1]), 0

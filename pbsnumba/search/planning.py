@@ -8,9 +8,10 @@ import numpy as np
 from pbsnumba.domains.problem import Space, Traits
 from pbsnumba.errors import InputError
 from pbsnumba.kernels import orders, records
-from pbsnumba.kernels.bounds import SLACK
+from pbsnumba.kernels.bounds import EXACT_LIMIT, LONGEST_SUM, TOLERANCE, raised
 from pbsnumba.kernels.jit import Array
-from pbsnumba.search.algorithms import ALL_SEARCHES, AUTOMATIC, DEEPENING
+from pbsnumba.search.algorithms import ALL_SEARCHES, AUTOMATIC, DEEPENING, WEIGHTED_KIN, is_bold, order_weight
+from pbsnumba.search.claims import claim_of
 from pbsnumba.search.limits import Limits
 from pbsnumba.search.settings import Keep, Search
 
@@ -43,6 +44,19 @@ def settled(search: Search, traits: Traits) -> Search:
     return search._replace(algorithm="pwxd" if search.epsilon < 1 else "xdp")
 
 
+def fallback(search: Search, traits: Traits) -> Search:
+    """Return the certain search that stands in for a model's, on a problem unlike its training problems."""
+    return settled(Search(AUTOMATIC, search.epsilon, search.block), traits)
+
+
+def clear_of_rounding(search: Search) -> Search:
+    """Return the search at a weight so little lower that rounded priorities cannot carry its cost over the bound.
+
+    Only whole costs of many digits need that, as their bound is exact.
+    """
+    return search._replace(weight=max(order_weight(search) * (1 - 4 * TOLERANCE), 1.0))
+
+
 def block_size(search: Search, traits: Traits) -> int:
     """Blocks hide the wait for hash slots, so a space that fits an array has none."""
     return (
@@ -70,7 +84,7 @@ def open_lists(search: Search, traits: Traits) -> tuple[str, str]:
     order = _order(search)
     general = "focal" if ALL_SEARCHES[search.algorithm].follows or order == orders.BY_BEES else "heap"
     needs_d = order >= orders.BY_EES or (order == orders.BY_DISTANCE and traits.max_whole_cost > 1)
-    if traits.state_count and _is_bold(search):
+    if traits.state_count and is_bold(search):
         return "rounded", general
     if needs_d or not _fits_buckets(traits):
         return general, general
@@ -91,10 +105,10 @@ def expansion_cost(search: Search, space: Space) -> float:
 
 @lru_cache(_REMEMBERED)
 def plan(search: Search, traits: Traits, can_defer: bool, limits: Limits, keep: Keep) -> Array:
-    algorithm, order, weight = ALL_SEARCHES[search.algorithm], _order(search), _weight(search)
-    is_bold, hurries = _is_bold(search), search.patience < math.inf
+    algorithm, order, claim = ALL_SEARCHES[search.algorithm], _order(search), claim_of(search, traits)
+    hurries = search.patience < math.inf
+    least_start_h, most_start_h = search.familiar.start_h if search.familiar else (0.0, math.inf)
     is_rounded = open_lists(search, traits)[0] == "rounded"
-    reopens = algorithm.must_reopen or not (traits.consistent or is_bold) if search.reopen is None else search.reopen
     # An order that runs far ahead of the least f needs wide bands in the heap's calendar; one that changes has none.
     bands_per_move = 0 if algorithm.anytime or hurries else 32 if order == orders.BY_F else 2
     # Waiting lists, sums over Open and samples of it need every child; so do pathmax, and MM's rule as published.
@@ -108,10 +122,14 @@ def plan(search: Search, traits: Traits, can_defer: bool, limits: Limits, keep: 
     settings = records.Plan(
         order=order,
         meets=algorithm.meets,
-        order_weight=weight,
+        order_weight=order_weight(search),
         weight=1 + search.epsilon if algorithm.weighted else 1.0,
         stop_weight=search.stop_weight,
-        cost_bound=math.nextafter(search.bound * SLACK, math.inf),
+        cost_bound=raised(search.bound, traits.has_whole_costs),
+        cutoff=_cutoff(search.bound, traits),
+        proven_weight=claim.weight,
+        least_start_h=least_start_h,
+        most_start_h=most_start_h,
         claim=PROOFS[search.guarantee],
         patience=search.patience,
         time_limit=limits.seconds,
@@ -126,10 +144,10 @@ def plan(search: Search, traits: Traits, can_defer: bool, limits: Limits, keep: 
         bands_per_cost=bands_per_move / traits.usual_cost,
         informed=algorithm.informed,
         anytime=algorithm.anytime,
-        bounded=algorithm.bounded and (reopens or traits.consistent) and not hurries and not is_rounded,
+        is_whole=traits.has_whole_costs,
         follows=algorithm.follows,
-        reopens=reopens,
-        relinks=algorithm.rounds or (is_bold and not can_defer),
+        reopens=claim.reopens,
+        relinks=algorithm.rounds or (is_bold(search) and not can_defer),
         defers=algorithm.informed and not needs_every_child,
         lifts_parents=search.pathmax == "bidirectional",
         reports=keep.incumbents,
@@ -138,22 +156,15 @@ def plan(search: Search, traits: Traits, can_defer: bool, limits: Limits, keep: 
     return np.array([settings], records.PLAN)
 
 
-def _is_bold(search: Search) -> bool:
-    """Whether it is wastar or one of its kin at more than the weight that is certain, and so has no bound to keep."""
-    is_kin = not ALL_SEARCHES[search.algorithm].must_reopen
-    return is_kin and (_weight(search) > 1 + search.epsilon or search.patience < math.inf)
-
-
-def _weight(search: Search) -> float:
-    algorithm = ALL_SEARCHES[search.algorithm]
-    return search.weight or algorithm.weight or (1 + search.epsilon if algorithm.weighted else 1.0)
+def _cutoff(bound: float, traits: Traits) -> float:
+    """Return the least f that is surely over a bound. A real f may be a long sum, with much rounding."""
+    is_exact = traits.max_whole_cost < math.inf and bound <= EXACT_LIMIT
+    return math.nextafter(raised(bound, True) if is_exact else bound * (1 + LONGEST_SUM), math.inf)
 
 
 def _order(search: Search) -> int:
-    algorithm = ALL_SEARCHES[search.algorithm]
-    return (
-        orders.BY_F if not algorithm.must_reopen and _weight(search) == 1 and not _is_bold(search) else algorithm.order
-    )
+    is_astar = search.algorithm in WEIGHTED_KIN and order_weight(search) == 1 and not is_bold(search)
+    return orders.BY_F if is_astar else ALL_SEARCHES[search.algorithm].order
 
 
 def _fits_buckets(traits: Traits) -> bool:

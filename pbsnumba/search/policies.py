@@ -88,7 +88,7 @@ def bts(start_h: float, is_whole: bool) -> Generator[Wish, Pass, None]:
         found = yield Wish(least)
         least, most, leap = found.least, math.inf, 1.0
         while found.expanded < _LEAST_GROWTH * last or found.stop != records.EXHAUSTED:
-            if within(most, 1.0, least):  # the very next f is over the budget
+            if within(most, 1.0, least, is_whole, 0):  # the very next f is over the budget
                 break
             found = yield Wish(least + leap if most == math.inf else (least + most) / 2, _MOST_GROWTH * last)
             least, most = (found.least, most) if found.stop == records.EXHAUSTED else (least, found.most)

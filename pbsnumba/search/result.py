@@ -36,6 +36,8 @@ LIMITS = {
     records.MEMORY_LIMIT: Status.MEMORY_LIMIT,
     records.EXPANSION_LIMIT: Status.EXPANSION_LIMIT,
 }
+UNLIKE_TRAINING = "unlike-training"
+
 _REASONS = {
     records.GOAL: "goal",
     records.EXHAUSTED: "exhausted",
@@ -54,7 +56,7 @@ class Result:
     cost: float  # inf if there is no solution
     lower_bound: float  # proven: the optimal cost is at least this
     guarantee: str  # optimal; certain, probable or assumed, of cost ≤ (1 + epsilon) × optimal; or none
-    reason: str  # why it stopped: goal, exhausted, bound, the condition that held, or the limit
+    reason: str  # why it stopped: goal, exhausted, parity, bound, the condition, the limit; or unlike-training
     expanded: int
     generated: int
     seconds: float = field(compare=False)
@@ -74,19 +76,31 @@ def _status(stop: int, has_solution: bool) -> Status:
     return LIMITS.get(stop) or (Status.SOLVED if has_solution else Status.UNSOLVABLE)
 
 
-def _reason(stop: int, search: Search) -> str:
-    return _REASONS.get(stop, search.condition)
+def _reason(stop: int, start_h: float, is_unlike: bool, answers: Answers) -> str:
+    if is_unlike:
+        return UNLIKE_TRAINING
+    if stop == records.EXHAUSTED and start_h == math.inf:
+        return answers.space.dead_start_reason
+    return _REASONS.get(stop, answers.search.condition)
 
 
 def result_of(answers: Answers, index: int) -> Result:
     search, outcome = answers.search, answers.outcomes.item(index)
-    cost, bound, start_h, seconds, expanded, generated, reopened, block, stop, proof, at, size, _ = outcome
+    cost, bound, start_h, seconds, expanded, generated, reopened, block, stop, proof, at, size, is_unlike, _ = outcome
+    if is_unlike:
+        search = planning.fallback(search, answers.space.traits)
     moves = path = None
     if size and answers.paths:
         states = answers.paths[1][at : at + size]
         moves = tuple(answers.space.name_steps(answers.paths[0][at + 1 : at + size], states[1:]))
         path = answers.space.unpack(states)
-    verdict = _status(stop, cost < math.inf), cost, bound, _GUARANTEES[proof], _reason(stop, search)
+    verdict = (
+        _status(stop, cost < math.inf),
+        cost,
+        bound,
+        _GUARANTEES[proof],
+        _reason(stop, start_h, is_unlike, answers),
+    )
     if search.algorithm in DEEPENING:
         ties, iterations = "first-move", answers.iterations[index]
     else:
@@ -99,8 +113,8 @@ def result_of(answers: Answers, index: int) -> Result:
 class Results(Sequence[Result]):
     """The results of a batch, in its order. An item is a `Result`; each of its plain fields is also a NumPy column."""
 
-    def __init__(self, parts: list[Answers], search: Search) -> None:
-        self._parts, self._search = parts, search
+    def __init__(self, parts: list[Answers]) -> None:
+        self._parts = parts
         self._firsts = [0, *itertools.accumulate(len(part.outcomes) for part in parts)]
         self._outcomes = outcomes = np.frombuffer(b"".join(part.outcomes.tobytes() for part in parts), records.OUTCOME)
         self.cost: Array = outcomes["cost"].copy()
@@ -119,8 +133,8 @@ class Results(Sequence[Result]):
 
     @cached_property
     def reason(self) -> Array:
-        names = [_reason(-stop, self._search) for stop in range(records.STOP_COUNT + 1)]
-        return np.array(names)[-self._outcomes["stop"]]
+        rows = ((part, row) for part in self._parts for row in part.outcomes[["stop", "start_h", "is_unlike"]].tolist())
+        return np.array([_reason(stop, h, is_unlike, part) for part, (stop, h, is_unlike) in rows], str)
 
     @cached_property
     def guarantee(self) -> Array:

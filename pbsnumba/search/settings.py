@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pbsnumba.domains.problem import Space
 from pbsnumba.kernels import refuters
 from pbsnumba.kernels.jit import Array
 
@@ -43,6 +44,27 @@ class OpenBased:
         return refuters.Risks(np.array(self.tops, float), firsts, ratios, risks, budget)
 
 
+class Familiar(NamedTuple):
+    """The problems that are like a model's training problems."""
+
+    start_h: tuple[float, float]  # the least and the greatest
+    values: tuple[tuple[str, tuple[str | int, ...]], ...] = ()  # by option of a problem's kind, all that it may have
+    sizes: tuple[tuple[str, tuple[float, float]], ...] = ()  # or the least and the greatest `size_of` its value
+
+    def covers(self, space: Space) -> bool:
+        if any(space.kind.get(option) not in values for option, values in self.values):
+            return False
+        return all(least <= size_of(space.kind.get(option)) <= most for option, (least, most) in self.sizes)
+
+
+def size_of(value: object) -> float:
+    """Return an option's number, or the product of a size such as 30x20; or else NaN."""
+    try:
+        return math.prod(map(float, str(value).split("x")))
+    except ValueError:
+        return math.nan
+
+
 class Search(NamedTuple):
     algorithm: str
     epsilon: float = 0.0
@@ -58,6 +80,7 @@ class Search(NamedTuple):
     stop_weight: float = 1.0  # U ≤ stop_weight × max-fmin
     threshold: Threshold | None = None  # U ≤ (1 + ε) × threshold
     open_based: OpenBased | None = None
+    familiar: Familiar | None = None  # any other problem gets a certain search instead
 
 
 class Keep(NamedTuple):

@@ -34,8 +34,9 @@ def solve(
 ) -> Result:
     """Solve a problem optimally or, given `epsilon`, certainly within 1 + epsilon of optimal.
 
-    With no `algorithm`, one that suits the domain is used. `weight` is for awastar and arastar, and `bound`, the
-    greatest cost wanted, for pts and bees. `pathmax` (True, or "bidirectional") and `reopen` matter under an
+    With no `algorithm`, one that suits the domain is used. `weight` is 1 + epsilon for wastar and its like, and the
+    order's own for awastar and arastar. `bound`, the greatest cost wanted, is for pts and bees.
+    `pathmax` (True, or "bidirectional") and `reopen` matter under an
     inconsistent heuristic. `time_limit` is in seconds, and `memory_limit` in bytes or a size such as "2GB". `block=1`
     expands nodes in the textbook order. A large depth-first search runs on `threads` threads, by default one for each
     processor.
@@ -111,7 +112,7 @@ def run_many(
     paths: bool,
     activity: str = "Solving",
 ) -> Results:
-    return Results(list(run_batch(problems, search, limits, threads, Keep(paths), activity)), search)
+    return Results(list(run_batch(problems, search, limits, threads, Keep(paths), activity)))
 
 
 def stream(

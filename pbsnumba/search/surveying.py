@@ -12,7 +12,7 @@ from pbsnumba import machine
 from pbsnumba.domains.problem import Problem, Problems
 from pbsnumba.errors import InputError
 from pbsnumba.kernels import signals, survey, tables
-from pbsnumba.kernels.jit import Array
+from pbsnumba.kernels.jit import Array, UserCodeError
 from pbsnumba.search import compiled, driver
 from pbsnumba.search.limits import Limits
 from pbsnumba.search.settings import Keep, Search
@@ -35,7 +35,7 @@ class Subgraph(NamedTuple):
 
 def subgraph(problem: Problem, most: int, backward: bool, watch: Callable[[], None]) -> Subgraph:
     """A sample lies around the start, the goal, some solutions and random walks."""
-    problem = replace(problem, space=problem.space.with_bounds_checked)
+    problem = replace(problem, space=problem.space.for_check)
     space, start, goal = problem.space, problem.packed_start, problem.packed_goal
     rules, seeds, target, claims = space.rules, start[None], goal, space.traits.consistent
     if backward:
@@ -60,10 +60,7 @@ def _along_solutions(problem: Problem, found: Subgraph, backward: bool, watch: C
     starts = found.states[np.linspace(0, len(found.states) - 1, _PROBES, dtype=int)]
     queries = Problems(space, starts, np.tile(goal, (len(starts), 1)))
     steps = driver.progress_of(queries, Search("wastar", 2.0), _PROBE_LIMITS, Keep(paths=True), lambda *_: watch())
-    try:
-        *_, (_, answers) = steps
-    except IndexError:
-        raise InputError("an index is out of bounds on the way to a goal; a smaller problem may show where") from None
+    *_, (_, answers) = steps
     assert answers.paths
     return np.concatenate([*known, answers.paths[1]])
 
@@ -81,19 +78,18 @@ def _survey(problem: Problem, rules: Any, seeds: Array, goal: Array, most: int, 
     arguments = rules, table, found, seeds.copy(), goal.copy(), _STEPS
     kernel = compiled.load((survey.survey, type(rules), problem.space.rules_type), survey.survey, arguments, watch)
     try:
-        while (signal := kernel(*arguments)) == signals.PAUSED:
+        while (signal := compiled.call(kernel, arguments, problem.space)) == signals.PAUSED:
             watch()
-    except IndexError:
-        raise _out_of_bounds(
-            problem, rules, states[counters["node"][0]] if counters["steps"][0] else seeds[0], goal
-        ) from None
+    except (UserCodeError, IndexError) as error:
+        state = states[counters["node"][0]] if counters["steps"][0] else seeds[0]
+        raise _located(error, problem, rules, state, goal) from None
     if signal == survey.TOO_MANY_MOVES:
         raise InputError(f"a state has more moves than the {traits.max_moves} that the domain declares")
     known, edges = found.states[: counters["known"][0]], found.edges[: counters["edges"][0]]
     return Subgraph(states[: len(known)], known["h"], known["is_goal"], edges, signal == signals.OK)
 
 
-def _out_of_bounds(problem: Problem, rules: Any, state: Array, goal: Array) -> InputError:
+def _located(found: Exception, problem: Problem, rules: Any, state: Array, goal: Array) -> InputError:
     """Machine code cannot say where, so make the same calls in Python."""
     where = f"at or beside the state {problem.space.unpack(state[None])[0].tolist()}"
     try:
@@ -102,7 +98,7 @@ def _out_of_bounds(problem: Problem, rules: Any, state: Array, goal: Array) -> I
         for move, child in problem.space.children(state, rules):
             rules.cost(state, move), rules.heuristic(child, goal), rules.is_goal(child, goal)
             rules.child_heuristic(state, h, move, child, goal)
-    except IndexError as error:
+    except (IndexError, OverflowError) as error:
         frame = traceback.extract_tb(error.__traceback__)[-1]
         return InputError(f"{frame.name} ({frame.filename}, line {frame.lineno}): {error}, {where}")
-    return InputError(f"an index is out of bounds, {where}")
+    return InputError(f"{found}, {where}")

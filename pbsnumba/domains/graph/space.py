@@ -4,6 +4,7 @@ import copy
 import io
 import math
 from functools import cached_property
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from pbsnumba.domains.problem import Kind, Problem, Problems, Sides, Space, Trai
 from pbsnumba.domains.values import max_whole_cost, numbers
 from pbsnumba.errors import InputError, one_of
 from pbsnumba.kernels import cache
-from pbsnumba.kernels.bounds import within
+from pbsnumba.kernels.bounds import all_within
 from pbsnumba.kernels.jit import Array
 from pbsnumba.kernels.survey import fill_h
 
@@ -112,7 +113,7 @@ class Graph(Space):
         if (is_plain and not h[ends].any()) or (is_backward, ends.tobytes()) in self._vouched:
             return
         exact = dijkstra(self.network.matrix if is_backward else self.network.transposed, indices=ends, min_only=True)
-        if not (good := within(h, 1.0, exact)).all():
+        if not (good := all_within(h, 1.0, exact)).all():
             node, way = good.argmin(), "from the start" if is_backward else "to the goal"
             raise InputError(
                 f"the {'backward ' * is_backward}heuristic is {h[node]:.12g} at node {node + self.network.first}, but "
@@ -145,6 +146,15 @@ class Graph(Space):
 
     def name_steps(self, moves: Array, children: Array) -> list[Any]:
         return self.unpack(children)[:, 0].tolist()
+
+    def states_named(self, names: list[Any]) -> Array:
+        nodes = range(self.network.first, self.network.first + self.network.size)
+        is_node = (
+            isinstance(name, Real) and nodes.start <= float(name) < nodes.stop and name % 1 == 0 for name in names
+        )
+        return np.array(
+            [name - nodes.start if good else -1 for name, good in zip(names, is_node, strict=True)], np.int64
+        )
 
     def text(self, start: Array, goal: Array) -> str:
         lines = {

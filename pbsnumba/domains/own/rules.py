@@ -5,10 +5,24 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pbsnumba.errors import InputError
+from pbsnumba.domains.own.audits import Audits
+from pbsnumba.domains.own.evidence import ContradictionError, note
 from pbsnumba.kernels.contract import NO_MOVE
-from pbsnumba.kernels.jit import Array, inlined, inlined_methods, is_integer, scratch, signed, to_read, to_write
-from pbsnumba.kernels.tables import copy_state, is_same
+from pbsnumba.kernels.jit import (
+    Array,
+    inlined,
+    inlined_methods,
+    is_integer,
+    scratch,
+    signed,
+    to_read,
+    to_write,
+    with_defaults,
+)
+from pbsnumba.kernels.tables import is_same
+
+MOVE_LIMIT = 65_000
+WHOLE_COSTS, WHOLE_H = 1, 2  # bits
 
 
 @inlined
@@ -17,32 +31,51 @@ def _shown(last: int) -> int:
     return -1 if last == NO_MOVE else signed(last)
 
 
-@inlined_methods
+class Declared(NamedTuple):
+    """What the user's class says of itself, and what its types show."""
+
+    consistent: bool
+    reversible: bool
+    min_cost: float
+    is_whole: bool = False  # its costs are
+    updates_whole_h: bool = False  # it has a `child_heuristic`, which must then be exact
+    is_audited: bool = True  # evidence against the heuristic ends a search
+
+
 class OwnRules(NamedTuple):
     inner: Any
     like: Array  # has the type and length of a state
     max_moves: int
     state_count: int
+    declared: Declared
+    evidence: Array  # it is written only just before an error
 
     def tries_illegal_moves(self) -> bool:
         return self.defers() or self.in_lanes()
 
     def candidates(self, state: Array, last: int, out: Array) -> int:
         count = signed(self.inner.candidates(to_read(state, self.like), _shown(last), out))
-        if not self.in_lanes() and count > self.max_moves:
-            raise InputError("a state has more moves than max_moves, which by default is the degree of the start")
+        if count > self.max_moves:
+            note(self.evidence, state, state, 0.0, 0.0, 0.0)
+            raise ContradictionError(
+                "{state} has more moves than max_moves, which by default is the degree of the start"
+            )
         return count
 
     def candidate(self, state: Array, last: int, out: Array, index: int) -> int:
-        return signed(self.inner.candidate(to_read(state, self.like), _shown(last), out, index))
+        move = signed(self.inner.candidate(to_read(state, self.like), _shown(last), out, index))
+        if move != index and move >= MOVE_LIMIT:
+            note(self.evidence, state, state, float(move), 0.0, 0.0)
+            raise ContradictionError("list_moves gave the move {0} at {state}; it must be below 65,000")
+        return move
 
     def allows(self, state: Array, last: int, move: int) -> bool:
         return bool(self.inner.allows(to_read(state, self.like), _shown(last), signed(move)))
 
-    def cost(self, state: Array, move: int) -> float:
+    def cost(self: Any, state: Array, move: int) -> float:
         cost = np.float64(self.inner.cost(to_read(state, self.like), signed(move)))
-        if not self.tries_illegal_moves() and not 0 <= cost < math.inf:
-            raise InputError("the method cost returned a value that is negative, infinite or not a number")
+        if not self.tries_illegal_moves():
+            self.require_lawful_cost(state, cost)
         return cost + 0.0
 
     def apply(self, state: Array, move: int, child: Array) -> None:
@@ -51,22 +84,21 @@ class OwnRules(NamedTuple):
     def is_goal(self, state: Array, goal: Array) -> bool:
         return bool(self.inner.is_goal(to_read(state, self.like), to_read(goal, self.like)))
 
-    def heuristic(self, state: Array, goal: Array) -> float:
+    def heuristic(self: Any, state: Array, goal: Array) -> float:
         h = np.float64(self.inner.heuristic(to_read(state, self.like), to_read(goal, self.like)))
-        if not h >= 0:
-            raise InputError("the method heuristic returned a value that is negative or not a number")
+        self.require_lawful_h(state, h)
+        if h == math.inf and self.is_goal(state, goal):  # no search would look at it again
+            self.require_zero(state, h)
         return h + 0.0  # −0 would sort below 0
 
-    def child_heuristic(self, state: Array, h: float, move: int, child: Array, goal: Array) -> float:
+    def child_heuristic(self: Any, state: Array, h: float, move: int, child: Array, goal: Array) -> float:
         child_h = np.float64(
             self.inner.child_heuristic(
                 to_read(state, self.like), h, signed(move), to_read(child, self.like), to_read(goal, self.like)
             )
         )
         if not self.tries_illegal_moves() and not child_h >= -1e-9 * h:  # a sum of real changes may just miss 0
-            raise InputError(
-                "the method heuristic or child_heuristic returned a value that is negative or not a number"
-            )
+            self.require_lawful_h(child, child_h)
         return child_h if self.tries_illegal_moves() else max(child_h, 0.0) + 0.0
 
     def foresee(self, state: Array, last: int, goal: Array) -> None:
@@ -90,20 +122,27 @@ class OwnRules(NamedTuple):
     def rank(self, state: Array) -> int:
         number = signed(self.inner.rank(to_read(state, self.like)))
         if not 0 <= number < self.state_count:
-            raise InputError("the method rank returned a number that is not from 0 to state_count - 1")
+            note(self.evidence, state, state, float(number), 0.0, 0.0)
+            raise ContradictionError("rank returned {0} at {state}; it must be from 0 to state_count - 1")
+        if self.inner.has_checks():
+            again = scratch()[: self.words(len(state))]
+            self.unrank(number, again)
+            if not is_same(again, state):  # two states would share a node
+                note(self.evidence, state, again, float(number), 0.0, 0.0)
+                raise ContradictionError("rank returned {0} at {state}, but unrank turns that into {child}")
         return number
 
     def unrank(self, number: int, state: Array) -> None:
-        state[len(state) - 1] = 0  # the part of the last word that the user's array does not cover
+        for word in range(self.words(len(state))):  # the user's array may not cover all of the last
+            state[word] = 0
         self.inner.unrank(signed(number), to_write(state, self.like))
 
     def verify(self, state: Array) -> None:
         if self.state_count:
-            again = scratch()[: len(state)]
-            copy_state(state, again, len(state))
-            self.unrank(self.rank(state), again)
-            if not is_same(state, again):
-                raise InputError("the method unrank does not give back the state that rank was given")
+            self.rank(state)
+
+
+inlined_methods(with_defaults(OwnRules, Audits))
 
 
 @inlined_methods
@@ -114,8 +153,8 @@ class OneWordRules(OwnRules):
         return 1
 
 
-def is_whole(rules: OwnRules, state: Array, out: Array, calls: bool) -> int:
-    """Return whether `cost` and `heuristic` are of integer types. Compiling this finds any typing mistake.
+def wholeness(rules: OwnRules, state: Array, out: Array, calls: bool) -> int:
+    """Return which of `cost` and `heuristic` are of integer types. Compiling this finds any typing mistake.
 
     Only the types matter, so `calls` is always false.
     """
@@ -126,4 +165,4 @@ def is_whole(rules: OwnRules, state: Array, out: Array, calls: bool) -> int:
         rules.is_goal(state, state)
         rules.verify(state)
     cost, h = rules.inner.cost(view, len(out)) if calls else 0, rules.inner.heuristic(view, view) if calls else 0
-    return signed(is_integer(cost) and is_integer(h))
+    return WHOLE_COSTS * is_integer(cost) + WHOLE_H * is_integer(h)

@@ -11,7 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from pbsnumba.domains.own.space import FORMAT_VERSION, Domain, parameters_of
+from pbsnumba.domains.own.arrays import as_it_is_now
+from pbsnumba.domains.own.options import parameters_of, restored
+from pbsnumba.domains.own.space import FORMAT_VERSION, Domain
 from pbsnumba.domains.own.translation import blaming
 from pbsnumba.domains.problem import Problem
 from pbsnumba.errors import FileError, InputError, one_of
@@ -24,40 +26,40 @@ class Source:
         self._class = self._own if isinstance(self._own, type) else type(self._own)
         self.SUFFIXES = (".in", *getattr(self._own, "suffixes", ()))
 
-    def _domain(self, options: dict[str, Any]) -> Domain:
+    def _object(self, options: dict[str, Any]) -> object:
         if self._own is not self._class:
             if options:
                 raise InputError(f"options go with the class {self._class.__name__}, not with an object of it")
-            return Domain(self._own)
+            return self._own
         for name in options:
             one_of("domain option", name, parameters_of(self._class))
         with blaming(f"{self._class.__name__}(…)"):
-            rules = self._class(**options)
-        return Domain(rules)
+            return self._class(**options)
 
     def generate(self, random: np.random.Generator, **options: Any) -> Iterator[Problem]:
-        domain = self._domain(options)
-        if not hasattr(domain.own, "generate"):
+        maker = as_it_is_now(self._object(options), np.copy)  # it may change its own arrays
+        domain = Domain(maker)
+        if not hasattr(maker, "generate"):
             raise InputError(f"{domain.name} lacks the method generate(self, random)")
         while True:
             with blaming(f"{domain.name}.generate"):
-                made = domain.own.generate(random)
+                made = maker.generate(random)
             yield _problem(domain, made)
 
     def read(self, paths: list[Path], **options: Any) -> Iterator[Problem]:
         domains: dict[str, Domain] = {}
 
-        def domain_with(stored: dict[str, Any]) -> Domain:
+        def domain_with(stored: dict[str, Any], folder: Path) -> Domain:
             if (key := json.dumps(stored)) not in domains:
-                wanted = {name: _restored(value) for name, value in stored.items()} if self._own is self._class else {}
-                domains[key] = self._domain(wanted | options)
+                wanted = stored.keys() - options.keys() if self._own is self._class else ()
+                domains[key] = Domain(self._object({name: restored(stored[name], folder) for name in wanted} | options))
             return domains[key]
 
         for path in paths:
             if (stored := _stored(path)) is not None:
                 yield replace(self._stored_problem(path, stored, options, domain_with), name=path.name)
                 continue
-            domain = domain_with({})
+            domain = domain_with({}, path.parent)
             if not hasattr(domain.own, "read"):
                 raise FileError(f"{path}: `write` did not make this file, and {domain.name} has no read(self, path)")
             with blaming(f"{path}: {domain.name}.read"):
@@ -69,13 +71,13 @@ class Source:
 
     def _stored_problem(self, path: Path, stored: dict[str, Any], options: dict[str, Any], domain_with: Any) -> Problem:
         try:
-            if stored["format_version"] != FORMAT_VERSION:
+            if stored["format_version"] not in range(1, FORMAT_VERSION + 1):
                 raise InputError(f"the format version {stored['format_version']} needs a newer pbsnumba")
             if stored["domain"] != self._class.__name__:
                 raise InputError(f"the problem is of {stored['domain']}, not {self._class.__name__}")
             if self._own is self._class and (lost := set(stored["lost"]) - options.keys()):
                 raise InputError(f"the file could not hold the option {min(lost)}, so it must be given")
-            return domain_with(stored["options"]).problem(stored["start"], stored["goal"])
+            return domain_with(stored["options"], path.parent).problem(stored["start"], stored["goal"])
         except (KeyError, TypeError, AttributeError, ValueError) as error:
             raise FileError(
                 f"{path}: {error if isinstance(error, InputError) else f'it is damaged: {error!r}'}"
@@ -90,12 +92,6 @@ def _stored(path: Path) -> dict[str, Any] | None:
         return dict(json.loads(text))
     except (ValueError, TypeError, RecursionError) as error:
         raise FileError(f"{path}: it is damaged: {error}") from None
-
-
-def _restored(value: Any) -> Any:
-    if isinstance(value, dict):
-        return np.array(value["array"], value["dtype"])
-    return list(map(_restored, value)) if isinstance(value, list) else value
 
 
 def _problem(domain: Domain, made: Any) -> Problem:

@@ -1,18 +1,24 @@
 """Problems in a user's domain."""
 
-import copy
 import inspect
 import json
 import math
+from collections.abc import Mapping
 from functools import cached_property
+from types import FunctionType
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from pbsnumba.domains import maps
-from pbsnumba.domains.own.rules import OneWordRules, OwnRules, is_whole
-from pbsnumba.domains.own.translation import as_field, blaming, translate
+from pbsnumba.domains.own import evidence, former_digest
+from pbsnumba.domains.own.arrays import as_field, as_it_is_now, digest_of
+from pbsnumba.domains.own.copying import reads_of, with_globals_of_now
+from pbsnumba.domains.own.options import Options
+from pbsnumba.domains.own.rules import MOVE_LIMIT, WHOLE_COSTS, WHOLE_H, Declared, OneWordRules, OwnRules, wholeness
+from pbsnumba.domains.own.snapshot import snapshot_of
+from pbsnumba.domains.own.translation import blaming, functions_reached, rules_class
 from pbsnumba.domains.problem import Kind, Problem, Sides, Space, Traits
 from pbsnumba.domains.values import COST_LIMIT, numbers
 from pbsnumba.errors import InputError, one_of, real_number, whole_number
@@ -20,42 +26,61 @@ from pbsnumba.kernels import cache, jit
 from pbsnumba.kernels.contract import LANE_MOVES
 from pbsnumba.kernels.jit import SCRATCH_WORDS, Array, to_write
 
-FORMAT_VERSION = 1
-MOVE_LIMIT = 65_000
+FORMAT_VERSION = 2
 
 _ITEM_TYPES = ("int8", "int16", "int32", "int64")
+_SETTINGS = {
+    "dtype": np.int64,
+    "consistent": False,
+    "reversible": False,
+    "has_cycles": True,
+    "unchecked": False,
+    "state_count": 0,
+    "stride": 0,
+    "max_moves": None,
+    "min_cost": 0,
+    "max_h": 1023,
+}
 _MOST_RANKED = 2**28  # states; past that, they are hashed
 _WHOLE_COST = 1024  # taken as the dearest move; only speed depends on it
 
-_wholeness: dict[str, bool] = {}
+_wholeness: dict[str, int] = {}
 
 
 class Domain:
     """An object of your own class, ready for problems. Make it with `domain`."""
 
-    def __init__(self, rules: object, checks_bounds: bool = False) -> None:
-        self.own, self.name, self.checks_bounds = _as_it_is_now(rules), type(rules).__name__, checks_bounds
-        self.inner, self.code = translate(self.own, checks_bounds)
-        self.item_type = np.dtype(self.setting("dtype", np.int64))
+    def __init__(self, rules: object) -> None:
+        self.own, self.name = as_it_is_now(rules), type(rules).__name__
+        self.snapshot = snapshot_of(self.own)
+        self.values = self.values_of(self.own)
+        self.settings: dict[str, Any] = {name: getattr(self.own, name, usual) for name, usual in _SETTINGS.items()}
+        self.item_type = np.dtype(self.settings["dtype"])
         one_of(f"{self.name}.dtype", self.item_type.name, _ITEM_TYPES)
+        backward = getattr(type(self.own), "backward", None)
+        self.backward = with_globals_of_now(backward) if isinstance(backward, FunctionType) else None
         self._spaces: dict[tuple[int, int], OwnSpace] = {}
 
-    def setting(self, name: str, default: Any) -> Any:
-        return getattr(self.own, name, default)
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_spaces": {}}
+
+    def values_of(self, rules: object) -> dict[str, Any]:
+        """Return the fields of the compiled rules."""
+        return {field: as_field(getattr(rules, name, None)) for field, name in self.snapshot.fields.items()}
 
     def problem(self, start: ArrayLike, goal: ArrayLike | None = None) -> Problem:
         """Return a problem. `goal` is handed to `is_goal` and `heuristic`; without one, they get zeros."""
         start = self._checked("the start", start)
-        if goal is None and (self.setting("reversible", False) or hasattr(self.own, "backward")):
+        if goal is None and (self.settings["reversible"] or self.backward):
             raise InputError(f"{self.name} can be searched backward, so a problem needs its goal state")
         goal = np.zeros_like(start) if goal is None else self._checked("the goal", goal)
         if len(goal) != len(start):
             raise InputError(f"the start has {len(start)} values, but the goal has {len(goal)}")
         if hasattr(self.own, "list_moves") and not hasattr(self.own, "max_moves"):
             raise InputError(f"{self.name} lists its moves, so it needs max_moves: the most that a state can have")
-        if not (moves := self.setting("max_moves", None)):
+        if not (moves := self.settings["max_moves"]):
             with blaming(f"{self.name}.degree"):
-                moves = self.inner.degree(start)
+                moves = rules_class(self.snapshot, self.is_checked)(True, **self.values).degree(start)
         space = self.space(len(start), max(whole_number("the number of moves", moves, 0, MOVE_LIMIT), 1))
         return Problem(space, space.pack(start), space.pack(goal))
 
@@ -66,46 +91,21 @@ class Domain:
             raise InputError(f"{name} must hold {limits.min} to {limits.max}, as {self.name}.dtype is {self.item_type}")
         return state
 
+    @property
+    def is_checked(self) -> bool:
+        return not self.settings["unchecked"]
+
     def space(self, length: int, moves: int) -> "OwnSpace":
         if (length, moves) not in self._spaces:
-            self._spaces[length, moves] = OwnSpace(self, length, moves)
+            self._spaces[length, moves] = OwnSpace(self, length, moves, self.is_checked)
         return self._spaces[length, moves]
 
     @cached_property
-    def options(self) -> dict[str, Any]:
-        """The class's arguments, found again as attributes. One that is not kept, or is not plain, is left out."""
-        names = [name for name in parameters_of(type(self.own)) if hasattr(self.own, name)]
-        return {name: plain for name in names if (plain := _plain(getattr(self.own, name))) is not NotImplemented}
+    def options(self) -> Options:
+        return Options(self.own)
 
     def __repr__(self) -> str:
         return f"<domain {self.name}>"
-
-
-def _as_it_is_now(rules: object) -> object:
-    """Copy the object and its arrays, so that a later change to them alters no problem. A read-only array is shared."""
-    attributes = getattr(rules, "__dict__", {}).values()
-    shared = [each for each in attributes if as_field(each) is None or _is_read_only(each)]
-    return copy.deepcopy(rules, {id(each): each for each in shared})
-
-
-def _is_read_only(value: object) -> bool:
-    return isinstance(value, np.ndarray) and not value.flags.writeable
-
-
-def parameters_of(cls: type) -> list[str]:
-    found = inspect.signature(cls).parameters.values()
-    return [each.name for each in found if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)]
-
-
-def _plain(value: Any) -> Any:
-    """Return a value as JSON can hold it."""
-    if isinstance(value, np.ndarray):
-        return {"array": value.tolist(), "dtype": value.dtype.name} if value.dtype.kind in "biuf" else NotImplemented
-    if isinstance(value, list | tuple):
-        items = list(map(_plain, value))
-        return NotImplemented if any(item is NotImplemented for item in items) else items
-    value = value.item() if isinstance(value, np.generic) else value
-    return value if value is None or isinstance(value, str | int | float) else NotImplemented
 
 
 def domain(rules: object) -> Domain:
@@ -116,85 +116,147 @@ def domain(rules: object) -> Domain:
 
 
 class OwnSpace(Space):
-    def __init__(self, owner: Domain, length: int, moves: int) -> None:
+    is_trusted = False
+
+    def __init__(self, owner: Domain, length: int, moves: int, is_checked: bool) -> None:
         self.owner, self.domain, self.template = owner, owner.name, np.zeros(length, owner.item_type)
-        self.words, self.has_cycles = math.ceil(self.template.nbytes / 8), bool(owner.setting("has_cycles", True))
-        count = whole_number("state_count", owner.setting("state_count", 0), 0)
-        if hasattr(owner.own, "rank") != bool(count) and (length > 1 or not count):
+        settings, methods = owner.settings, owner.snapshot.methods
+        self.words, self.has_cycles = math.ceil(self.template.nbytes / 8), bool(settings["has_cycles"])
+        count = whole_number("state_count", settings["state_count"], 0)
+        if ("rank" in methods) != bool(count) and (length > 1 or not count):
             raise InputError(f"{owner.name} needs all of rank, unrank and state_count, or none of them")
         self.is_ranked = 0 < count <= _MOST_RANKED
+        least = real_number("min_cost", settings["min_cost"], 0, COST_LIMIT)
+        declared = Declared(bool(settings["consistent"]), bool(settings["reversible"]), least)
+        inner = rules_class(owner.snapshot, is_checked)(True, **owner.values)
         self.rules = (OneWordRules if self.words == 1 else OwnRules)(
-            owner.inner, self.template, moves, count * self.is_ranked
+            inner, self.template, moves, count * self.is_ranked, declared, evidence.blank_record(self.words)
         )
-        if self.rules.in_lanes() and (self.words > 1 or moves > LANE_MOVES or hasattr(owner.own, "list_moves")):
+        if self.rules.in_lanes() and (self.words > 1 or moves > LANE_MOVES or "list_moves" in methods):
             raise InputError(f"in_lanes needs a state of at most 8 bytes, and at most {LANE_MOVES} numbered moves")
-        if self.rules.defers() and (hasattr(owner.own, "list_moves") or not hasattr(owner.own, "child_heuristic")):
+        if self.rules.defers() and ("list_moves" in methods or "child_heuristic" not in methods):
             raise InputError(f"{owner.name} defers, so it needs numbered moves and child_heuristic")
-        least = real_number("min_cost", owner.setting("min_cost", 0), 0, COST_LIMIT)
+        has_whole_costs, all_is_whole = (
+            bool(self._wholeness() & WHOLE_COSTS),
+            self._wholeness() == WHOLE_COSTS + WHOLE_H,
+        )
+        declared = declared._replace(
+            is_whole=has_whole_costs, updates_whole_h=all_is_whole and "child_heuristic" in methods
+        )
+        self.rules = self.rules._replace(declared=declared)
         self.traits = Traits(
             max_moves=moves,
-            consistent=bool(owner.setting("consistent", False)),
-            max_whole_cost=_WHOLE_COST if self._is_whole() else math.inf,
-            max_h=real_number("max_h", owner.setting("max_h", 1023), 0, math.inf),
+            consistent=declared.consistent,
+            max_whole_cost=_WHOLE_COST if all_is_whole else math.inf,
+            max_h=real_number("max_h", settings["max_h"], 0, math.inf),
             usual_cost=least or 1.0,
             least_cost=least or 1.0,
             state_count=self.rules.state_count,
-            stride=whole_number("stride", owner.setting("stride", 0), 0, _MOST_RANKED),
+            stride=whole_number("stride", settings["stride"], 0, _MOST_RANKED),
             least_edge=least,
-            cost_unit=float(self._is_whole()),
-            is_symmetric=bool(owner.setting("reversible", False)),
+            cost_unit=float(has_whole_costs),
+            is_symmetric=declared.reversible,
         )
 
-    def _is_whole(self) -> bool:
+    def _wholeness(self) -> int:
         if self.rules_type[1] not in _wholeness:
             arguments = self.rules, np.zeros(self.words, np.int64), np.zeros(1, np.uint16), False
-            _wholeness[self.rules_type[1]] = bool(cache.load(is_whole, arguments)(*arguments))
+            _wholeness[self.rules_type[1]] = cache.load(wholeness, arguments)(*arguments)
         return _wholeness[self.rules_type[1]]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _rebuild, (self.owner.own, self.kind, len(self.template), self.traits.max_moves)
+        return Domain.space, (self.owner, len(self.template), self.traits.max_moves)
 
     @cached_property
-    def with_bounds_checked(self) -> Space:
-        return _rebuild(self.owner.own, self.kind, len(self.template), self.traits.max_moves, checks_bounds=True)
+    def for_check(self) -> Space:
+        space = OwnSpace(self.owner, len(self.template), self.traits.max_moves, is_checked=True)
+        space.rules = space.rules._replace(declared=space.rules.declared._replace(is_audited=False))
+        return space
+
+    def explained(self, error: Exception) -> Exception:
+        if isinstance(error, evidence.ContradictionError):
+            return InputError(f"{self.domain}: {evidence.filled_in(error, self.rules.evidence, self.unpack)}")
+        if isinstance(error, jit.UserCodeError):
+            name, _, cause = str(error).partition(": ")
+            functions = functions_reached(self.owner.snapshot, self.owner.snapshot.methods)
+            place = next((jit.place_of(each) for each in functions if each.__qualname__ == name), name)
+            return jit.UserCodeError(f"{place}: {cause}")
+        return error
 
     def sides(self, start: Array) -> Sides:
-        own, rules = self.owner.own, self.rules
-        if hasattr(own, "backward"):
-            back = own.backward(self.unpack(start[None])[0])
-            rules = rules._replace(inner=translate(back, self.owner.checks_bounds)[0] if type(back) is type(own) else 0)
+        rules = self.rules
+        if self.owner.backward:
+            rules = rules._replace(inner=type(rules.inner)(True, **self._backward_values(start)))
             if jit.type_of(rules) != jit.type_of(self.rules):
-                raise InputError(
-                    f"{self.domain}.backward must return a {self.domain} with attributes of the same types"
-                )
+                raise InputError(f"{self.domain}.backward must return an object with attributes of the same types")
         elif not self.traits.is_symmetric:
             raise InputError(f"{self.domain} cannot be searched backward: it is not reversible, and has no backward")
-        if rules.heuristic(start, start) != 0:
-            raise InputError(f"to search backward, {self.domain}.heuristic must aim at whichever goal it is given")
+        with self.explaining():
+            if rules.heuristic(start, start) != 0:
+                raise InputError(f"to search backward, {self.domain}.heuristic must aim at whichever goal it is given")
         return Sides(self.rules, rules, is_shared=False)
 
+    def _backward_values(self, start: Array) -> dict[str, Any]:
+        assert self.owner.backward
+        with blaming(f"{self.domain}.backward"):
+            back = self.owner.backward(self.owner.own, self.unpack(start[None])[0])
+        if type(back).__name__ != self.domain:
+            raise InputError(f"{self.domain}.backward must return a {self.domain}")
+        return self.owner.values_of(back)
+
+    def backward_kind(self, start: Array) -> Kind:
+        return _described(self._backward_values(start)) if self.owner.backward else {}
+
     def require_sound(self, goals: Array) -> None:
-        """A search looks for goals only where h is 0."""
-        if hasattr(self, "_has_tried_goal") or not len(goals):
-            return
-        with blaming(f"{self.domain}, at the goal"):
-            if goals[0].any() and self.rules.is_goal(goals[0], goals[0]):  # zeros may not be a state
-                if h := self.rules.heuristic(goals[0], goals[0]):
-                    raise InputError(f"heuristic is {h:g} there, where it must be 0")
-                self._has_tried_goal = True
+        """Try the goal at once. A search finds such a fault only if it gets there."""
+        is_only_goal = self.traits.is_symmetric or self.owner.backward
+        if hasattr(self, "_has_tried_goal") or not len(goals) or not (is_only_goal or goals[0].any()):
+            return  # zeros may not be a state
+        with blaming(f"{self.domain}, at the goal"), self.explaining():
+            is_goal = self.rules.is_goal(goals[0], goals[0])
+            if (is_goal or is_only_goal) and (h := self.rules.heuristic(goals[0], goals[0])):
+                raise InputError(f"heuristic is {h:g} there, where it must be 0")
+        self._has_tried_goal = True
 
     @cached_property
     def kind(self) -> Kind:
-        inner, traits = self.owner.inner, self.traits
-        values = dict(zip(inner._fields[1:], inner[1:], strict=True))
-        for name, value in self.owner.options.items():
-            if not isinstance(value, dict | list):
-                values.setdefault(name, value)  # the rules hold the value that searches use
-        kind = {name: _described(value) for name, value in values.items()}
+        """Its options count if any method reads them, as `generate` may."""
+        owner = self.owner
+        members = [member for name, member in inspect.getmembers_static(type(owner.own)) if name != "__init__"]
+        read = {name for each in members if isinstance(each, FunctionType) for name in reads_of(each).of_self}
+        item_types = [value.dtype.name for value in owner.values.values() if isinstance(value, np.ndarray)]
+        code = self._with_settings(" ".join([owner.snapshot.digest, *item_types]))
+        return self._kind(owner.values, read) | {"rules digest": code}
+
+    def kind_as_in(self, stored: Mapping[str, list[str | int]]) -> Kind:
+        if former_digest.OPTION not in stored:
+            return self.kind
+        known = (kind for kind in self._former_kinds if kind[former_digest.OPTION] in stored[former_digest.OPTION])
+        return next(known, self.kind | {former_digest.OPTION: self.kind["rules digest"]})
+
+    @cached_property
+    def _former_kinds(self) -> list[Kind]:
+        own, options = self.owner.own, set(self.owner.options.stored)
+        if snapshot_of(own).digest != self.owner.snapshot.digest:  # the class is no longer the one of these problems
+            return []
+        return [
+            self._kind({field: as_field(getattr(own, name)) for field, name in fields.items()}, options)
+            | {former_digest.OPTION: self._with_settings(digest)}
+            for fields, digest in former_digest.former_digests(own)
+        ]
+
+    def _kind(self, values: dict[str, Any], options: set[str]) -> Kind:
+        stored = self.owner.options.stored.items()
+        plain = {name: value for name, value in stored if name in options and not isinstance(value, dict | list)}
+        return _described(values | {name: plain[name] for name in plain if name not in values}) | {
+            "state length": len(self.template)
+        }
+
+    def _with_settings(self, code: str) -> str:
+        traits = self.traits
         settings = [traits.consistent, traits.max_h, traits.least_edge, traits.state_count, traits.is_symmetric]
         settings += [self.has_cycles, self.template.itemsize]
-        code = maps.digest(np.frombuffer(self.owner.code.encode(), np.uint8), np.array(settings, float))
-        return kind | {"state length": len(self.template), "code digest": code}
+        return maps.digest(np.frombuffer(code.encode(), np.uint8), np.array(settings, float))
 
     def choices(self) -> Kind:
         return {}
@@ -208,13 +270,21 @@ class OwnSpace(Space):
         return np.ascontiguousarray(states).view(self.template.dtype)[:, : len(self.template)].astype(np.int64)
 
     def name_moves(self, moves: Array) -> list[Any]:
-        return list(map(self.owner.setting("name_move", int), moves.tolist()))
+        return list(map(getattr(self.owner.own, "name_move", int), moves.tolist()))
 
     def text(self, start: Array, goal: Array) -> str:
         start_values, goal_values = self.unpack(np.array([start, goal])).tolist()
-        lost = [name for name in parameters_of(type(self.owner.own)) if name not in self.owner.options]
-        head = {"format_version": FORMAT_VERSION, "domain": self.domain, "options": self.owner.options, "lost": lost}
+        options = self.owner.options
+        head = {
+            "format_version": FORMAT_VERSION,
+            "domain": self.domain,
+            "options": options.stored,
+            "lost": options.lost,
+        }
         return json.dumps(head | {"start": start_values, "goal": goal_values}) + "\n"
+
+    def shared_files(self) -> dict[str, bytes]:
+        return self.owner.options.files()
 
     def small_options(self) -> dict[str, Any]:
         """A model must open without the user's code, and its `kind` already tells if that has changed."""
@@ -224,12 +294,8 @@ class OwnSpace(Space):
         return {"domain": "tiles", "cost": "heavy" if is_whole else "sqrt"}
 
 
-def _described(value: object) -> str | int:
-    return maps.digest(value) if isinstance(value, np.ndarray) else value if type(value) is int else str(value)
-
-
-def _rebuild(rules: object, kind: Kind, length: int, moves: int, checks_bounds: bool = False) -> OwnSpace:
-    space = Domain(rules, checks_bounds).space(length, moves)
-    if space.kind != kind:
-        raise InputError(f"{space.domain} has changed since these problems were made; make them again")
-    return space
+def _described(values: dict[str, Any]) -> Kind:
+    return {
+        name: digest_of(value) if isinstance(value, np.ndarray) else value if type(value) is int else str(value)
+        for name, value in values.items()
+    }

@@ -31,6 +31,7 @@ _FEW_CELLS = 10  # A* holds every state of such a board with ease, and IDA* meet
 class Board(Space):
     domain = "tiles"
     has_cycles = False  # none is free, and a start that cannot reach the goal is known at once
+    dead_start_reason = "parity"
 
     def __init__(self, width: int, goal: tuple[int, ...], cost: str, heuristic: str) -> None:
         count = len(goal)

@@ -9,14 +9,13 @@ import numpy as np
 
 from pbsnumba.domains.problem import Problem, check_problems
 from pbsnumba.errors import InputError, whole_number
+from pbsnumba.kernels.bounds import differs, exceeds
 from pbsnumba.kernels.jit import Array
 from pbsnumba.progress import ProgressBar
 from pbsnumba.search.surveying import Subgraph, subgraph
 
 MAX_STATES = 2**28
 DEFAULT_STATES = 1_000_000
-
-_NOISE = 1e-9  # an excess below this share is taken for rounding
 
 
 class Edge(NamedTuple):
@@ -32,8 +31,8 @@ class Edge(NamedTuple):
 
     def __str__(self) -> str:
         return (
-            f"h falls from {self.h:.12g} to {self.child_h:.12g} along the move {self.move!r}, which costs "
-            f"{self.cost:.12g}{_in(self.problem)}\n  from {self.state.tolist()}\n  to   {self.child.tolist()}"
+            f"h falls from {self.h:.16g} to {self.child_h:.16g} along the move {self.move!r}, which costs "
+            f"{self.cost:.16g}{_in(self.problem)}\n  from {self.state.tolist()}\n  to   {self.child.tolist()}"
         )
 
 
@@ -47,7 +46,7 @@ class Overestimate(NamedTuple):
 
     def __str__(self) -> str:
         return (
-            f"h is {self.h:.12g} where a path to a goal costs {self.cost:.12g}{_in(self.problem)}\n"
+            f"h is {self.h:.16g} where a path to a goal costs {self.cost:.16g}{_in(self.problem)}\n"
             f"  at {self.state.tolist()}"
         )
 
@@ -139,13 +138,13 @@ def _judge(problem: Problem, found: Subgraph) -> Check:
         node = nodes[to_go[nodes].argmin()]  # the nearest is the easiest to understand
         return Overestimate(problem.name, _row(problem, found, node), float(h[node]), float(to_go[node]))
 
-    edge = None
-    if (falls := h[edges["source"]] > (edges["cost"] + h[edges["target"]]) * (1 + _NOISE)).any():
+    edge, is_whole = None, space.traits.has_whole_costs
+    if (falls := exceeds(h[edges["source"]], edges["cost"] + h[edges["target"]], is_whole)).any():
         cost, _, source, target, _ = edges[falls.argmax()].item()
         (move,) = space.name_steps(edges["move"][[falls.argmax()]].astype(np.int64), found.states[[target]])
         ends = _row(problem, found, source), move, _row(problem, found, target)
         edge = Edge(problem.name, *ends, cost, float(h[source]), float(h[target]))
-    faults = edge, overestimate(np.flatnonzero(h > to_go * (1 + _NOISE))), overestimate(goals[h[goals] > 0])
+    faults = edge, overestimate(np.flatnonzero(exceeds(h, to_go, is_whole))), overestimate(goals[h[goals] > 0])
     compared = int(np.isfinite(to_go).sum())
     return Check(found.is_whole, 1, len(h), len(edges), compared, *faults, found.claims_consistency)
 
@@ -161,10 +160,11 @@ def _require_lawful(problem: Problem, found: Subgraph) -> None:
         state = _row(problem, found, int(good.argmin())).tolist()
         raise InputError(f"heuristic returned {h[good.argmin()]:g} at {state}; it must be 0 or more")
     quick, full, is_lawful = edges["quick_h"], h[edges["target"]], (edges["cost"] >= 0) & (edges["cost"] < math.inf)
-    agrees = np.isclose(quick, full, _NOISE, _NOISE * edges["cost"].max(initial=0)) | np.isinf(h[edges["source"]])
+    agrees = ~differs(quick, full, edges["cost"].max(initial=0), problem.space.traits.has_whole_costs)
+    agrees |= np.isinf(h[edges["source"]])
     if not (good := is_lawful & agrees).all():
         cost, quick_h, source, target, move = edges[good.argmin()].item()
         where = f"for move {move} from {_row(problem, found, source).tolist()}"
         if not is_lawful[good.argmin()]:
             raise InputError(f"cost returned {cost:g} {where}; it must be finite, and 0 or more")
-        raise InputError(f"child_heuristic returned {quick_h:.12g} {where}, but heuristic gives {h[target]:.12g} there")
+        raise InputError(f"child_heuristic returned {quick_h:.16g} {where}, but heuristic gives {h[target]:.16g} there")

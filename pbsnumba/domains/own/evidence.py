@@ -1,0 +1,36 @@
+"""What a search has seen that contradicts a user's rules.
+
+Machine code can raise only a fixed message. So it first writes the states and numbers into an array, and the message
+has blanks that Python fills in from there.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from pbsnumba.errors import InputError
+from pbsnumba.kernels.jit import Array, bits_of, inlined
+from pbsnumba.kernels.tables import copy_state
+
+_NUMBERS = 3
+
+
+class ContradictionError(InputError):
+    """Its message has the blanks {state}, {child}, {0}, {1} and {2}."""
+
+
+def blank_record(words: int) -> Array:
+    return np.zeros(_NUMBERS + 2 * words, np.int64)
+
+
+@inlined
+def note(record: Array, state: Array, child: Array, first: float, second: float, third: float) -> None:
+    record[0], record[1], record[2] = bits_of(first), bits_of(second), bits_of(third)
+    copy_state(state, record[_NUMBERS:], len(state))
+    copy_state(child, record[_NUMBERS + len(state) :], len(state))
+
+
+def filled_in(error: ContradictionError, record: Array, unpack: Callable[[Array], Array]) -> str:
+    record = record.copy()  # another thread may find evidence of its own
+    state, child = unpack(record[_NUMBERS:].reshape(2, -1)).tolist()
+    return str(error).format(*(f"{number:.16g}" for number in record[:_NUMBERS].view(float)), state=state, child=child)

@@ -1,0 +1,52 @@
+"""`Problem.replay`: from the names of moves to their cost."""
+
+from collections.abc import Hashable, Iterable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from pbsnumba.errors import InputError
+from pbsnumba.kernels import cache, replay
+from pbsnumba.kernels.contract import NO_MOVE
+from pbsnumba.kernels.jit import Array
+
+if TYPE_CHECKING:
+    from pbsnumba.domains.problem import Problem, Space
+
+_WORTH_COMPILING = 20_000  # moves
+_UNWANTED = -1
+
+
+def cost_of(problem: "Problem", given: Iterable[Any]) -> float:
+    space, state, moves = problem.space, problem.packed_start.copy(), list(given)
+    numbers: dict[Hashable, int] = {}
+    wanted = np.array([numbers.setdefault(_key(move), len(numbers)) for move in moves], np.int64)
+    names = np.full(NO_MOVE, replay.UNNAMED)
+    if (states := space.states_named(list(numbers))) is not None:
+        wanted, names = states[wanted], names[:0]
+    progress = np.zeros(1, replay.PROGRESS)
+    arguments = space.rules, state, wanted, names, np.empty(space.traits.max_moves, np.uint16), progress
+    kernel = cache.load(replay.replay, arguments) if len(moves) > _WORTH_COMPILING else replay.replay
+    while (signal := kernel(*arguments)) == replay.NEEDS_NAMES:
+        for move, name in _legal(space, state).items():
+            names[move] = numbers.get(_key(name), _UNWANTED)
+    if signal == replay.NOT_LEGAL:
+        step, legal = int(progress["step"][0]), list(_legal(space, state).values())
+        raise InputError(f"move {step + 1}, {moves[step]!r}, is not legal there; the legal moves are {legal}")
+    if not space.rules.is_goal(state, problem.packed_goal):
+        raise InputError("the moves do not end at a goal")
+    return float(progress["cost"][0])
+
+
+def _legal(space: "Space", state: Array) -> dict[int, Any]:
+    found = space.children(state, space.rules)
+    moves = np.array([move for move, _ in found], np.int64)
+    children = np.array([child for _, child in found], np.int64).reshape(-1, len(state))
+    return dict(zip(moves.tolist(), space.name_steps(moves, children), strict=True))
+
+
+def _key(name: Any) -> Hashable:
+    """JSON has no tuples, so a list stands for one."""
+    if isinstance(name, list | tuple):
+        return tuple(map(_key, name))
+    return name if isinstance(name, Hashable) else repr(name)

@@ -1,0 +1,42 @@
+"""Which new problems are like the training ones. A model solves any other with the certain bound.
+
+That can only lower the miss rate, so the promise stands. It must also be rare, as a certain search can take a hundred
+times the work. One new problem in n + 1 lies beyond the greatest of n training values; so the range is widened, by
+twice the spread of its outermost ten. Even where the tail is exponential, that leaves about one in 20 × (n + 1).
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from pbsnumba.domains.problem import Problem
+from pbsnumba.guarantees.population import Population, values_seen
+from pbsnumba.kernels.jit import Array
+from pbsnumba.search.settings import Familiar, size_of
+
+_OUTERMOST = 10
+_SPREADS = 2
+_RARE = 50  # an option seldom takes a new value, if at most one problem in so many had a value of its own
+
+
+def familiar_from(start_h: Array, population: Population, problems: Sequence[Problem]) -> Familiar:
+    """The population refuses other values of most options. This covers h(start), and the options that are left."""
+    values, sizes = [], []
+    for option, counts in values_seen(problems).items():
+        if option in population.options:
+            continue
+        numbers = np.repeat([size_of(value) for value in counts], list(counts.values()))
+        if list(counts.values()).count(1) <= max(len(problems) // _RARE, 1):
+            values.append((option, tuple(sorted(counts, key=str))))
+        elif np.isfinite(numbers).all():
+            sizes.append((option, _widened(numbers)))
+    finite = start_h[start_h < math.inf]
+    return Familiar(_widened(finite) if len(finite) else (0.0, 0.0), tuple(values), tuple(sizes))
+
+
+def _widened(values: Array) -> tuple[float, float]:
+    ordered, inner = np.sort(values).tolist(), min(_OUTERMOST, len(values)) - 1
+    least = ordered[0] - _SPREADS * (ordered[inner] - ordered[0])
+    most = ordered[-1] + _SPREADS * (ordered[-1] - ordered[-1 - inner])
+    return least, most

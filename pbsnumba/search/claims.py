@@ -1,0 +1,52 @@
+"""What a search's order proves of its first solution, and when it may leave closed nodes closed.
+
+Every other claim comes from the search's lower bound; see `kernels.stopping.label`. Nothing that tunes a search is
+read here.
+"""
+
+import math
+from typing import NamedTuple
+
+from pbsnumba.domains.problem import Traits
+from pbsnumba.search.algorithms import ALL_SEARCHES, Reopening, is_bold, order_weight
+from pbsnumba.search.settings import Search
+
+
+class Claim(NamedTuple):
+    reopens: bool  # a closed node that is reached more cheaply
+    weight: float  # the first solution costs at most this × optimal; inf if the order proves nothing
+
+
+def claim_of(search: Search, traits: Traits) -> Claim:
+    """Return what the search may claim, given an admissible h.
+
+    Scale an order's priority P(g, h) so that a goal's is g / w. For every weighted order here P(g, h) ≤ g + h, and P
+    rises with g. Call g* a node's least g, and f* = g* + h. It is enough that a goal is taken with P ≤ Opt.
+
+    With reopening, Open always holds a node of an optimal path at its g*. There P ≤ f* ≤ Opt, and the goal came first.
+
+    Without, let h be consistent, and show that each node n is taken with P(n) ≤ f*(n). On a best path to n, let q be
+    the first node that is not closed, and p the one before, at a cost c. By induction P(p) ≤ f*(p). Suppose that
+    P rises along that move by no more than f does, which is c + Δh. Then P(n) ≤ P(q) ≤ f*(q) ≤ f*(n). With the slopes
+    Pg and Ph of the priority, the supposition is (1 − Pg)·c + (1 − Ph)·Δh ≥ 0, where consistency gives Δh ≥ −c.
+
+    - wastar and xup have Pg ≤ Ph ≤ 1, so it holds for every Δh ≥ −c.
+    - xdp and pwxd have Pg ≤ Ph and Pg + Ph ≤ 2, so it holds from Δh = −c to Δh = c. But Ph may pass 1, and so h must
+      never rise by more than c. That follows from consistency where each move has a reverse of the same cost.
+
+    The orders that take only nodes with f ≤ w × the lower bound need no argument: that bound proves their claim.
+    A bold search is judged by its outcomes on training problems. Its priorities may be rounded and its weight may
+    change, so its order proves nothing.
+    """
+    algorithm = ALL_SEARCHES[search.algorithm]
+    if is_bold(search):
+        return Claim(reopens=False, weight=math.inf)
+    is_safe_without = {
+        Reopening.ALWAYS: False,
+        Reopening.IF_H_FALLS_STEEPLY: traits.consistent,
+        Reopening.IF_H_CHANGES_STEEPLY: traits.consistent and (traits.is_symmetric or traits.h_rises_slowly),
+        Reopening.NEVER: True,
+    }[algorithm.reopening]
+    reopens = not is_safe_without if search.reopen is None else search.reopen
+    is_proven = algorithm.bounded and (reopens or is_safe_without)
+    return Claim(reopens, order_weight(search) if is_proven else math.inf)

@@ -1,0 +1,99 @@
+"""A model never calls a result `probable` on a problem that is clearly unlike its training problems."""
+
+import json
+
+import numpy as np
+import pytest
+
+import pbsnumba as pbs
+from pbsnumba.guarantees.familiarity import familiar_from
+from pbsnumba.guarantees.population import Population
+
+
+@pytest.fixture(scope="module")
+def routes():
+    """Sorted by length, as a scenario file is."""
+    sample = pbs.measure(pbs.generate("grid", 1000, size=256, connectivity=8))
+    return sample[np.argsort(sample.cost)]
+
+
+@pytest.fixture(scope="module")
+def short(routes):
+    return pbs.fit(routes[:150], 0.05, method="calibrated-weight")
+
+
+def check_guarded(model, sample):
+    results = model.solve_many(sample.problems)
+    assert set(results.guarantee) <= {"optimal", "certain"}
+    assert set(results.reason) == {"unlike-training"}
+    assert (results.cost <= (1 + model.epsilon) * sample.cost + 1e-9).all()
+
+
+def test_far_longer_routes_get_the_certain_bound(routes, short):
+    assert short.guarantee == "probable"
+    check_guarded(short, routes[routes.start_h > 1.5 * routes.start_h[:150].max()])
+    assert "it solves with the certain bound where h(start) is outside" in str(short)
+
+
+@pytest.mark.parametrize("method", ["auto", "absolute", "h-ratio", "per-h", "open-based", "calibrated-stop"])
+def test_far_shorter_routes_do_too(routes, method):
+    model = pbs.fit(routes[routes.start_h > 200], 0.05, 0.2, method=method)
+    assert model.guarantee != "certain"
+    check_guarded(model, routes[routes.start_h < 100])
+
+
+def test_a_mixed_batch_keeps_its_order_paths_and_algorithms(routes, short):
+    problems = [routes.problems[row] for row in (0, 999, 100, 998, 997, 120)]
+    results = short.solve_many(problems, threads=1)
+    assert list(results) == [short.solve(problem) for problem in problems]
+    assert [result.algorithm for result in results] == ["wastar", "astar", "wastar", "astar", "astar", "wastar"]
+    assert [problem.replay(result.moves) for problem, result in zip(problems, results, strict=True)] == [*results.cost]
+
+
+def test_the_certain_search_may_be_depth_first():
+    hard = [board for board in pbs.generate("tiles", 200, size=(4, 3)) if board.start_h > 20]
+    model, easy = pbs.fit(hard, 0.05, 0.2, method="h-ratio"), pbs.tiles([1, 0, *range(2, 12)], size=(4, 3))
+    usual, unlike = model.solve_many([hard[0], easy], threads=1)
+    assert (usual.algorithm, usual.iterations, usual.ties) == ("apts", (), "least-h")
+    assert (unlike.algorithm, unlike.iterations, unlike.moves) == ("idastar", ((1, 1),), ("left",))
+
+
+def test_one_odd_size_in_training_does_not_open_the_model_to_all():
+    model = pbs.fit(pbs.generate("pancake", 99, size=10) + pbs.generate("pancake", 1, size=11), method="h-ratio")
+    nearly_sorted = pbs.pancake([*np.random.default_rng(0).permutation(9), *range(9, 30)])  # its h is a usual one
+    check_guarded(model, pbs.measure([*pbs.generate("pancake", 20, size=30), nearly_sorted]))
+    assert "unlike-training" not in model.solve_many(pbs.generate("pancake", 20, seed=1, size=10)).reason
+
+
+def test_sizes_that_vary_have_a_range():
+    stacks = [pbs.generate("pancake", 1, size=size)[0] for size in range(20, 80, 2)]
+    familiar = familiar_from(np.zeros(1), Population.of(stacks), stacks)
+    assert [familiar.covers(pbs.pancake(range(size)).space) for size in (21, 81, 200)] == [True, True, False]
+
+
+@pytest.mark.parametrize("draw", ["exponential", "normal", "uniform", "poisson"])
+def test_like_problems_are_seldom_taken_for_unlike(draw):
+    random, population = np.random.default_rng(0), Population("any", {})
+    values = getattr(random, draw)(size=(500, 2100))
+    spans = [familiar_from(row[:100], population, []).start_h for row in values]
+    outside = [(row[100:] < least) | (row[100:] > most) for row, (least, most) in zip(values, spans, strict=True)]
+    assert np.mean(outside) < 0.001
+
+
+def test_the_guard_is_saved_and_serves_sweeps_and_the_command(routes, short, command, tmp_path):
+    short.save(tmp_path / "model.json")
+    assert pbs.load(tmp_path / "model.json") == short
+    pbs.write([routes.problems[-1]], tmp_path / "long")
+    line = json.loads(command("solve", "grid", "long", "--model", "model.json", "--json")[1])
+    assert (line["guarantee"], line["reason"]) == ("optimal", "unlike-training")
+    runs = [{"epsilon": 0.05, "delta": 0.1, "method": "calibrated-weight"}]
+    pbs.run({"problems": routes[-2:].problems, "training": routes[:150].problems, "runs": runs}, "sweep", threads=1)
+    assert (tmp_path / "sweep/results.csv").read_text().count("optimal,unlike-training") == 2
+
+
+def test_the_sorted_scenario_file(data):
+    sample = pbs.measure(pbs.read("grid", data / "movingai/brc202d.map.scen"))
+    rest, model = sample[200::5], pbs.fit(sample[:200])
+    results = model.solve_many(rest.problems)
+    assert np.mean(results.reason == "unlike-training") > 0.9
+    assert np.mean(results.cost > 1.1 * rest.cost) < 0.05
