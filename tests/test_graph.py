@@ -147,3 +147,29 @@ def test_a_model_on_a_graph_is_saved_and_opened(tmp_path):
 def test_a_problems_several_goals_are_not_handed_on():
     city = pbs.graph(csr_array([[0, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1], [0, 0, 0, 0]])).problem(0, [1, 2]).space
     assert pbs.solve(city.problem(0, 3)).cost == pbs.solve_many(city.problems([0], [3])).cost[0] == 3
+
+
+def test_free_edges_leave_the_coordinates_consistent():
+    random = np.random.default_rng(0)
+    for number in range(60):
+        points = random.normal(size=(12, 1 + number % 3)) * 10.0 ** random.integers(-3, 7)
+        sources, targets = np.divmod(random.choice(144, 40, replace=False), 12)
+        lengths = np.linalg.norm(points[sources] - points[targets], axis=1)
+        weights = lengths * random.uniform(1, 2, 40) * (np.arange(40) > number % 5)
+        matrix = csr_array((weights, (sources, targets)), (12, 12))
+        problems = pbs.graph(matrix, coordinates=points).problems(*np.divmod(np.arange(144), 12))
+        h = np.reshape([problem.start_h for problem in problems], (12, 12))
+        assert h.any()
+        assert (h[sources] <= weights[:, None] + h[targets]).all()
+        assert pbs.solve_many(problems).cost == pytest.approx(dijkstra(matrix).ravel(), rel=1e-12)
+
+
+@pytest.mark.parametrize("target", [1, 820], ids=["next door", "far off"])
+def test_one_free_edge_leaves_the_coordinates_useful(target):
+    points = np.column_stack(np.divmod(np.arange(1600), 40))
+    sources, targets = np.nonzero(abs(points[:, None] - points).sum(axis=2) == 1)
+    weights = np.r_[np.ones(len(sources)), 0]
+    matrix = coo_array((weights, (np.r_[sources, 41], np.r_[targets, 41 + target])))
+    matrix.data[(matrix.row == 41) & (matrix.col == 42)] = 0
+    problem = pbs.graph(matrix, coordinates=points).problem(39, 1560)
+    assert 20 < problem.start_h <= pbs.solve(problem).cost == dijkstra(matrix, indices=39)[1560]

@@ -18,6 +18,7 @@ NODE_LIMIT = 2**26
 DEGREE_LIMIT = 65_000  # a move's number has 16 bits
 
 _BYTES_PER_NODE = 64  # apart from its edges
+_BYTES_TO_MOVE = 80  # an edge, while the points are drawn together
 _NOISE = 2.0**-48  # of a heuristic that was worked out in floating point
 _MARGIN = 1e-9  # off a distance between coordinates, so that its rounding cannot make it inconsistent
 
@@ -52,7 +53,7 @@ def least_of_parallel(count: int, sources: Array, targets: Array, weights: Array
 
 
 def checked_matrix(matrix: Any) -> Any:
-    from scipy.sparse import coo_array, issparse
+    from scipy.sparse import issparse
 
     if not bool(issparse(matrix)):
         raise InputError(
@@ -61,28 +62,35 @@ def checked_matrix(matrix: Any) -> Any:
         )
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or matrix.dtype.kind not in "biuf":
         raise InputError(f"the matrix must be square and real, not {matrix.dtype} of shape {matrix.shape}")
-    count, edges = check_node_count(matrix.shape[0]), coo_array(matrix, copy=True).astype(float)
-    edges.sum_duplicates()  # that is what they mean in a SciPy matrix
+    count, edges = check_node_count(matrix.shape[0]), _as_csgraph_reads(matrix)
     if not (good := is_weight(edges.data)).all():
         raise InputError(describe_weight(edges.row[good.argmin()], edges.col[good.argmin()], edges.data[good.argmin()]))
     return least_of_parallel(count, edges.row, edges.col, edges.data)
+
+
+def _as_csgraph_reads(matrix: Any) -> Any:
+    """Convert as `scipy.sparse.csgraph` does. Some repeated entries are added up, and the rest are parallel edges."""
+    edges = matrix.copy()
+    if edges.format == "coo":
+        edges = (edges if edges.dtype == bool else edges.astype(float)).tocsr()  # a sum of integers could overflow
+    return edges.astype(float, copy=False).tocoo()
 
 
 class Network:
     def __init__(self, matrix: Any, coordinates: object, first: int) -> None:
         """`first` is the number that users give the first node."""
         self.matrix, self.first, self.size = matrix, first, matrix.shape[0]
-        self.forward, self.points = self._edges(matrix, "leave"), None
-        if coordinates is not None:
-            self.points = numbers("the coordinates", coordinates, 2).astype(float, order="C")
-            if len(self.points) != self.size or not 0 < self.points.shape[1] <= 3:
-                raise InputError(
-                    f"the coordinates must be {self.size:,} rows of 1 to 3 numbers, not {self.points.shape}"
-                )
-            if not (good := (abs(self.points) <= COST_LIMIT).all(axis=1)).all():
-                raise InputError(
-                    f"the coordinates of node {good.argmin() + first} are not finite, or past {COST_LIMIT:g}"
-                )
+        self.forward = self._edges(matrix, "leave")
+        self.coordinates = None if coordinates is None else self._checked_coordinates(coordinates)
+
+    def _checked_coordinates(self, values: object) -> Array:
+        points = numbers("the coordinates", values, 2).astype(float, order="C")
+        if len(points) != self.size or not 0 < points.shape[1] <= 3:
+            raise InputError(f"the coordinates must be {self.size:,} rows of 1 to 3 numbers, not {points.shape}")
+        if not (good := (abs(points) <= COST_LIMIT).all(axis=1)).all():
+            node = good.argmin() + self.first
+            raise InputError(f"the coordinates of node {node} are not finite, or past {COST_LIMIT:g}")
+        return points
 
     def _edges(self, matrix: Any, verb: str) -> tuple[Array, Array, Array]:
         degrees = np.diff(matrix.indptr)
@@ -119,12 +127,12 @@ class Network:
 
     @cached_property
     def digest(self) -> str:
-        return maps.digest(*self.forward, *[] if self.points is None else [self.points])
+        return maps.digest(*self.forward, *[] if self.coordinates is None else [self.coordinates])
 
     @cached_property
     def files(self) -> dict[str, bytes]:
         """The content of its files, by suffix."""
-        coordinates = {} if self.points is None else {"co": dimacs.coordinates_text(self.points)}
+        coordinates = {} if self.coordinates is None else {"co": dimacs.coordinates_text(self.coordinates)}
         return {"gr": dimacs.edges_text(self.matrix), **coordinates}
 
     @cached_property
@@ -133,12 +141,53 @@ class Network:
         return landmarks.tabulate(self.matrix, self.traits.is_symmetric)
 
     @cached_property
+    def points(self) -> Array | None:
+        """The coordinates that the heuristic measures between. The two ends of a free edge lie on one point."""
+        if self.coordinates is None or self.matrix.data.all():
+            return self.coordinates
+        ratios = _weights_per_length(self.matrix, self.coordinates)
+        if ratios.all() or not ratios.any():  # no free edge has a length, or no other edge has
+            return self.coordinates
+        return _drawn_together(self.coordinates, self.matrix / ratios[ratios > 0].min())
+
+    @cached_property
     def cost_per_length(self) -> float:
+        """The heuristic is this times the distance from a node's point to the goal's.
+
+        That is consistent wherever the points lie. By the triangle inequality, the distance falls along an edge by at
+        most the edge's length; and this times that length is at most the edge's weight.
+        """
         assert self.points is not None
-        edges = self.matrix.tocoo()
-        lengths = np.linalg.norm(self.points[edges.row] - self.points[edges.col], axis=1)
-        ratios = edges.data[lengths > 0] / lengths[lengths > 0]
+        ratios = _weights_per_length(self.matrix, self.points)
         return float(ratios.min()) * (1 - _MARGIN) if len(ratios) else 0.0
+
+
+def _weights_per_length(matrix: Any, points: Array) -> Array:
+    """Return a ratio for each edge whose ends lie apart."""
+    edges = matrix.tocoo()
+    lengths = np.linalg.norm(points[edges.row] - points[edges.col], axis=1)
+    return edges.data[lengths > 0] / lengths[lengths > 0]
+
+
+def _drawn_together(points: Array, spans: Any) -> Array:
+    """Move points so that, on each axis, the ends of an edge lie no further apart than its entry in `spans`.
+
+    Only points near an edge that breaks this are moved. No edge is then longer than √(axes) times its span.
+    """
+    require_memory("fitting the coordinates to edges of weight 0", spans.nnz * _BYTES_TO_MOVE)
+    return np.column_stack([(_lowered(axis, spans) - _lowered(-axis, spans)) / 2 for axis in points.T])
+
+
+def _lowered(values: Array, spans: Any) -> Array:
+    """Return for each node the least of any node's value plus the distance between them, along edges either way."""
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import dijkstra
+
+    # One search finds them all, from an added node whose edge to each other node weighs that node's value.
+    added, least = len(values), values.min()
+    weights, targets = np.r_[spans.data, values - least], np.r_[spans.indices, np.arange(added)]
+    extended = csr_array((weights, targets, np.r_[spans.indptr, len(weights)]), (added + 1, added + 1))
+    return dijkstra(extended, directed=False, indices=added)[:added] + least
 
 
 def inconsistency(matrix: Any, h: Array) -> tuple[int, int, float] | None:
