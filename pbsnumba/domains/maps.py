@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pbsnumba.domains.text import Line
-from pbsnumba.domains.values import numbers
+from pbsnumba.domains.values import has_mask, numbers
 from pbsnumba.errors import InputError, whole_number
 from pbsnumba.kernels.jit import Array, inlined, inlined_methods, lowest_bit, signed
 
@@ -37,9 +37,18 @@ def check_size(width: object, height: object) -> tuple[int, int]:
 
 
 def check_array(values: object) -> Array:
+    """Return a user's map, with a wall at each masked cell."""
+    if has_mask(values):
+        return _with_walls_at_mask(values)
     cells = numbers("the map", values, 2)
     check_size(*cells.shape[::-1])
     return cells
+
+
+def _with_walls_at_mask(rows: Any) -> Array:
+    cells = check_array([np.ma.getdata(row) for row in rows])
+    is_masked = np.array([np.ma.getmaskarray(row) for row in rows])
+    return np.where(is_masked, False if is_mask(cells[~is_masked]) else np.inf, cells)
 
 
 def is_mask(cells: Array) -> bool:
@@ -160,7 +169,7 @@ def random_tree(random: np.random.Generator, shape: tuple[int, ...]) -> tuple[Ar
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import minimum_spanning_tree
 
-    nodes = np.arange(shape[0] * shape[1]).reshape(shape)
+    nodes = np.arange(shape[0] * shape[1], dtype=np.int32).reshape(shape)  # before 1.17.1, SciPy's tree needs int32
     one, other = np.r_[nodes[:, :-1].flat, nodes[:-1].flat], np.r_[nodes[:, 1:].flat, nodes[1:].flat]
     tree = minimum_spanning_tree(coo_array((1 + random.random(len(one)), (one, other)), (nodes.size,) * 2)).tocoo()
     return one, other, (tree.row, tree.col)

@@ -10,8 +10,23 @@ from pbsnumba.kernels.jit import Array
 COST_LIMIT = 1e100  # of one move: no sum or product in a search can then overflow
 
 
+def has_mask(values: object) -> bool:
+    """Whether an array, or a row in a list, has masked entries. `np.asarray` would give what lies under the mask."""
+    rows = values if isinstance(values, list | tuple) else [values]
+    return any(isinstance(row, np.ma.MaskedArray) and np.ma.is_masked(row) for row in rows)
+
+
+def read_only(array: Array) -> Array:
+    """Return a view for users to look at. The rules keep the array itself, as Numba compiles anew for such a view."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
 def numbers(name: str, values: object, dimensions: int | tuple[int, ...], *, whole: bool = False) -> Array:
     """Return a user's list or array as a numeric array of so many dimensions, which may share its memory."""
+    if has_mask(values):
+        raise InputError(f"a masked entry has no value, but there is one in {name}")
     try:
         array = np.asarray(values)
     except ValueError:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from numpy.typing import ArrayLike
 from pbsnumba.domains.dockyard import rules
 from pbsnumba.domains.dockyard.rules import MAX_CONTAINERS, MAX_LOCATIONS, MAX_PILES, PILE_COST, DockyardRules
 from pbsnumba.domains.problem import Kind, Problem, Space, Traits
-from pbsnumba.domains.values import COST_LIMIT, max_whole_cost, numbers
+from pbsnumba.domains.values import COST_LIMIT, max_whole_cost, numbers, read_only
 from pbsnumba.errors import InputError, real_number, whole_number
 from pbsnumba.kernels.jit import Array
 
@@ -22,7 +23,8 @@ class Yard(Space):
     def __init__(
         self, distances: Array, cranes: Array, pile_locations: Array, piles: list[list[int]], goals: dict[int, int]
     ) -> None:
-        self.pile_locations, self.piles, self.goals = pile_locations, piles, goals
+        self._pile_locations, self._goals = pile_locations, goals
+        self.piles = tuple(map(tuple, piles))
         self.containers, locations = sum(map(len, piles)), len(distances)
         level_bits = max(self.containers - 1, 0).bit_length()
         field_bits = level_bits + (len(piles) + locations).bit_length()
@@ -40,6 +42,14 @@ class Yard(Space):
             max_whole_cost=max(max_whole_cost(distances), PILE_COST * (self.containers + 1)),
             max_h=self.containers * (distances.max() + 2 + PILE_COST * (self.containers + 1) / 2),
         )
+
+    @property
+    def pile_locations(self) -> Array:
+        return read_only(self._pile_locations)
+
+    @property
+    def goals(self) -> Mapping[int, int]:
+        return MappingProxyType(self._goals)
 
     def _estimates(self, distances: Array, cranes: Array) -> Array:
         """Return each container's share of h at the bottom of each place, with 1 for its being misplaced."""

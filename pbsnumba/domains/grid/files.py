@@ -28,14 +28,14 @@ def grid(cells: MapSource, connectivity: int | None = None, *, heuristic: str | 
     """Return a map on which to pose problems.
 
     `cells` is a `.map` or `.npy` file, or an array indexed [y, x]: either true (or 1) where a cell is free, or the
-    positive cost of entering each cell, with inf for a wall. `connectivity` is 4, the default, or 8.
-    `heuristic="landmarks"` takes a moment to prepare, and repays it over many problems.
+    positive cost of entering each cell, with inf for a wall. A masked cell is a wall. `connectivity` is 4, the default,
+    or 8. `heuristic="landmarks"` takes a moment to prepare, and repays it over many problems.
     """
     if isinstance(cells, Grid):
         if connectivity in (None, cells.connectivity) and heuristic in (None, cells.heuristic):
             return cells
         heuristic = heuristic or ("landmarks" if cells.heuristic == "landmarks" else None)
-        return Grid(cells.terrain, cells.costs, cells.connectivity if connectivity is None else connectivity, heuristic)
+        return cells.with_options(cells.connectivity if connectivity is None else connectivity, heuristic)
     connectivity = 4 if connectivity is None else connectivity
     check_connectivity(connectivity)
     if not isinstance(cells, str | os.PathLike):

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from pbsnumba.domains import landmarks, maps
 from pbsnumba.domains.grid.rules import DIAGONAL, GridRules, LandmarkRules, ManhattanRules, OctileRules
 from pbsnumba.domains.problem import Kind, Problem, Problems, Sides, Space, Traits
-from pbsnumba.domains.values import COST_LIMIT, cost_unit, max_whole_cost
+from pbsnumba.domains.values import COST_LIMIT, cost_unit, max_whole_cost, read_only
 from pbsnumba.errors import InputError, one_of
 from pbsnumba.kernels.jit import Array
 
@@ -38,7 +38,7 @@ class Grid(Space):
         check_connectivity(connectivity)
         self.heuristic = _usual_heuristic(connectivity) if heuristic is None else heuristic
         one_of("heuristic", self.heuristic, (_usual_heuristic(connectivity), "landmarks"))
-        self.terrain, self.costs, self.connectivity = terrain, costs, int(connectivity)
+        self._terrain, self._costs, self.connectivity = terrain, costs, int(connectivity)
         self.height, self.width = terrain.shape
         entered = costs[np.isfinite(costs)] if costs.size else np.ones(1)
         least, saving = float(entered.min()), 0.0 if connectivity == 4 else 2 - DIAGONAL
@@ -87,10 +87,23 @@ class Grid(Space):
             )
         return cls(free.astype(np.uint8), _NO_COSTS if (costs[free] == 1).all() else costs, connectivity, heuristic)
 
+    def with_options(self, connectivity: int, heuristic: str | None) -> "Grid":
+        return Grid(self._terrain, self._costs, connectivity, heuristic)
+
+    @property
+    def terrain(self) -> Array:
+        """Each cell's `WALL`, `GROUND` or `WATER`, indexed [y, x]. Read-only."""
+        return read_only(self._terrain)
+
+    @property
+    def costs(self) -> Array:
+        """The cost of entering each cell, indexed [y, x]; empty if all are 1. Read-only."""
+        return read_only(self._costs)
+
     @property
     def free(self) -> Array:
-        """Whether each cell can be entered, indexed [y, x]."""
-        return self.terrain != WALL
+        """Whether each cell can be entered, indexed [y, x]. Read-only."""
+        return read_only(self._terrain != WALL)
 
     def problem(self, start: ArrayLike, goal: ArrayLike) -> Problem:
         """Return the problem of going from one (x, y) to another."""

@@ -14,7 +14,7 @@ from pbsnumba.domains.text import is_number
 from pbsnumba.domains.tiles import conflicts, layouts
 from pbsnumba.domains.tiles.databases import PatternRules, databases_for, pattern_words
 from pbsnumba.domains.tiles.rules import UNREACHABLE, ConflictRules, ManhattanRules, UnitManhattanRules, rules_class
-from pbsnumba.domains.values import cost_unit, max_whole_cost, numbers, require_permutation
+from pbsnumba.domains.values import cost_unit, max_whole_cost, numbers, read_only, require_permutation
 from pbsnumba.errors import InputError, one_of, whole_number
 from pbsnumba.kernels.jit import Array
 
@@ -35,9 +35,9 @@ class Board(Space):
 
     def __init__(self, width: int, goal: tuple[int, ...], cost: str, heuristic: str) -> None:
         count = len(goal)
-        self.width, self.height, self.goal = width, count // width, np.array(goal)
+        self.width, self.height, self.goal = width, count // width, read_only(np.array(goal))
         self.cost, self.heuristic, self.layout = cost, heuristic, layouts.layout_for(count)
-        self.homes, self.places = np.argsort(goal), maps.points(np.arange(count), width)
+        self.homes, self.places = read_only(np.argsort(goal)), read_only(maps.points(np.arange(count), width))
         kind = UnitManhattanRules if (heuristic, cost) == ("manhattan", "unit") else HEURISTICS[heuristic]
         exits = maps.exits(np.ones((self.height, width), np.uint8), 4)
         by_cell = (layouts.pack(each.tolist(), self.layout) for each in (exits, *self.places.T))

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from pbsnumba.domains import maps
 from pbsnumba.domains.problem import Kind, Problem, Space, Traits
 from pbsnumba.domains.vacuum.rules import RULES, SUCK
+from pbsnumba.domains.values import read_only
 from pbsnumba.errors import InputError, one_of, whole_number
 from pbsnumba.kernels.jit import Array
 from pbsnumba.machine import require_memory
@@ -39,7 +40,7 @@ class Room(Space):
     domain = "vacuum"
 
     def __init__(self, free: Array, robot: int, dirt: Array, cost: str, heuristic: str) -> None:
-        self.free, self.dirt, self.cost, self.heuristic = free, dirt, cost, heuristic
+        self._free, self._dirt, self.cost, self.heuristic = free, dirt, cost, heuristic
         self.height, self.width = free.shape
         self.cell_bits = (free.size - 1).bit_length()
         states = 1 << (self.cell_bits + len(dirt))
@@ -61,6 +62,16 @@ class Room(Space):
         self.traits = Traits(
             4, True, dearest, max_h, optimal_below=0.2 * bool(state_count), state_count=state_count, stride=self.width
         )
+
+    @property
+    def free(self) -> Array:
+        """Whether each cell can be entered, indexed [y, x]. Read-only."""
+        return read_only(self._free)
+
+    @property
+    def dirt(self) -> Array:
+        """The numbers of the dirty cells. Read-only."""
+        return read_only(self._dirt)
 
     @cached_property
     def kind(self) -> Kind:
