@@ -50,13 +50,20 @@ def generate(
 
 def _roads(random: np.random.Generator, size: int) -> tuple[Any, Array]:
     """Triangulate random points. An edge costs up to half as much again as its length, and not the same both ways."""
-    from scipy.sparse import coo_array
-    from scipy.spatial import Delaunay
+    from scipy.sparse import csr_array
 
     require_memory(f"making a graph of {size:,} nodes", size * _BYTES_TO_MAKE)
     points = random.random((size, 2)) * _SPACING * size**0.5
-    firsts, targets = Delaunay(points).vertex_neighbor_vertices
-    sources = np.repeat(np.arange(size), np.diff(firsts))
-    targets = targets[np.lexsort((targets, sources))]  # Qhull's order may differ between its versions
+    sources, targets = _neighbours(points)
     weights = np.ceil(np.linalg.norm(points[sources] - points[targets], axis=1) * random.uniform(1, 1.5, len(sources)))
-    return coo_array((weights, (sources, targets)), (size, size)), points
+    return csr_array((weights, (sources, targets)), (size, size)), points
+
+
+def _neighbours(points: Array) -> tuple[Array, Array]:
+    """Return the edges of the Delaunay triangulation, both ways. They are sorted, as Qhull's order may change."""
+    from scipy.spatial import Delaunay, KDTree
+
+    nearby_first = KDTree(points).indices  # Qhull is much quicker when points near in space are near in memory
+    firsts, others = Delaunay(points[nearby_first]).vertex_neighbor_vertices
+    sources, targets = np.repeat(nearby_first, np.diff(firsts)), nearby_first[others]
+    return np.divmod(np.sort(sources.astype(np.int64) * len(points) + targets), len(points))
