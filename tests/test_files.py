@@ -1,5 +1,7 @@
+import csv
 import os
 import re
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -39,6 +41,9 @@ AS_SAVED = {
     "tabs": lambda text: re.sub(r"(?<=\w) (?=\w)", "\t", text),
     "commas": lambda text: re.sub(r"(?<=\w) (?=\w)", ",", text),
     "header": lambda text: "first,second\n" + text,
+    "Excel's hint": lambda text: "sep=;\nfirst;second\n" + re.sub(r"(?<=\w) (?=\w)", ";", text),
+    "titles": lambda text: "Problem set\n-----------\nExported on 2024-01-31,,\n\n" + text,
+    "comment": lambda text: "# 3 of 10, seed 1 2\n" + text,
 }
 
 
@@ -65,6 +70,21 @@ def test_files_as_people_save_them(tmp_path, habit, domain, name, text, costs):
         ("3\n1\n0\n2\n2\n1 0\n", [[1, 0, 2], [1, 0]]),
         ("1.0e+00 0.0e+00\n", [[1, 0]]),
         ("1\n0\n", [[0]]),
+        ("Problem set\n0 2 1 3\n", [[0, 2, 1, 3]]),
+        ("Stacks of equal length\n1 0 2\n", [[1, 0, 2]]),
+        ("Table 1,,\nsep=,\nid,stack,optimal\n1,1 0 2,1\n", [[1, 0, 2]]),
+        ("id,stack,optimal\n1,2 0 1 3\n", [[2, 0, 1, 3]]),
+        ("stack,optimal\n1 0 2,1\n1 0 2\n", [[1, 0, 2]] * 2),
+        ("id,a,b,c\n,0,2,1\n", [[0, 2, 1]]),
+        ("id stack optimal\n7 1 0 2 1\n", [[1, 0, 2]]),
+        ("pancakes,stack\n1,1 0 2\n", [[1, 0, 2]]),
+        ('note,stack\n"easy, really","[1, 0, 2]"\n', [[1, 0, 2]]),
+        ("id,stack\n#1,1 0 2\n# 2,0 1 2\nrun #3,2 1 0 # last\n", [[1, 0, 2], [2, 1, 0]]),
+        ("# id,p0,p1,p2\n7,1,0,2\n", [[1, 0, 2]]),
+        (",0,1,2\n0,1,0,2\n1,2,1,0\n", [[1, 0, 2], [2, 1, 0]]),
+        ("0,1,2,optimal\n1,0,2,1\n", [[1, 0, 2]]),
+        ("a,b,c\n0,1,2\n1,0,2\n", [[0, 1, 2], [1, 0, 2]]),
+        ("0 1 2\n1 0 2 # one flip\n", [[0, 1, 2], [1, 0, 2]]),
     ],
 )
 def test_forms_of_a_pancake_file(tmp_path, text, stacks):
@@ -163,7 +183,25 @@ def test_what_is_written_reads_back(tmp_path, problems):
         ("grid", "version 2\n", 1, "version 1"),
         ("grid", "version 1\n0 city.map 4 3 0 0 1 1\n", 2, "the row has 8 values"),
         ("grid", "version 1\n0 city.map 4 3 0 0 1 1 1,41\n", 2, "the row has 10 values"),
-        ("grid", "version 1\n0 city.map 5 3 0 0 1 1 2\n", 2, "the map is 4 × 3"),
+        ("grid", "version 1\n0 city.map 3 4 0 0 1 1 2\n", 2, "the map is 4 × 3; the width comes first"),
+        ("grid", "version 1\n0 city.map 4 3 0 0 1 1 2\n0 city.map 5 3 0 0 1 1 2\n", 3, "another size than line 2"),
+        ("grid", "version 1\n0 city.map 99999 99999 0 0 1 1 2\n", 2, "past the limit"),
+        ("grid", "version 1\n0 city.map 0 0 1 1 2\n", 2, "the row has 7 values"),
+        ("grid", "0 city.map 0 0 1 1 1,41\n", 1, "the row has 8 values"),
+        ("grid", "heuristc: landmarks\nmap: city.map\nstart: 0,0\ngoals: 1,1", 1, "did you mean 'heuristic:'"),
+        ("grid", "map: city.map\nstart: 0,0\ngoals: 1,1\nheuristic: best", 4, "unknown heuristic 'best'"),
+        ("pancake", "cots: heavy\n1 0\n", 1, "did you mean 'cost:'"),
+        ("pancake", "1 0\ncost: light\n", 2, "unknown cost 'light'"),
+        ("pancake", "1 0\ncost: heavy\ncost: unit\n", 3, "given twice"),
+        ("pancake", "cost: heavy\n", 1, "holds no problem"),
+        ("pancake", "2-0-1\n1 0 2\n", 1, "expected a number"),
+        ("pancake", "nan,nan\n1,0\n", 1, "expected a number"),
+        ("pancake", "2,0,1,#REF!\n", 1, "expected a number"),
+        ("pancake", "#N/A,#N/A\n1,0\n", 1, "expected a number"),
+        ("pancake", "id,stack,note\n1,2,0,1,3\n", 2, "5 cells, but the header has 3"),
+        ("pancake", "p0,p1,p2\n1,0,\n", 2, "nothing in the column 'p2'"),
+        ("tree", "2O\n1 20\n", 1, "expected a number"),
+        ("vacuum", "3 2\n###\nV.*\n...\n", 2, "looks like a row"),
         ("grid", MAP, 1, "a map holds no problems"),
         ("vacuum", "3 2\n\nV.*\n..\n", 4, "the row has 2 cells, but the width is 3"),
         ("vacuum", "3 2\n\nV.*\n", 1, "1 rows, but the height is 2"),
@@ -232,3 +270,64 @@ def test_any_damage_gives_problems_or_a_clear_error(tmp_path, domain, name, text
             for problem, result in zip(problems, pbs.solve_many(problems), strict=True):
                 assert result.status == "unsolvable" or problem.replay(result.moves) == result.cost
     assert refused > 100
+
+
+@pytest.mark.parametrize("domain", ["pancake", "tiles"])
+@pytest.mark.parametrize("above", ["", "My problems\n"])
+def test_a_first_row_that_counts_up_is_ambiguous(command, tmp_path, domain, above):
+    (tmp_path / "a.csv").write_text(f"{above}0,1,2,3\n1,0,2,3\n")
+    status, _, error = command("solve", domain, "a.csv")
+    assert status == 2
+    assert "--header false or --header true" in error
+    assert costs_in(domain, "a.csv", header=True) == [1]
+    assert costs_in(domain, "a.csv", header=False) == [0, 1]
+    assert command("solve", domain, "a.csv", "--header", "true", "--json")[1].count('"cost": 1') == 1
+
+
+def test_any_table_gives_its_stacks(tmp_path):
+    random = np.random.default_rng(0)
+    for _ in range(200):
+        stacks = [random.permutation(5).tolist() for _ in range(random.integers(1, 4))]
+        extras = random.permutation(["id", "note", "optimal"])[: random.integers(4)].tolist()
+        columns = {name: random.choice(["3", "", "a, b; c", "1 0"], len(stacks)) for name in extras}
+        if random.random() < 0.5:
+            columns["stack"] = [random.choice([" ", ", "]).join(map(str, stack)) for stack in stacks]
+        else:
+            columns |= {f"p{place}": cakes for place, cakes in enumerate(zip(*stacks, strict=True))}
+        names = random.permutation(list(columns)).tolist()
+        with (tmp_path / "a.csv").open("w", newline="") as file:
+            file.write(random.choice(["", "Table 2\n", "Problem set\n\n", "# made by hand\n"]))
+            writer = csv.writer(file, delimiter=random.choice([*",;\t"]), quoting=int(random.integers(2)))
+            writer.writerows([names, *zip(*map(columns.get, names), strict=True)])
+        assert [problem.start.tolist() for problem in pbs.read("pancake", tmp_path / "a.csv")] == stacks
+
+
+@pytest.mark.parametrize("text", ["0 city.map 0 0 3 0 6.41\n", "version 0\n0\tcity.map\t0\t0\t3\t0\t6.41\n"])
+def test_a_scenario_of_version_0(tmp_path, text):
+    (tmp_path / "city.map").write_text(MAP)
+    (tmp_path / "a.scen").write_text(text)
+    assert costs_in("grid", tmp_path / "a.scen") == pytest.approx([5 + 2**0.5])
+
+
+def test_a_scenario_scales_its_map(tmp_path):
+    (tmp_path / "city.map").write_text(MAP)
+    (tmp_path / "a.scen").write_text("version 1\n0 city.map 8 4 0 0 7 0 12\n")
+    drawn = [[cell == "." for cell in row] for row in ("....@@..", "....@@..", "....@@..", "........")]
+    assert pbs.read("grid", tmp_path / "a.scen") == [pbs.grid(drawn, 8).problem((0, 0), (7, 0))]
+    with pytest.raises(pbs.InputError, match=r"line 2: .* the map is 2 × 2"):
+        pbs.read("grid", tmp_path / "a.scen", map=np.ones((2, 2)))
+
+
+@pytest.mark.parametrize(
+    ("scenarios", "maps"),
+    [("scenarios/cities", "maps/cities"), ("scenarios/mapf/scen-even", "maps/mapf"), ("scen-even", "mapf-map")],
+)
+def test_a_map_is_found_in_the_benchmarks_folders(tmp_path, scenarios, maps):
+    for folder in scenarios, maps:
+        (tmp_path / folder).mkdir(parents=True)
+    (tmp_path / maps / "city.map").write_text(MAP)
+    (tmp_path / scenarios / "a.scen").write_text("version 1\n0 city.map 4 3 0 0 3 0 6.41\n")
+    assert costs_in("grid", tmp_path / scenarios) == pytest.approx([5 + 2**0.5])
+    shutil.copytree(tmp_path / Path(maps).parts[0], tmp_path / "other-maps")
+    with pytest.raises(pbs.InputError, match="the map could be"):
+        pbs.read("grid", tmp_path / scenarios)

@@ -1,3 +1,5 @@
+import gzip
+import itertools
 import math
 
 import numpy as np
@@ -6,8 +8,10 @@ from checks import check_every_algorithm
 from graphs import sample_graph
 from scipy.sparse import coo_array, csr_array, csr_matrix
 from scipy.sparse.csgraph import dijkstra
+from scipy.spatial import Delaunay
 
 import pbsnumba as pbs
+from pbsnumba.domains.graph import dimacs
 
 SETTINGS = [("astar", None, 1), ("wastar", 0.3, 1.3), ("mm", None, 1), ("nbs", None, 1), ("bae", None, 1)]
 EDGES = "c roads\np sp 4 6\na 1 2 7\na 1 2 3\nc parallel\na 2 3 0\na 3 4 4\na 1 4 9\na 4 4 1\n"
@@ -173,3 +177,43 @@ def test_one_free_edge_leaves_the_coordinates_useful(target):
     matrix.data[(matrix.row == 41) & (matrix.col == 42)] = 0
     problem = pbs.graph(matrix, coordinates=points).problem(39, 1560)
     assert 20 < problem.start_h <= pbs.solve(problem).cost == dijkstra(matrix, indices=39)[1560]
+
+
+def test_the_challenges_files_as_they_are_shipped(tmp_path):
+    files = {"USA-road-t.NY.gr.gz": EDGES, "USA-road-d.NY.co.gz": POINTS, "USA-road-t.NY.p2p.gz": QUERIES}
+    for name, text in files.items():
+        (tmp_path / name).write_bytes(gzip.compress(text.encode()))
+    found = pbs.read("graph", tmp_path / "USA-road-t.NY.p2p.gz")
+    assert found[0] == pbs.graph(tmp_path / "USA-road-t.NY.gr.gz").problem(1, 4)
+    assert found == read(tmp_path)
+    assert found[0].start_h == pytest.approx(5)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (gzip.compress(b"c\n" * 1000), "past the limit of 1,000 bytes"),
+        (gzip.compress(EDGES.encode())[:-9], "cannot unpack"),
+        (gzip.compress(b"\xff"), "cannot unpack"),
+        (EDGES.encode(), "cannot unpack"),
+    ],
+    ids=["too large", "cut short", "not text", "not compressed"],
+)
+def test_a_bad_compressed_file(tmp_path, monkeypatch, content, cause):
+    monkeypatch.setattr(dimacs, "FILE_LIMIT", 1000)
+    (tmp_path / "a.gr.gz").write_bytes(content)
+    with pytest.raises(pbs.InputError, match=f"a.gr.gz: .*{cause}"):
+        pbs.graph(tmp_path / "a.gr.gz")
+
+
+def test_made_roads_are_the_delaunay_triangulation():
+    network = pbs.generate("graph", 1, size=3000)[0].space.network
+    sides = {side for corners in Delaunay(network.points).simplices for side in itertools.permutations(corners, 2)}
+    assert set(zip(*network.matrix.nonzero(), strict=True)) == sides
+
+
+def test_a_file_may_name_its_heuristic(tmp_path):
+    read(tmp_path)
+    (tmp_path / "a.in").write_text("graph: roads.gr\nstart: 1\ngoals: 4\nheuristic: landmarks\n")
+    assert pbs.read("graph", tmp_path / "a.in")[0].start_h == 7
+    assert pbs.read("graph", tmp_path / "a.in", heuristic="none")[0].start_h == 0

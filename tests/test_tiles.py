@@ -161,7 +161,7 @@ def test_real_heuristics_keep_the_last_bits_that_stored_models_depend_on():
 @pytest.mark.parametrize("algorithm", [None, "idastar", "bts", "astar", "dijkstra"])
 @pytest.mark.parametrize("side", [4, 5])
 def test_odd_parity_is_unsolvable_at_once(side, algorithm):
-    result = pbs.solve(pbs.tiles([0, 2, 1, *range(3, side**2)]), algorithm)
+    result = pbs.solve(pbs.tiles([0, 2, 1, *range(3, side**2)], range(side**2)), algorithm)
     assert (result.status, result.guarantee, result.expanded) == ("unsolvable", "optimal", 0)
 
 
@@ -267,6 +267,7 @@ def test_bad_values(call, cause):
         ("99999 99999\n0 1 2\n", {}, "line 1: the board's width"),
         ("2 2\n0 1 2 3\n0 1 2 3\n", {"goal": [1, 2, 3, 0]}, "another goal"),
         ("2 2\n0 1 2 3\n", {"size": 3}, "but size is"),
+        ("1 2 0\n4 5 3\n", {"size": (2, 3)}, "line 1: the board is 3 × 2, but size is"),
     ],
 )
 def test_bad_files(tmp_path, text, options, cause):
@@ -283,3 +284,52 @@ def test_the_command_takes_the_options(command):
     assert '"iterations": [[' in line
     assert command("generate", "vacuum", "-n", 1, "-o", "m", "--size", 9, "--maze", "true")[0] == 0
     assert pbs.read("vacuum", "m") == pbs.generate("vacuum", 1, size=9, maze=True)
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "cost"),
+    [
+        ("2 3\n1 2 0\n4 5 3\n", {"goal": [1, 2, 3, 4, 5, 0]}, 1),
+        ("3 2\n1 2 0\n4 5 3\n", {"goal": "blank-last"}, 1),
+        ("3 2\n1 2\n3 4\n0 5\n", {"goal": "blank-last"}, 1),
+        ("2 3\n1 2\n3 4\n0 5\n", {"goal": "blank-last"}, 1),
+        ("2 3\n1 2 0\n4 5 3\n\n1 2 3\n4 5 0\n", {"size": (3, 2)}, 1),
+        ("# a comment\n3\n1 2 3 # top\n8 4 0\n7 6 5\n", {"goal": "snail"}, 1),
+        ("4\n1 2 3 4\n12 13 14 5\n11 15 0 6\n10 9 8 7\n", {"goal": "snail"}, 1),
+        ("3\n1 0\n2 3\n", {}, 1),
+        ("0,1,2\n3,4,5\n", {}, 0),
+        ("0,1,2\n1,0,2\n3,4,5\n", {"header": True}, 1),
+        ("goal: snail\n1 2 3 8 4 0 7 6 5\n", {}, 1),
+        ("board,goal\n1 2 0 3,1 2 3 0\n", {}, 1),
+    ],
+)
+def test_forms_of_a_file(tmp_path, text, options, cost):
+    (tmp_path / "a.txt").write_text(text)
+    assert pbs.solve_many(pbs.read("tiles", tmp_path / "a.txt", **options)).cost.tolist() == [cost]
+
+
+@pytest.mark.parametrize(
+    ("name", "rows"),
+    [
+        ("blank-last", [[1, 2, 3], [4, 5, 0]]),
+        ("snail", [[1, 2, 3], [0, 5, 4]]),
+        ("snail", [[1, 2], [0, 3], [5, 4]]),
+        ("snail", [[1, 2, 3, 4, 5], [16, 17, 18, 19, 6], [15, 24, 0, 20, 7], [14, 23, 22, 21, 8], [13, 12, 11, 10, 9]]),
+    ],
+)
+def test_named_goals(name, rows):
+    assert pbs.tiles(rows, name) == pbs.tiles(rows, rows)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_board_meant_for_the_other_goal_says_so_once(tmp_path):
+    last = [*range(1, 16), 0]
+    with pytest.warns(UserWarning, match='can reach goal="blank-last"'):
+        pbs.tiles(last)
+    for name in "a.txt", "b.txt":
+        (tmp_path / name).write_text(f"{' '.join(map(str, last))}\n" * 3)
+    with pytest.warns(UserWarning, match='a.txt, line 1: .* can reach goal="blank-last"') as notes:
+        pbs.read("tiles", tmp_path)
+    assert [note.filename for note in notes] == [__file__]
+    assert pbs.solve(pbs.tiles(last, range(16))).status == "unsolvable"  # its goal was chosen
+    assert pbs.solve(pbs.tiles([2, 1, *range(3, 9), 0])).status == "unsolvable"  # it reaches neither

@@ -15,7 +15,8 @@ _TRUTHS = {"true": True, "false": False}
 _OPTIONS_HELP = (
     "The domain's options: --heuristic, --cost and these. pancake: --size. grid: --map --connectivity --size "
     "--map-seed. vacuum: --size --walls --dirt --maze true. dockyard: --locations --containers --misplaced. "
-    "tiles: --size --goal. rubik and tree: --depth. graph: --graph --coordinates --size --graph-seed."
+    "tiles: --size --goal (the tiles, blank-last or snail). rubik and tree: --depth. graph: --graph --coordinates "
+    "--size --graph-seed. Files of pancakes or tiles: --header true or false, for a first row such as 0,1,2,3."
 )
 ALGORITHMS_HELP = (
     "astar, dijkstra or greedy; wastar, xdp, xup, pwxd, focal, dps or ees, with --epsilon; pts or bees, with --bound; "

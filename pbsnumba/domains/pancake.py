@@ -1,8 +1,8 @@
 """The pancake puzzle: sort a stack by flipping its top, with the gap heuristic (Helmert, SoCS 2010)."""
 
+import itertools
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,8 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pbsnumba.domains.choices import Choices
 from pbsnumba.domains.problem import Kind, Problem, Sides, Space, Traits
-from pbsnumba.domains.text import Line, filled_lines, rows_of_numbers
+from pbsnumba.domains.tables import Row, Table
+from pbsnumba.domains.text import filled_lines
 from pbsnumba.domains.values import numbers, require_permutation
 from pbsnumba.errors import InputError, one_of, whole_number
 from pbsnumba.kernels.contract import rules
@@ -22,7 +24,7 @@ MAX_SIZE = 255
 COSTS = ("unit", "heavy")
 SUFFIXES = (".in", ".txt", ".csv")
 
-_STACK_COLUMNS = {"pancakes", "permutation", "stack"}
+_STACK_COLUMNS = ("stack", "permutation", "pancakes")
 
 
 @inlined
@@ -148,10 +150,11 @@ class Pancakes(Space):
     def kind(self) -> Kind:
         return {"size": self.size, "heuristic": f"gap-{self.ignored}" if self.ignored else "gap", "cost": self.cost}
 
-    def pack(self, stack: Array) -> Array:
-        state = np.zeros(self.size // 8 + 1, np.int64)
-        as_bytes(state)[: self.size], as_bytes(state)[self.size] = stack, self.size
-        return state
+    def pack(self, stacks: Array) -> Array:
+        """Return the state of a stack, or of each in a row of them."""
+        states = np.zeros((*stacks.shape[:-1], self.size // 8 + 1), np.int64)
+        as_bytes(states)[..., : self.size], as_bytes(states)[..., self.size] = stacks, self.size
+        return states
 
     def unpack(self, states: Array) -> Array:
         return as_bytes(states)[:, : self.size].astype(np.int64)
@@ -160,7 +163,8 @@ class Pancakes(Space):
         return (moves + 2).tolist()
 
     def text(self, start: Array, goal: Array) -> str:
-        return f"{self.size}\n{' '.join(map(str, as_bytes(start)[: self.size]))}\n"
+        choices = _CHOICES.text(cost=self.cost, heuristic=str(self.kind["heuristic"]))
+        return f"{self.size}\n{' '.join(map(str, as_bytes(start)[: self.size]))}\n{choices}"
 
 
 _space_of_size = cache(Pancakes)
@@ -172,6 +176,9 @@ def _check_options(cost: str, heuristic: str) -> int:
     if not (match := re.fullmatch(r"gap(?:-([0-9]{1,3}))?", str(heuristic))):
         raise InputError(f"unknown heuristic {heuristic!r}; choose from: gap, or gap-X for a number X, such as gap-2")
     return int(match[1] or 0)
+
+
+_CHOICES = Choices(_check_options, cost="unit", heuristic="gap")
 
 
 def pancake(stack: ArrayLike, *, cost: str = "unit", heuristic: str = "gap") -> Problem:
@@ -194,22 +201,44 @@ def generate(
 
 
 def read(
-    paths: list[Path], *, size: int | None = None, cost: str = "unit", heuristic: str = "gap"
+    paths: list[Path],
+    *,
+    size: int | None = None,
+    cost: str | None = None,
+    heuristic: str | None = None,
+    header: bool | None = None,
 ) -> Iterator[Problem]:
-    _check_options(cost, heuristic)
     for path in paths:
-        stacks = list(_stacks(filled_lines(path)))
-        for line, stack in stacks:
-            if size is not None and len(stack) != size:
-                raise line.error(f"the stack has {len(stack)} pancakes, but size is {size!r}")
-            with line:
-                name = path.name if len(stacks) == 1 else f"{path.name}:{line.number}"
-                yield replace(pancake(stack, cost=cost, heuristic=heuristic), name=name)
+        lines, chosen = _CHOICES.read(filled_lines(path), cost=cost, heuristic=heuristic)
+        table = Table(lines, _STACK_COLUMNS)
+        table.settle_header(header)
+        stacks, file_name = list(_stacks(table.numbers())), path.name
+        for length, run in itertools.groupby(stacks, lambda row: len(row[1])):
+            rows = list(run)
+            if size is not None and length != size:
+                raise rows[0][0].error(f"the stack has {length} pancakes, but size is {size!r}")
+            space, starts = _packed(rows, chosen)
+            for (line, _), start in zip(rows, starts, strict=True):
+                yield Problem(
+                    space, start, space.sorted, file_name if len(stacks) == 1 else f"{file_name}:{line.number}"
+                )
 
 
-def _stacks(lines: list[Line]) -> Iterator[tuple[Line, list[int]]]:
+def _packed(rows: list[Row], chosen: dict[str, str]) -> tuple[Pancakes, Array]:
+    """Check and pack stacks of one size all at once, which is far quicker than one by one."""
+    stacks = np.array([stack for _, stack in rows], np.int64)
+    size = stacks.shape[1]
+    stacks -= stacks.all(axis=1, keepdims=True)  # those without a 0 count from 1
+    is_good = (np.sort(stacks) == np.arange(size)).all(axis=1)
+    line, stack = rows[int(is_good.argmin())]
+    with line:
+        pancake(stack, **chosen)  # it says what is wrong with the first bad stack, or with the size
+    space = _space_of_size(size, chosen["cost"], _check_options(**chosen))
+    return space, space.pack(stacks)
+
+
+def _stacks(rows: list[Row]) -> Iterator[Row]:
     """Yield each stack with the line that it starts on."""
-    rows = rows_of_numbers(lines, _STACK_COLUMNS)
     if len(rows[0][1]) == 1 and rows[0][1] != [0] and (len(rows) > 1 or rows[0][1] != [1]):
         yield from _counted_stacks(iter(rows))
         return
@@ -219,7 +248,7 @@ def _stacks(lines: list[Line]) -> Iterator[tuple[Line, list[int]]]:
         yield line, stack
 
 
-def _counted_stacks(rows: Iterator[tuple[Line, list[int]]]) -> Iterator[tuple[Line, list[int]]]:
+def _counted_stacks(rows: Iterator[Row]) -> Iterator[Row]:
     """Read N, then N pancakes on one line or several. Further stacks may repeat N or go without."""
     size = 0
     for line, stack in rows:

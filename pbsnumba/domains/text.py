@@ -1,11 +1,11 @@
 """Reading text files as people save them, with errors that name the file and the line."""
 
+import difflib
 import io
 import itertools
 import os
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -13,12 +13,12 @@ from pbsnumba.errors import FileError, InputError
 from pbsnumba.files import read_text
 
 _MAX_FIELDS = 1000
-_SEPARATORS = r"\s,;\""
-_FIELD = re.compile(f"[^{_SEPARATORS}]+")
+_FILLED = re.compile(r'[^\s,;"]')
+_AS_SPACES = str.maketrans(',;"', "   ")
+_COMMENT = re.compile(r"#(?!N/A|[A-Z][A-Z/0]+[!?]).*")  # a spreadsheet's #N/A or #REF! stands for a lost value
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
-_DIGITS = re.compile("[0-9]+")
-_ID_COLUMNS = {"id", "index", "instance", "name", "no", "number", "problem"}
-_ANSWER_COLUMNS = {"cost", "length", "opt", "optimal"}
+_SMALL_NUMBERS = {str(number): number for number in range(1024)}  # looking one up is quicker than parsing it
+_MISSING_VALUES = {"nan", "na", "n/a", "#n/a", "null", "none"}
 _CELL_SEPARATORS = str.maketrans("", "", '\t,;"')
 
 
@@ -40,21 +40,31 @@ class Line(NamedTuple):
             raise self.error(str(error)) from None
 
     def is_blank(self) -> bool:
-        return _FIELD.search(self.text) is None
+        return _FILLED.search(self.text) is None
 
-    def fields(self) -> list[str]:
-        fields = [match[0] for match in itertools.islice(_FIELD.finditer(self.text), _MAX_FIELDS + 1)]
+    def is_comment(self) -> bool:
+        return "#" in self.text and self.uncommented().is_blank()
+
+    def uncommented(self) -> "Line":
+        return self._replace(text=_COMMENT.sub("", self.text)) if "#" in self.text else self
+
+    def trimmed(self) -> "Line":
+        return self._replace(text=self.text.strip(' \t,;"'))
+
+    def fields(self, part: str | None = None) -> list[str]:
+        """Return the values on the line, or in a part of it."""
+        fields = (self.text if part is None else part).translate(_AS_SPACES).split(maxsplit=_MAX_FIELDS)
         if len(fields) > _MAX_FIELDS:
             raise self.error(f"more than {_MAX_FIELDS:,} values on one line")
         return fields
 
-    def columns(self) -> list["Line"]:
-        """Split the line as a table's row, whose cells may hold spaces."""
-        return [self._replace(text=cell.strip('" ')) for cell in re.split("[,;\t]", self.text, maxsplit=_MAX_FIELDS)]
-
     def is_header(self) -> bool:
-        """A row that holds any number is data, so that a typing slip cannot make it vanish."""
-        return not any(map(is_number, self.fields()))
+        """A row that holds a number, or digits and no word, is data, so that a typing slip cannot make it vanish."""
+        fields = self.fields()
+        if any(map(is_number, fields)) or {field.lower() for field in fields} <= _MISSING_VALUES:
+            return False
+        has_word = any(re.search(r"^[^\W\d]|[^\W\d]{3}", field) for field in fields)
+        return has_word or not re.search(r"\d", self.text)
 
     def cells(self) -> str:
         """Return the line as a row of a map, one character a cell."""
@@ -70,8 +80,12 @@ class Line(NamedTuple):
         """Return whole numbers. `expected` names them, a word each, if their count is fixed."""
         if expected and len(fields) != len(expected.split()):
             raise self.error(f"expected '{expected}', not {' '.join(fields)[:60]!r}")
-        if all(fields) and _DIGITS.fullmatch("".join(fields)) and max(map(len, fields)) < 16:  # the usual, and quick
-            return list(map(int, fields))
+        try:
+            return list(map(_SMALL_NUMBERS.__getitem__, fields))
+        except KeyError:
+            return self._any_integers(fields)
+
+    def _any_integers(self, fields: list[str]) -> list[int]:
         values = self.reals(fields)
         for field, value in zip(fields, values, strict=True):
             if not value.is_integer() or abs(value) > 2**53:
@@ -100,25 +114,37 @@ def filled_lines(path: Path) -> list[Line]:
     return filled(all_lines(path))
 
 
+def without_comments(lines: Iterable[Line]) -> list[Line]:
+    return [line for line in lines if not line.is_comment()]
+
+
 def without_header(lines: list[Line]) -> list[Line]:
-    if not lines[0].is_header():
-        return lines
-    if len(lines) == 1:
-        raise lines[0].error(f"expected data, but found only {lines[0].text[:60]!r}")
-    return lines[1:]
+    """Leave out the titles, comments and names of columns above the first line of data."""
+    data = list(itertools.dropwhile(lambda line: line.is_comment() or line.is_header(), lines))
+    if not data:
+        raise lines[-1].error(f"expected data, but found only {lines[-1].text[:60]!r}")
+    return data
+
+
+def refuse_misspelt(line: Line, key: str, keys: Collection[str]) -> None:
+    """A line such as `cots: heavy` must not pass for a title."""
+    if close := difflib.get_close_matches(key[:40], keys, n=1, cutoff=0.75):
+        raise line.error(f"unknown key {key[:40]!r}; did you mean '{close[0]}:'?")
 
 
 def keyed_lines(lines: list[Line], needed: tuple[str, ...], optional: tuple[str, ...]) -> dict[str, Line]:
-    """Return what follows each `key:`. A key may have a plural s."""
+    """Return what follows each `key:`, below any titles. A key may have a plural s."""
     entries: dict[str, Line] = {}
-    for line in lines:
+    for line in without_comments(lines):
         key, _, value = line.text.partition(":")
         key = key.strip(' \t"').lower().removesuffix("s")
         if key in entries:
             raise line.error(f"'{key}' is given twice")
         if key in needed + optional:
-            entries[key] = line._replace(text=value)
-        elif line is not lines[0] or not line.is_header():
+            entries[key] = line._replace(text=value).trimmed()
+            continue
+        refuse_misspelt(line, re.split(r"[\s=]", key)[0] if "=" in key else key, needed + optional)
+        if entries or not line.is_header():
             raise line.error(f"expected '{needed[0]}:', 'start:' or 'goals:', not {line.text[:40]!r}")
     for key in needed:
         if key not in entries:
@@ -132,36 +158,21 @@ def locate(folder: Path, name: str, option: str) -> Path:
     for candidate in (folder / named, folder / named.name, *(parent / named for parent in folder.parents)):
         if os.path.isfile(candidate):  # noqa: PTH113 - unlike Path.is_file, it never raises on an odd name
             return candidate.resolve()
+    if twin := _in_twin_folder(folder, named.name, option):
+        return twin
     raise InputError(
         f"cannot find the {option} {name[:200]!r} beside the file or from a folder above; name it with {option}="
     )
 
 
-def rows_of_numbers(lines: list[Line], names: set[str]) -> list[tuple[Line, list[int]]]:
-    """Return each line's whole numbers. A header may give one of `names` to the column that holds them all."""
-    pick = _picker(lines[0], names) if lines[0].is_header() else Line.fields
-    return [(line, line.integers(pick(line))) for line in without_header(lines)]
-
-
-def _picker(header: Line, names: set[str]) -> Callable[[Line], list[str]]:
-    """Pick the column that the header names; or those like t0, t1, t2; or all but a leading id and a last answer."""
-    columns, words = [name.text.lower() for name in header.columns()], [name.lower() for name in header.fields()]
-    named = [columns.index(name) for name in sorted(names.intersection(columns))][:1] or _numbered(columns)
-    inner = slice(int(words[0] in _ID_COLUMNS), -1 if words[-1] in _ANSWER_COLUMNS else None)
-
-    def pick(line: Line) -> list[str]:
-        if named and len(cells := line.columns()) == len(columns):
-            return [field for place in named for field in cells[place].fields() or [""]]
-        return line.fields()[inner]
-
-    return pick
-
-
-def _numbered(columns: list[str]) -> list[int]:
-    """Return the places of the largest family of names that differ only in a number, in that number's order."""
-    families = defaultdict(list)
-    for place, name in enumerate(columns):
-        if match := re.fullmatch(r"(\D+)([0-9]{1,3})", name):
-            families[match[1]].append((int(match[2]), place))
-    family = max(families.values(), key=len, default=[])
-    return [place for _, place in sorted(family)] if 2 * len(family) > len(columns) else []
+def _in_twin_folder(folder: Path, name: str, option: str) -> Path | None:
+    """Benchmarks keep maps apart from scenarios: maps/cities by scenarios/cities, or mapf-map by scen-even."""
+    for scenarios in (each for each in (folder, *folder.parents) if "scen" in each.name.lower()):
+        twins, below = sorted(scenarios.parent.glob(f"*{option}*")), folder.relative_to(scenarios)
+        for inner in below, *below.parents:
+            found = sorted({path.resolve() for twin in twins if os.path.isfile(path := twin / inner / name)})  # noqa: PTH113
+            if len(found) > 1:
+                raise InputError(f"the {option} could be {found[0]} or {found[1]}; name it with {option}=")
+            if found:
+                return found[0]
+    return None

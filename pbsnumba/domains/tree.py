@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pbsnumba.domains.problem import Kind, Problem, Space, Traits
-from pbsnumba.domains.text import filled_lines, rows_of_numbers
+from pbsnumba.domains.tables import Table
+from pbsnumba.domains.text import filled_lines
 from pbsnumba.domains.values import numbers
 from pbsnumba.errors import InputError, whole_number
 from pbsnumba.kernels.contract import rules
@@ -107,7 +108,9 @@ def generate(random: np.random.Generator, *, depth: int = 19) -> Iterator[Proble
 
 def read(paths: list[Path]) -> Iterator[Problem]:
     for path in paths:
-        rows = rows_of_numbers(filled_lines(path), {"edges", "path"})
+        table = Table(filled_lines(path), ("edges", "path"))
+        table.settle_header(table.starts_by_counting())  # no edge costs 0 or 2
+        rows = table.numbers()
         for line, edges in rows:
             with line:
                 yield replace(tree(edges), name=path.name if len(rows) == 1 else f"{path.name}:{line.number}")

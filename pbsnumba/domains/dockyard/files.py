@@ -9,7 +9,7 @@ import numpy as np
 from pbsnumba.domains.dockyard.rules import MAX_CONTAINERS, MAX_LOCATIONS, MAX_PILES
 from pbsnumba.domains.dockyard.space import check_distances, dockyard
 from pbsnumba.domains.problem import Problem
-from pbsnumba.domains.text import Line, filled_lines, is_number, without_header
+from pbsnumba.domains.text import Line, filled_lines, is_number, without_comments, without_header
 from pbsnumba.errors import InputError, one_of, whole_number
 
 _TOTALS = {
@@ -23,10 +23,10 @@ _TOTALS = {
 
 def read(paths: list[Path]) -> Iterator[Problem]:
     for path in paths:
-        description, lines = _Description(), without_header(filled_lines(path))
+        description, lines = _Description(), without_comments(without_header(filled_lines(path)))
         for line in lines:
             with line:
-                description.add(line)
+                description.add(line.uncommented())
         with lines[-1]:
             yield replace(description.problem(), name=path.name)
 

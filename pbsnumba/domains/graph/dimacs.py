@@ -1,7 +1,9 @@
 """The files of the ninth DIMACS challenge: `.gr` edges, `.co` coordinates and `.p2p` queries. Nodes count from 1."""
 
+import gzip
 import io
 import re
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -20,17 +22,47 @@ _COMMENT = re.compile(r"^[ \t]*c.*", re.MULTILINE)
 _AS_SPACES = str.maketrans(',;"', "   ")
 
 
+def kind_of(path: Path) -> str:
+    """Return a file's suffix, be it compressed or not."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def companion(path: Path, suffix: str) -> Path | None:
+    """Find the file of another kind that goes with this one."""
+    stem = (path.with_suffix("") if path.suffix.lower() == ".gz" else path).stem
+    stems = [stem]
+    if suffix == ".co":  # the challenge's graphs of travel times share the coordinates of those of distances
+        stems.append(stem.replace("-road-t.", "-road-d."))
+    candidates = (path.parent / f"{each}{suffix}{packing}" for each in stems for packing in ("", ".gz"))
+    return next((candidate for candidate in candidates if candidate.is_file()), None)
+
+
+def _read(path: Path) -> str:
+    if path.suffix.lower() != ".gz":
+        return read_text(path, FILE_LIMIT)
+    try:
+        with gzip.open(path) as file:
+            if file.seek(FILE_LIMIT + 1) > FILE_LIMIT:  # seeking measures the content without holding it
+                raise FileError(f"{path}: unpacked, the file is past the limit of {FILE_LIMIT:,} bytes")
+            file.seek(0)
+            return file.read().decode("utf-8-sig")
+    except (OSError, EOFError, zlib.error, UnicodeDecodeError) as error:
+        raise FileError(
+            f"{path}: cannot unpack it as UTF-8 text: {getattr(error, 'strerror', None) or error}"
+        ) from None
+
+
 class Table:
     """A file's `p` line, and the numbers on the rows below it, each of which begins with the same letter."""
 
     def __init__(self, path: Path, header: str, row: str) -> None:
         """`header` and `row` show the two kinds of line, with a word in capitals for each number."""
         self.path, self._row = path, row
-        self._text = read_text(path, FILE_LIMIT).replace("\r\n", "\n").replace("\r", "\n")
+        self._text = _read(path).replace("\r\n", "\n").replace("\r", "\n")
         lines = self._lines(0, len(self._text), 1)
         self.header, self._body = next(lines, (Line(path, 1, ""), 0))
-        if self.header.is_header() and self.header.fields()[:1] != ["p"]:  # the names of columns
-            self.header, self._body = next(lines, (self.header, 0))
+        while self.header.is_header() and self.header.fields()[:1] != ["p"] and (below := next(lines, None)):
+            self.header, self._body = below  # that was a title, or the names of columns
         fields, words = self.header.fields(), [word for word in header.split() if word.islower()]
         if fields[: len(words)] != words or len(fields) != len(header.split()):
             raise self.header.error(f"expected '{header}', not {self.header.text[:60]!r}")
@@ -41,7 +73,7 @@ class Table:
         while start < end:
             stop = self._text.find("\n", start, end) + 1 or end
             line = Line(self.path, number, self._text[start:stop].rstrip("\n"))
-            if not line.is_blank() and not line.text.lstrip(' \t"').startswith("c"):
+            if not line.is_blank() and not line.text.lstrip(' \t"').startswith(("c", "#")):
                 yield line, stop
             start, number = stop, number + 1
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from pbsnumba.domains.graph.dimacs import Table
+from pbsnumba.domains.graph.dimacs import Table, companion, kind_of
 from pbsnumba.domains.graph.network import (
     Network,
     check_node_count,
@@ -18,7 +18,7 @@ from pbsnumba.domains.graph.network import (
     is_weight,
     least_of_parallel,
 )
-from pbsnumba.domains.graph.space import Graph
+from pbsnumba.domains.graph.space import HEURISTICS, Graph
 from pbsnumba.domains.problem import Problem
 from pbsnumba.domains.text import filled_lines, keyed_lines, locate
 from pbsnumba.errors import FileError, whole_number
@@ -27,17 +27,16 @@ from pbsnumba.kernels.jit import Array
 
 SUFFIXES = (".in", ".p2p")
 
-_ARRAY_KEYS = ("heuristic", "backward-heuristic")
-_Load = Callable[[Path | None, int, Path | None, Path | None], Graph]
+_Load = Callable[[Path | None, int, Path | str | None, Path | None], Graph]
 
 
 def graph(edges: Any, heuristic: Any = None, *, coordinates: Any = None, backward_heuristic: Any = None) -> Graph:
     """Return a directed graph on which to pose problems.
 
-    `edges` is a scipy.sparse matrix of weights, indexed [source, target]; a DIMACS `.gr` file, whose nodes count from
-    1; or another `Graph`. `coordinates` is an array with a row for each node, or a `.co` file. `heuristic` is
-    "coordinates" (the default, if there are any), "landmarks", "none", or an array with a value for each node. With an
-    array, `backward_heuristic` may give the estimates from the start.
+    `edges` is a scipy.sparse matrix of weights, indexed [source, target]; a DIMACS `.gr` or `.gr.gz` file, whose nodes
+    count from 1; or another `Graph`. `coordinates` is an array with a row for each node, or a `.co` file.
+    `heuristic` is "coordinates" (the default, if there are any), "landmarks", "none", or an array with a value for each
+    node. With an array, `backward_heuristic` may give the estimates from the start.
     """
     if isinstance(edges, Graph) and heuristic is None and coordinates is None and backward_heuristic is None:
         return edges
@@ -51,8 +50,7 @@ def _network(edges: Any, coordinates: Any, first: int | None = None) -> Network:
         matrix, first = edges.network.matrix, edges.network.first
     elif isinstance(edges, str | os.PathLike):
         matrix, first = _read_edges(Path(edges)), 1 if first is None else first
-        if coordinates is None and (beside := Path(edges).with_suffix(".co")).is_file():
-            coordinates = beside
+        coordinates = companion(Path(edges), ".co") if coordinates is None else coordinates
     else:
         matrix = checked_matrix(edges)
     if isinstance(coordinates, str | os.PathLike):
@@ -89,22 +87,25 @@ def read(paths: list[Path], *, graph: Any = None, coordinates: Any = None, heuri
         return _network(path or graph, coordinates, first if path or isinstance(graph, str | os.PathLike) else None)
 
     @cache
-    def load(path: Path | None, first: int, forward: Path | None, backward: Path | None) -> Graph:
+    def load(path: Path | None, first: int, forward: Path | str | None, backward: Path | None) -> Graph:
         network = network_of(path, first)
-        if forward and (heuristic is None or (isinstance(heuristic, str) and heuristic == "array")):
-            return Graph(network, read_array(forward), backward and read_array(backward))
-        return Graph(network, heuristic, None)
+        wants_array = isinstance(heuristic, str) and heuristic == "array"
+        if heuristic is not None and not (wants_array and isinstance(forward, Path)):
+            return Graph(network, heuristic, None)
+        return Graph(
+            network, read_array(forward) if isinstance(forward, Path) else forward, backward and read_array(backward)
+        )
 
     for path in paths:
-        if path.suffix.lower() in (".gr", ".co"):
+        if kind_of(path) in (".gr", ".co"):
             raise FileError(f"{path}: a graph holds no problems: read its .p2p file, or generate some with graph=FILE")
-        if path.suffix.lower() != ".p2p":
+        if kind_of(path) != ".p2p":
             yield _read_query(path, load, graph is None)
             continue
-        table, beside = Table(path, "p aux sp p2p QUERIES", "q FROM TO"), path.with_suffix(".gr")
-        if graph is None and not beside.is_file():
-            raise FileError(f"{path}: cannot find the graph {beside.name} beside it; name one with graph=")
-        space = load(beside.resolve() if graph is None else None, 1, None, None)
+        table, beside = Table(path, "p aux sp p2p QUERIES", "q FROM TO"), companion(path, ".gr")
+        if graph is None and not beside:
+            raise FileError(f"{path}: cannot find a .gr file of the same name beside it; name one with graph=")
+        space = load(beside.resolve() if beside and graph is None else None, 1, None, None)
         if not len(ends := table.nodes(table.rows(), space.network.size)):
             raise table.header.error("the file holds no queries")
         for number, pair in enumerate(ends, 1):
@@ -112,20 +113,22 @@ def read(paths: list[Path], *, graph: Any = None, coordinates: Any = None, heuri
 
 
 def _read_query(path: Path, load: _Load, uses_own_graph: bool) -> Problem:
-    entries = keyed_lines(filled_lines(path), ("graph", "start", "goal"), ("first", *_ARRAY_KEYS))
+    entries = keyed_lines(filled_lines(path), ("graph", "start", "goal"), ("first", "heuristic", "backward-heuristic"))
 
     def file_of(key: str) -> Path | None:
         if key not in entries:
             return None
         with entries[key] as line:
-            return locate(path.parent, line.text.strip(' \t,;"'), key)
+            return locate(path.parent, line.text, key)
 
     first = 1
     if stated := entries.get("first"):
         with stated:
             first = whole_number("first", stated.integers(stated.fields(), "number")[0], 0, 1)
+    is_named = "heuristic" in entries and entries["heuristic"].text in HEURISTICS
+    forward = entries["heuristic"].text if is_named else file_of("heuristic")
     with entries["graph"]:
-        space = load(file_of("graph") if uses_own_graph else None, first, *map(file_of, _ARRAY_KEYS))
+        space = load(file_of("graph") if uses_own_graph else None, first, forward, file_of("backward-heuristic"))
     with entries["start"] as line:
         start = line.integers(line.fields(), "node")[0] - first + space.network.first
         space.problem(start, start)

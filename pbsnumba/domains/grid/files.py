@@ -1,27 +1,28 @@
 """MovingAI maps and scenarios, the pBS paper's `.in` files, and NumPy arrays."""
 
 import os
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from pbsnumba.domains import maps
+from pbsnumba.domains.grid import scenarios
 from pbsnumba.domains.grid.space import GROUND, WALL, WATER, Grid, check_connectivity
 from pbsnumba.domains.problem import Problem
-from pbsnumba.domains.text import Line, filled_lines, is_number, keyed_lines, locate, without_header
-from pbsnumba.errors import FileError, InputError
+from pbsnumba.domains.text import Line, filled_lines, keyed_lines, locate
+from pbsnumba.errors import FileError, InputError, one_of
 from pbsnumba.files import PathLike, read_array
 
 MapSource = Grid | PathLike | ArrayLike
-_FindMap = Callable[[Line, str, int], Grid]
+Size = tuple[int, int]  # width, height
 
 _TERRAIN = {".": GROUND, "G": GROUND, "S": GROUND, "@": WALL, "O": WALL, "T": WALL, "W": WATER}
-_SCENARIO_NUMBERS = "width height start-x start-y goal-x goal-y"
+_QUERY_KEY = re.compile(r'[\s"]*(start|goals?)[\s"]*:', re.IGNORECASE)
 
 
 def grid(cells: MapSource, connectivity: int | None = None, *, heuristic: str | None = None) -> Grid:
@@ -53,19 +54,19 @@ def grid(cells: MapSource, connectivity: int | None = None, *, heuristic: str | 
 def _read_terrain(path: Path) -> np.ndarray:
     lines = filled_lines(path)
     size: dict[str, int] = {}
-    for place, line in enumerate(lines):
+    for line in lines:
         key, *values = line.fields()
         if key.lower() == "map" and len(size) == 2:
             break
         if key.lower() in ("width", "height"):
             (size[key.lower()],) = line.integers(values, key)
-        elif key.lower() != "type" and not (place == 0 and line.is_header()):
+        elif key.lower() != "type" and (size or not (line.is_comment() or line.is_header())):
             raise line.error(f"expected the lines 'type', 'height', 'width' and 'map', not {line.text[:40]!r}")
     else:
         raise line.error("the file ends before the lines 'height', 'width' and 'map' are complete")
     with line:
         checked = maps.check_size(size["width"], size["height"])
-    rows = [(row, row.cells().strip()) for row in lines[place + 1 :]]
+    rows = [(row, row.cells().strip()) for row in lines[lines.index(line) + 1 :]]
     terrain_of = np.zeros(256, np.uint8)
     terrain_of[[*map(ord, _TERRAIN)]] = [*_TERRAIN.values()]
     return terrain_of[maps.symbols(rows, line, checked, "".join(_TERRAIN))]
@@ -76,63 +77,72 @@ def read(
 ) -> Iterator[Problem]:
     if connectivity is not None:
         check_connectivity(connectivity)
-    located = cache(locate)
-
-    @cache  # each map is held once
-    def load(path: Path | None, neighbours: int) -> Grid:
-        source: Any = path or map
-        return grid(source, neighbours, heuristic=heuristic)
-
-    def find_map(line: Line, name: str, usual_connectivity: int) -> Grid:
-        with line:
-            return load(
-                located(line.path.parent, name, "map") if map is None else None, connectivity or usual_connectivity
-            )
-
+    atlas = _Atlas(map, connectivity, heuristic)
     for path in paths:
         lines = filled_lines(path)
-        keys = {line.fields()[0].lower().partition(":")[0] for line in lines[:3]}
+        keys = {line.fields()[0].lower() for line in lines[:3]}
         if path.suffix.lower() == ".map" or {"type", "height"} <= keys:
             raise lines[0].error("a map holds no problems: read its .scen file, or generate problems with map=FILE")
-        if keys & {"start", "goal", "goals"} or lines[0].text.lstrip().lower().startswith("map:"):
-            yield _read_query(lines, find_map)
-        else:
-            yield from _read_scenario(lines, find_map)
+        if any(_QUERY_KEY.match(line.text) for line in lines) or lines[0].text.lstrip().lower().startswith("map:"):
+            yield _read_query(lines, atlas)
+            continue
+        for line, name, size, start, goal in scenarios.queries(lines):
+            with line:
+                city = atlas.find(path.parent, name, 8, size=size)
+                yield replace(city.problem(start, goal), name=f"{path.name}:{line.number}")
 
 
-def _read_query(lines: list[Line], find_map: _FindMap) -> Problem:
-    entries = keyed_lines(lines, ("map", "start", "goal"), ("connectivity",))
-    connectivity = 4
+class _Atlas:
+    """The maps that files name, each held once. The options of `read` override what the files say."""
+
+    def __init__(self, source: MapSource | None, connectivity: int | None, heuristic: str | None) -> None:
+        self._source, self._connectivity, self._heuristic = source, connectivity, heuristic
+        self._located, self._loaded = cache(locate), cache(self._load)
+
+    def find(
+        self, folder: Path, name: str, connectivity: int, heuristic: str | None = None, size: Size | None = None
+    ) -> Grid:
+        path = self._located(folder, name, "map") if self._source is None else None
+        return self._loaded(path, self._connectivity or connectivity, self._heuristic or heuristic, size)
+
+    def _load(self, path: Path | None, connectivity: int, heuristic: str | None, size: Size | None) -> Grid:
+        source = path or self._source
+        assert source is not None
+        if size and isinstance(source, str | os.PathLike) and Path(source).suffix.lower() != ".npy":
+            return Grid.of_terrain(_scaled(_read_terrain(Path(source)), size), connectivity, heuristic)
+        city = grid(source, connectivity, heuristic=heuristic)
+        if size and size != (city.width, city.height):
+            raise InputError(_describe_misfit(size, city.terrain))
+        return city
+
+
+def _scaled(terrain: np.ndarray, size: Size) -> np.ndarray:
+    """Stretch a map to a scenario's width and height, as MovingAI's format asks and its own code does."""
+    width, height = maps.check_size(*size)
+    if width != height and (width, height) == terrain.shape:
+        raise InputError(f"{_describe_misfit(size, terrain)}; the width comes first")
+    rows, columns = np.arange(height) * terrain.shape[0] // height, np.arange(width) * terrain.shape[1] // width
+    return terrain[np.ix_(rows, columns)]
+
+
+def _describe_misfit(size: Size, terrain: np.ndarray) -> str:
+    return f"the row is for a map of {size[0]} × {size[1]}, but the map is {terrain.shape[1]} × {terrain.shape[0]}"
+
+
+def _read_query(lines: list[Line], atlas: _Atlas) -> Problem:
+    entries = keyed_lines(lines, ("map", "start", "goal"), ("connectivity", "heuristic"))
+    connectivity, heuristic = 4, None
     if stated := entries.get("connectivity"):
-        (connectivity,) = stated.integers(stated.fields(), "connectivity")
-    city = find_map(entries["map"], entries["map"].text.strip(' \t,;"'), connectivity)
+        with stated:
+            (connectivity,) = stated.integers(stated.fields(), "connectivity")
+    if stated := entries.get("heuristic"):
+        with stated:
+            one_of("heuristic", heuristic := stated.text, ("manhattan", "octile", "landmarks"))
+    with entries["map"] as line:
+        city = atlas.find(line.path.parent, line.text, connectivity, heuristic)
     ends = []
     for key in ("start", "goal"):
         with entries[key] as line:
             ends.append(line.integers(line.fields(), "x y"))
             maps.free_cell(f"the {key}", ends[-1], city.terrain)
     return replace(city.problem(*ends), name=lines[0].path.name)
-
-
-def _read_scenario(lines: list[Line], find_map: _FindMap) -> Iterator[Problem]:
-    rows = [line for place, line in enumerate(lines) if place > 1 or not _is_version(line)]
-    if not rows:
-        raise lines[0].error("the scenario holds no problems")
-    for line in without_header(rows):
-        fields = line.fields()
-        if len(fields) < 9 or (len(fields) > 9 and is_number(fields[-8])):
-            raise line.error(f"expected 'bucket map {_SCENARIO_NUMBERS} length', but the row has {len(fields)} values")
-        line.reals([fields[0], fields[-1]])
-        width, height, *ends = line.integers(fields[-7:-1])
-        city = find_map(line, " ".join(fields[1:-7]), 8)  # a map's name may hold spaces
-        if (width, height) != (city.width, city.height):
-            raise line.error(f"the row is for a map of {width} × {height}, but the map is {city.width} × {city.height}")
-        with line:
-            yield replace(city.problem(ends[:2], ends[2:]), name=f"{line.path.name}:{line.number}")
-
-
-def _is_version(line: Line) -> bool:
-    key, *values = line.fields()
-    if key.lower() == "version" and line.reals(values) != [1]:
-        raise line.error("only 'version 1' scenarios are known")
-    return key.lower() == "version"

@@ -145,7 +145,8 @@ class Grid(Space):
     def text(self, start: Array, goal: Array) -> str:
         (x, y), (goal_x, goal_y) = self.unpack(np.array([start, goal]))
         connectivity = "" if self.connectivity == 4 else "connectivity: 8\n"
-        return f"map: {self._file_name()}\nstart: {x},{y}\ngoals: {goal_x},{goal_y}\n{connectivity}"
+        heuristic = "heuristic: landmarks\n" if self.heuristic == "landmarks" else ""
+        return f"map: {self._file_name()}\nstart: {x},{y}\ngoals: {goal_x},{goal_y}\n{connectivity}{heuristic}"
 
     def shared_files(self) -> dict[str, bytes]:
         content = io.BytesIO()

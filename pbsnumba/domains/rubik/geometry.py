@@ -27,13 +27,27 @@ _CUBIES = np.array(
 )
 
 
+def _quarter_turn(face: str, layers: tuple[int, ...]) -> Array:
+    """Return where each facelet goes when some layers turn as `face` does. Layer 1 is the face, and −1 its opposite."""
+    axis, centres = _NORMALS[FACES.index(face)], 2 * _CUBIES + _FACING
+    turned = np.outer(centres @ axis, axis) - np.cross(axis, centres)
+    turned = np.where(np.isin(_CUBIES @ axis, layers)[:, None], turned, centres)
+    return (turned[:, None] == centres).all(axis=2).argmax(axis=1)
+
+
+QUARTER_TURNS = {
+    **{face: _quarter_turn(face, (1,)) for face in FACES},
+    **{face.lower(): _quarter_turn(face, (1, 0)) for face in FACES},  # wide
+    **{name: _quarter_turn(face, (0,)) for name, face in zip("MES", "LDF", strict=True)},  # slices
+    **{name: _quarter_turn(face, (1, 0, -1)) for name, face in zip("xyz", "RUF", strict=True)},  # the whole cube
+}
+
+
 def _facelet_moves() -> Array:
     """Return, by move, where each facelet goes."""
-    centres, moves = 2 * _CUBIES + _FACING, []
-    for axis in _NORMALS:
-        turned = np.outer(centres @ axis, axis) - np.cross(axis, centres)
-        turned = np.where((_CUBIES @ axis == 1)[:, None], turned, centres)
-        quarter = (turned[:, None] == centres).all(axis=2).argmax(axis=1)
+    moves = []
+    for face in FACES:
+        quarter = QUARTER_TURNS[face]
         moves += [quarter, quarter[quarter], quarter[quarter[quarter]]]
     return np.array(moves)
 

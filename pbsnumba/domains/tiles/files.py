@@ -1,21 +1,42 @@
 """Files of sliding tiles: one board a line, or one board with its size and its goal."""
 
 import math
+import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from numpy.typing import ArrayLike
 
+from pbsnumba.domains.choices import split_statements
 from pbsnumba.domains.problem import Problem
-from pbsnumba.domains.text import Line, filled_lines, rows_of_numbers
-from pbsnumba.domains.tiles.space import MAX_SIDE, Size, check_size, tiles
+from pbsnumba.domains.tables import Row, Table
+from pbsnumba.domains.text import Line, filled_lines
+from pbsnumba.domains.tiles.space import (
+    CHOICES,
+    MAX_SIDE,
+    WRONG_GOAL_NOTE,
+    Size,
+    check_size,
+    reaches_only_blank_last,
+    tile_problem,
+)
 
 SUFFIXES = (".in", ".txt", ".csv")
 
-_BOARD_COLUMNS = {"board", "permutation", "state", "tiles"}
+_BOARD_COLUMNS = ("board", "permutation", "state", "tiles")
 
-Row = tuple[Line, list[int]]
+Shape = tuple[int, int]  # width, height
+
+
+class _Entry(NamedTuple):
+    """A board, and what the file says of it."""
+
+    line: Line
+    board: list[int]
+    shape: Shape | None
+    goal: list[int] | str | None = None
 
 
 def read(
@@ -23,65 +44,95 @@ def read(
     *,
     size: Size | None = None,
     goal: ArrayLike | None = None,
-    cost: str = "unit",
-    heuristic: str = "manhattan",
+    cost: str | None = None,
+    heuristic: str | None = None,
+    header: bool | None = None,
 ) -> Iterator[Problem]:
-    shape = None if size is None else check_size(size)
+    shape, has_noted = None if size is None else check_size(size), False
     for path in paths:
-        rows = rows_of_numbers(filled_lines(path), _BOARD_COLUMNS)
-        first, stated_goal, stated_shape = rows[0][0], None, shape
-        if len(rows[0][1]) <= 2 and not _is_drawn(rows):
-            stated_shape, board, stated_goal = _counted(rows, shape)
-            boards = [(rows[1][0], board)]
-        elif _is_drawn(rows):
-            stated_shape, boards = (
-                shape or (len(rows[0][1]), len(rows)),
-                [(first, [tile for _, row in rows for tile in row])],
-            )
-        else:
-            boards = list(_listed(rows, shape))
-        for line, board in boards:
-            with line:
-                problem = tiles(board, stated_goal or goal, size=stated_shape, cost=cost, heuristic=heuristic)
-                if (
-                    stated_goal
-                    and goal is not None
-                    and problem != tiles(board, goal, size=stated_shape, cost=cost, heuristic=heuristic)
-                ):
-                    raise line.error("the file states another goal than the one given")
-                yield replace(problem, name=path.name if len(boards) == 1 else f"{path.name}:{line.number}")
+        lines, chosen = CHOICES.read(filled_lines(path), cost=cost, heuristic=heuristic)
+        lines, statements = split_statements(lines, ["goal"])
+        entries = _entries(Table(lines, _BOARD_COLUMNS), shape, header)
+        stated_goal = statements["goal"].text if statements else None
+        for entry in entries:
+            goals: list[ArrayLike | None] = [each for each in (entry.goal, stated_goal, goal) if each is not None]
+            with entry.line as line:
+                problem, *others = (tile_problem(entry.board, each, entry.shape, **chosen) for each in goals or [None])
+            if any(other != problem for other in others):
+                raise line.error("the file states another goal than the one given")
+            if not goals and not has_noted and reaches_only_blank_last(problem):
+                warnings.warn(f"{path}, line {line.number}: {WRONG_GOAL_NOTE}", stacklevel=5)
+                has_noted = True
+            yield replace(problem, name=path.name if len(entries) == 1 else f"{path.name}:{line.number}")
+
+
+def _entries(table: Table, shape: Shape | None, header: bool | None) -> list[_Entry]:
+    if header or not _is_drawn(table.numbers() if len(table.rows) <= MAX_SIDE else []):
+        table.settle_header(header)
+    rows = table.numbers()
+    if _is_drawn(rows) and not _begins_with_its_size(rows):
+        entry = _Entry(rows[0][0], _joined(rows), (len(rows[0][1]), len(rows)))
+    elif len(rows[0][1]) <= 2:
+        entry = _counted(rows)
+    elif "goal" in table.columns:
+        goals = table.numbers("goal")
+        return [entry._replace(goal=goal) for entry, (_, goal) in zip(_listed(rows, shape), goals, strict=True)]
+    else:
+        return list(_listed(rows, shape))
+    if entry.shape and shape not in (None, entry.shape):
+        raise rows[0][0].error(f"the board is {entry.shape[0]} × {entry.shape[1]}, but size is {shape}")
+    return [entry]
+
+
+def _joined(rows: list[Row]) -> list[int]:
+    return [tile for _, row in rows for tile in row]
 
 
 def _is_drawn(rows: list[Row]) -> bool:
     """Whether the lines are the rows of one board."""
     if not 2 <= len(rows) <= MAX_SIDE or any(len(row) != len(rows[0][1]) for _, row in rows):
         return False
-    return sum(row.count(0) for _, row in rows) == 1 and 2 <= len(rows[0][1]) <= MAX_SIDE
+    return _joined(rows).count(0) == 1 and 2 <= len(rows[0][1]) <= MAX_SIDE
 
 
-def _counted(rows: list[Row], shape: tuple[int, int] | None) -> tuple[tuple[int, int], list[int], list[int]]:
-    """Read the width and height, or the number of tiles on a square; then the board, and perhaps the goal."""
-    (line, head), rest = rows[0], [tile for _, row in rows[1:] for tile in row]
+def _begins_with_its_size(rows: list[Row]) -> bool:
+    """The size above a board of width 2 looks like one more row."""
+    return len(rows[0][1]) == 2 and sorted(_joined(rows[1:])) == list(range(math.prod(rows[0][1]))) != []
+
+
+def _counted(rows: list[Row]) -> _Entry:
+    """Read the size; then the board, and perhaps the goal."""
+    (line, head), rest = rows[0], _joined(rows[1:])
     with line:
-        side = math.isqrt(max(head[0], 0) + 1) if head else 0
-        if len(head) == 1 and side**2 - head[0] not in (0, 1):
-            raise line.error(f"{head[0]} tiles make no square; give the width and the height")
-        width, height = check_size((head[0], head[1]) if len(head) == 2 else side)
-    if shape not in (None, (width, height)):
-        raise line.error(f"the board is {width} × {height}, but size is {shape}")
-    if len(rest) not in (width * height, 2 * width * height):
-        raise rows[-1][0].error(f"expected {width * height} tiles, and as many for a goal, but there are {len(rest)}")
-    return (width, height), rest[: width * height], rest[width * height :]
+        width, height = check_size((head[0], head[1]) if len(head) == 2 else _side(line, head, len(rest)))
+    count = width * height
+    if len(rest) not in (count, 2 * count):
+        raise rows[-1][0].error(f"expected {count} tiles, and as many for a goal, but there are {len(rest)}")
+    if all(len(row) == height for _, row in rows[1 : 1 + width]):  # the rows show that the height came first
+        width, height = height, width
+    return _Entry(rows[1][0], rest[:count], (width, height), rest[count:] or None)
 
 
-def _listed(rows: list[Row], shape: tuple[int, int] | None) -> Iterator[Row]:
+def _side(line: Line, head: list[int], tiles_below: int) -> int:
+    """One number is a square's side, or its number of tiles. Only one of these can fit the tiles below it."""
+    (number,) = line.integers(list(map(str, head)), "size")
+    side = math.isqrt(max(number, 0) + 1)
+    counts_tiles = side**2 - number in (0, 1) and side > 1
+    if number <= MAX_SIDE and not (counts_tiles and tiles_below in (side**2, 2 * side**2)):
+        return number
+    if not counts_tiles:
+        raise line.error(f"{number} tiles make no square; give the width and the height")
+    return side
+
+
+def _listed(rows: list[Row], shape: Shape | None) -> Iterator[_Entry]:
     """A row may have an id in front, which leaves one number too many for the board."""
     first, length = rows[0][0], len(rows[0][1])
     count = math.prod(shape) if shape else math.isqrt(length) ** 2
     for line, row in rows:
         if len(row) != length:
             raise line.error(f"the row has {len(row)} numbers, but line {first.number} has {length}")
-        yield line, row[1:] if length == count + 1 and not _lacks_only_a_size(row) else row
+        yield _Entry(line, row[1:] if length == count + 1 and not _lacks_only_a_size(row) else row, shape)
 
 
 def _lacks_only_a_size(row: list[int]) -> bool:

@@ -1,6 +1,7 @@
 """Tile problems from plain values, and random ones."""
 
 import math
+import warnings
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
@@ -9,10 +10,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pbsnumba.domains import maps
+from pbsnumba.domains.choices import Choices
 from pbsnumba.domains.problem import Kind, Problem, Sides, Space, Traits
 from pbsnumba.domains.text import is_number
 from pbsnumba.domains.tiles import conflicts, layouts
 from pbsnumba.domains.tiles.databases import PatternRules, databases_for, pattern_words
+from pbsnumba.domains.tiles.goals import NAMED_GOALS
 from pbsnumba.domains.tiles.rules import UNREACHABLE, ConflictRules, ManhattanRules, UnitManhattanRules, rules_class
 from pbsnumba.domains.values import cost_unit, max_whole_cost, numbers, read_only, require_permutation
 from pbsnumba.errors import InputError, one_of, whole_number
@@ -21,6 +24,10 @@ from pbsnumba.kernels.jit import Array
 MAX_SIDE = conflicts.LONGEST_LINE
 COSTS: dict[str, Any] = {"unit": np.ones_like, "heavy": np.positive, "sqrt": np.sqrt, "inverse": np.reciprocal}
 HEURISTICS = {"manhattan": ManhattanRules, "linear-conflict": ConflictRules, "pdb": PatternRules}
+WRONG_GOAL_NOTE = (
+    'the board cannot reach the usual goal, which has the blank first, but it can reach goal="blank-last" '
+    "(in a command, --goal blank-last)"
+)
 
 Size = int | tuple[int, int]
 
@@ -101,7 +108,8 @@ class Board(Space):
 
     def text(self, start: Array, goal: Array) -> str:
         rows = [(self.width, self.height), self.unpack(start[None])[0], self.goal]
-        return "".join(f"{' '.join(map(str, row))}\n" for row in rows)
+        choices = CHOICES.text(cost=self.cost, heuristic=self.heuristic)
+        return "".join(f"{' '.join(map(str, row))}\n" for row in rows) + choices
 
     def is_solvable(self, board: Array) -> bool:
         """A move swaps two cells and takes the blank one step, so the two parities change together."""
@@ -126,12 +134,21 @@ def check_size(size: Size) -> tuple[int, int]:
     return whole_number("the board's width", width, 2, MAX_SIDE), whole_number("its height", height, 2, MAX_SIDE)
 
 
-def board_of(width: int, height: int, goal: ArrayLike | None, cost: str, heuristic: str) -> Board:
+def _check_choices(cost: str, heuristic: str) -> None:
     one_of("cost", cost, COSTS)
     one_of("heuristic", heuristic, HEURISTICS)
-    if isinstance(goal, str):  # from the command line
+
+
+CHOICES = Choices(_check_choices, cost="unit", heuristic="manhattan")
+
+
+def board_of(width: int, height: int, goal: ArrayLike | None, cost: str, heuristic: str) -> Board:
+    _check_choices(cost, heuristic)
+    if isinstance(goal, str) and goal in NAMED_GOALS:
+        goal = NAMED_GOALS[goal](width, height)
+    elif isinstance(goal, str):  # from the command line, or a file
         if not all(map(is_number, words := goal.replace(",", " ").split())):
-            raise InputError(f"the goal must be a list of tiles, not {goal[:60]!r}")
+            raise InputError(f"the goal must be a list of tiles, or {' or '.join(NAMED_GOALS)}, not {goal[:60]!r}")
         goal = list(map(float, words))
     tiles = np.arange(width * height) if goal is None else _checked("the goal", goal, (width, height))[0]
     return _board(width, tuple(tiles.tolist()), cost, heuristic)
@@ -161,10 +178,27 @@ def tiles(
 ) -> Problem:
     """Return a sliding-tile problem. A board is its rows, or its tiles row by row; 0 is the blank.
 
-    The goal is 0, 1, 2, … unless it is given. A flat board is square unless `size` gives its (width, height).
+    The goal is 0, 1, 2, … unless `goal` is a board, "blank-last" or "snail". A flat board is square unless `size` gives
+    its (width, height).
     """
+    problem = tile_problem(board, goal, size, cost, heuristic)
+    if goal is None and reaches_only_blank_last(problem):
+        warnings.warn(WRONG_GOAL_NOTE, stacklevel=2)
+    return problem
+
+
+def tile_problem(board: ArrayLike, goal: ArrayLike | None, size: Size | None, cost: str, heuristic: str) -> Problem:
     start, width, height = _checked("the board", board, size)
     return board_of(width, height, goal, cost, heuristic).problem(start)
+
+
+def reaches_only_blank_last(problem: Problem) -> bool:
+    """Whether a problem has no solution, but would have one if its goal had the blank last."""
+    space = problem.space
+    assert isinstance(space, Board)
+    if np.array_equal(problem.packed_goal, space.packed_goal):  # `Board.problem` found it solvable
+        return False
+    return not space.is_solvable(NAMED_GOALS["blank-last"](space.width, space.height))  # there are only two parities
 
 
 def generate(

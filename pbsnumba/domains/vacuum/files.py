@@ -9,22 +9,22 @@ import numpy as np
 from pbsnumba.domains import maps
 from pbsnumba.domains.problem import Problem
 from pbsnumba.domains.text import Line, all_lines, filled, without_header
-from pbsnumba.domains.vacuum.space import COSTS, HEURISTICS, vacuum
-from pbsnumba.errors import one_of
+from pbsnumba.domains.vacuum.space import CHOICES, vacuum
 
 SUFFIXES = (".in", ".txt")
 
 _ALPHABET = "#*V@X._ "  # X is the robot on a dirty cell
 
 
-def read(paths: list[Path], *, cost: str = "unit", heuristic: str = "mst") -> Iterator[Problem]:
-    one_of("cost", cost, COSTS)
-    one_of("heuristic", heuristic, HEURISTICS)
+def read(paths: list[Path], *, cost: str | None = None, heuristic: str | None = None) -> Iterator[Problem]:
     for path in paths:
-        lines = list(all_lines(path))
+        every_line = list(all_lines(path))
+        others, chosen = CHOICES.read(every_line, cost=cost, heuristic=heuristic)
+        kept = set(others)
+        lines = [line if line in kept else line._replace(text="") for line in every_line]  # the ignored one may state
         size_line = without_header(filled(lines))[0]
         with size_line:
-            size = maps.check_size(*size_line.integers(size_line.fields(), "width height"))
+            size = maps.check_size(*size_line.integers(size_line.uncommented().fields(), "width height"))
         rows = _map_rows(lines[size_line.number :], *size)
         codes = maps.symbols(rows, size_line, size, _ALPHABET)
         robots = np.argwhere((codes == ord("V")) | (codes == ord("@")) | (codes == ord("X")))
@@ -33,8 +33,12 @@ def read(paths: list[Path], *, cost: str = "unit", heuristic: str = "mst") -> It
             raise line.error(f"the map must have one robot (V or @), but it has {len(robots)}")
         with size_line:
             dirt = np.argwhere((codes == ord("*")) | (codes == ord("X")))
-            problem = vacuum(codes != ord("#"), robots[0, ::-1], dirt[:, ::-1], cost=cost, heuristic=heuristic)
+            problem = vacuum(codes != ord("#"), robots[0, ::-1], dirt[:, ::-1], **chosen)
         yield replace(problem, name=path.name)
+
+
+def _could_be_a_row(line: Line, width: int) -> bool:
+    return set(line.cells()) <= set(_ALPHABET) and len(line.cells().rstrip(" ")) <= width <= len(line.cells())
 
 
 def _map_rows(lines: list[Line], width: int, height: int) -> list[tuple[Line, str]]:
@@ -45,6 +49,10 @@ def _map_rows(lines: list[Line], width: int, height: int) -> list[tuple[Line, st
             return rows
         return [line for line in lines[ignored + 1 :] if not line.is_blank() or len(line.cells()) >= width]
 
+    if lines and not lines[0].is_blank() and _could_be_a_row(lines[0], width):
+        raise lines[0].error(
+            "the line below the size is ignored, but this looks like a row; put an empty line above it"
+        )
     rows = rows_below(0)
     title = next((place for place, line in enumerate(lines) if not line.is_blank()), 0)
     if title and not set(lines[title].cells()) <= set(_ALPHABET) and len(rows_below(title)) == height:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pbsnumba.domains import maps
+from pbsnumba.domains.choices import Choices
 from pbsnumba.domains.problem import Kind, Problem, Space, Traits
 from pbsnumba.domains.vacuum.rules import RULES, SUCK
 from pbsnumba.domains.values import read_only
@@ -23,6 +24,14 @@ _MOVE_NAMES = np.array([*list(maps.STEPS)[:SUCK], "suck"], object)
 _DENSE_STATES = 2**23  # past this, a search visits too small a share of the states for an array to pay
 _NO_DISTANCES = np.zeros((0, 0), np.uint32)
 _BYTES_TO_MEASURE = 250  # a cell, while SciPy finds distances
+
+
+def _check_choices(cost: str, heuristic: str) -> None:
+    one_of("cost", cost, COSTS)
+    one_of("heuristic", heuristic, HEURISTICS)
+
+
+CHOICES = Choices(_check_choices, cost="unit", heuristic="mst")
 
 
 def _true_distances(exits: Array, width: int, dirt: Array) -> Array:
@@ -104,7 +113,8 @@ class Room(Space):
         codes.flat[self.dirt] = ord("*")
         ((x, y),) = self.unpack(start[None])
         codes[y, x] = ord("X" if codes[y, x] == ord("*") else "V")
-        return f"{self.width} {self.height}\n\n{maps.draw(codes)}"
+        choices = CHOICES.text(cost=self.cost, heuristic=self.heuristic)
+        return f"{self.width} {self.height}\n\n{maps.draw(codes)}{choices}"
 
     def small_options(self) -> dict[str, Any] | None:
         return (
@@ -118,8 +128,7 @@ def vacuum(
     free_cells: ArrayLike, robot: ArrayLike, dirt: ArrayLike, *, cost: str = "unit", heuristic: str = "mst"
 ) -> Problem:
     """Return a vacuum problem. `free_cells` is indexed [y, x]; `robot` is an (x, y), and `dirt` a list of them."""
-    one_of("cost", cost, COSTS)
-    one_of("heuristic", heuristic, HEURISTICS)
+    _check_choices(cost, heuristic)
     cells = maps.check_array(free_cells)
     if not maps.is_mask(cells):
         raise InputError("the map must be true (or 1) where a cell is free, and false (or 0) at a wall")

@@ -1,0 +1,184 @@
+"""Files with a problem on each row, perhaps below titles and a header that names the columns."""
+
+import csv
+import itertools
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+
+from pbsnumba.domains.text import Line, is_number, without_comments
+from pbsnumba.errors import one_of
+
+Row = tuple[Line, list[int]]
+
+_ID_COLUMNS = {"", "#", "id", "index", "instance", "name", "no", "number", "problem", "unnamed: 0"}
+_ANSWER_COLUMNS = {"cost", "length", "opt", "optimal"}
+_DELIMITERS = "\t;,"
+_BRACKETS = str.maketrans("[]()", "    ")  # a cell may hold a list as Python prints it
+
+
+def is_prose(line: Line) -> bool:
+    """Whether a line is words, such as "Table 1", and so cannot be a row of numbers, even one with a slip in it."""
+    fields = line.uncommented().fields()
+    numeric = [is_number(field.strip("[]()")) for field in fields]
+    if not any(numeric):
+        return line.uncommented().is_header()
+    has_run_of_numbers = any(one and other for one, other in itertools.pairwise(numeric))
+    is_one_cell = len(_filled(_cells(line, _delimiter_of(line)))) == 1
+    return is_one_cell and not has_run_of_numbers and re.search(r"[^\W\d]{3}", fields[0]) is not None
+
+
+class Table:
+    """The rows of a file, and the part of each that holds a problem."""
+
+    def __init__(self, lines: list[Line], names: Sequence[str], is_title: Callable[[Line], bool] = is_prose) -> None:
+        """A header may give one of `names`, the likeliest first, to the column that holds a whole problem."""
+        self._names = names
+        self.header: Line | None = None
+        self.columns: list[str] = []
+        self._places: list[int] = []  # of the columns that hold the problem, if the header tells
+        self._delimiter: str | None = None
+        titles = list(itertools.takewhile(lambda line: line.is_comment() or is_title(line), lines))
+        rest = lines[len(titles) :]
+        for place, line in enumerate(titles):
+            below = lines[place + 1 :]
+            if below and self._tells_columns(line, (rest or below)[0]):
+                self._take_header(line, below)
+                return
+        if not rest:
+            raise lines[-1].error(f"expected data, but found only {lines[-1].text[:60]!r}")
+        self.rows = without_comments(rest)
+        if len(self.rows) > 1 and self._numbers_columns_beside_an_id():
+            self._take_header(self.rows[0], self.rows[1:])
+        elif last := without_comments(titles)[-1:]:
+            self.header = last[0] if len(_filled(_column_names(last[0]))) == len(self.rows[0].fields()) else None
+
+    def starts_by_counting(self) -> bool:
+        """Whether the first row is like 0,1,2,3, which is how pandas names columns that have no names."""
+        cells = _filled(_cells(self.rows[0], _delimiter_of(self.rows[0])))
+        return self.header is None and len(self.rows) > 1 and len(cells) > 1 and _counts_up(cells)
+
+    def settle_header(self, header: bool | None) -> None:
+        """`header` says whether the first row names the columns, where no words have done so."""
+        one_of("header", header, (True, False, None))
+        if header is None and self.starts_by_counting():
+            raise self.rows[0].error(
+                "this row could be a problem, or the names of the columns as pandas writes them; say which with "
+                "header=False or header=True (in a command, --header false or --header true)"
+            )
+        if header and self.header is None:
+            self._take_header(self.rows[0], self.rows[1:])
+
+    def problem_cells(self, line: Line) -> list[str]:
+        """Return the cells of a row that hold its problem."""
+        if not self._places:
+            return [line.uncommented().text]
+        return self._pick(line, self._places)
+
+    def numbers(self, column: str | None = None) -> list[Row]:
+        """Return the whole numbers of each row's problem, or of another column."""
+        rows = []
+        for line in self.rows:
+            cells = self.problem_cells(line) if column is None else self._pick(line, [self.columns.index(column)])
+            rows.append((line, line.integers(line.fields(" ".join(cells).translate(_BRACKETS)))))
+        return rows
+
+    def _tells_columns(self, line: Line, first_row: Line) -> bool:
+        """Whether a line of words is a header that says where the problem is. A title may hold such words too."""
+        columns = _column_names(line)
+        places = self._places_in(columns)
+        if not places:
+            return False
+        if _delimiter_of(line) and len(_filled(_cells(line, _delimiter_of(line)))) > 1:
+            return not line.is_comment() or len(columns) == len(_cells(first_row, _delimiter_of(line)))
+        unknown = set(columns) - {*self._names, *_ID_COLUMNS, *_ANSWER_COLUMNS}
+        labels_each_value = len(columns) == len(first_row.fields()) and all(len(name) == 1 for name in unknown)
+        return not unknown or labels_each_value or columns[0] in ("id", "index") or bool(_numbered(columns))
+
+    def _numbers_columns_beside_an_id(self) -> bool:
+        """Whether the first row is like id,0,1,2 or, above rows that have an index, like ,0,1,2."""
+        columns = _column_names(self.rows[0])
+        inner = [columns[place] for place in _inner(columns)]
+        second = _cells(self.rows[1], _delimiter_of(self.rows[1]))
+        return len(inner) < len(columns) and _counts_up(inner) and bool(second[0])
+
+    def _places_in(self, columns: list[str]) -> list[int]:
+        """Pick the column that has a name; or those like t0, t1, t2; or all but a leading id and a last answer."""
+        named = [columns.index(name) for name in self._names if name in columns]
+        inner = _inner(columns)
+        return named[:1] or _numbered(columns) or (inner if len(inner) < len(columns) else [])
+
+    def _take_header(self, header: Line, below: list[Line]) -> None:
+        self.header, self.columns = header, _column_names(header)
+        self._places = self._places_in(self.columns)
+        found = (each for each in _delimiter_of(header) + _DELIMITERS if any(each in line.text for line in below))
+        self._delimiter = next(found, None) if len(self.columns) > 1 else None
+        self.rows = [line for line in below if not line.is_comment() or self._has_id_like_a_comment(line)]
+        if not self.rows:
+            raise header.error(f"expected data, but found only {header.text[:60]!r}")
+
+    def _has_id_like_a_comment(self, line: Line) -> bool:
+        """A row's id may be #1."""
+        if not self._delimiter or not self._places or 0 in self._places or line.text.lstrip(' "').startswith("# "):
+            return False
+        return len(_cells(line, self._delimiter)) == len(self.columns)
+
+    def _pick(self, line: Line, places: list[int]) -> list[str]:
+        count = len(self.columns)
+        cells = _cells(line, self._delimiter) if self._delimiter else line.uncommented().fields()
+        if len(cells) > count:
+            cells = _cells(line.uncommented(), self._delimiter) if self._delimiter else cells
+            cells = cells[:count] + _filled(cells[count:])
+        if len(cells) > count and places == _inner(self.columns):  # the problem is spread over more cells
+            return cells[places[0] : places[-1] + 1 + len(cells) - count]
+        if len(cells) > count or len(cells) <= min(places):
+            raise line.error(f"the row has {len(cells)} cells, but the header has {count}")
+        picked = [cells[place] for place in places if place < len(cells)]
+        if "" in picked:
+            raise line.error(f"the row has nothing in the column {self.columns[places[picked.index('')]]!r}")
+        return [Line(line.path, line.number, cell).uncommented().text if "#" in cell else cell for cell in picked]
+
+
+def _delimiter_of(line: Line) -> str:
+    """Return what separates a line's cells, or nothing if it has only one."""
+    return next((each for each in _DELIMITERS if each in line.text), "")
+
+
+def _cells(line: Line, delimiter: str) -> list[str]:
+    try:
+        cells = next(csv.reader([line.text], delimiter=delimiter or ",", skipinitialspace=True))
+    except csv.Error as error:
+        raise line.error(str(error)) from None
+    return [cell.strip() for cell in cells]
+
+
+def _filled(cells: list[str]) -> list[str]:
+    return [cell for cell in cells if cell]
+
+
+def _column_names(header: Line) -> list[str]:
+    header = header._replace(text=re.sub(r"^\s*#\s*(?=\w)", "", header.text.lower()))  # NumPy writes it as a comment
+    names = _cells(header, _delimiter_of(header))
+    while names and not names[-1]:
+        names.pop()
+    return names if len(names) > 1 else header.fields() or [""]
+
+
+def _counts_up(cells: list[str]) -> bool:
+    counted = [str(number) for number in range(len(cells) + 1)]
+    return bool(cells) and cells in (counted[:-1], counted[1:])
+
+
+def _inner(columns: list[str]) -> list[int]:
+    """Return the places of all columns but a leading id and a last answer."""
+    return list(range(columns[0] in _ID_COLUMNS, len(columns) - (columns[-1] in _ANSWER_COLUMNS)))
+
+
+def _numbered(columns: list[str]) -> list[int]:
+    """Return the places of the largest family of names that differ only in a number, in that number's order."""
+    families = defaultdict(list)
+    for place, name in enumerate(columns):
+        if match := re.fullmatch(r"(\D+)([0-9]{1,3})", name):
+            families[match[1]].append((int(match[2]), place))
+    family = max(families.values(), key=len, default=[])
+    return [place for _, place in sorted(family)] if 2 * len(family) > len(columns) else []
