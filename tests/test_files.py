@@ -42,7 +42,7 @@ AS_SAVED = {
     "commas": lambda text: re.sub(r"(?<=\w) (?=\w)", ",", text),
     "header": lambda text: "first,second\n" + text,
     "Excel's hint": lambda text: "sep=;\nfirst;second\n" + re.sub(r"(?<=\w) (?=\w)", ";", text),
-    "titles": lambda text: "Problem set\n-----------\nExported on 2024-01-31,,\n\n" + text,
+    "titles": lambda text: "My problems\n-----------\nExported on 2024-01-31,,\n\n" + text,
     "comment": lambda text: "# 3 of 10, seed 1 2\n" + text,
 }
 
@@ -70,8 +70,14 @@ def test_files_as_people_save_them(tmp_path, habit, domain, name, text, costs):
         ("3\n1\n0\n2\n2\n1 0\n", [[1, 0, 2], [1, 0]]),
         ("1.0e+00 0.0e+00\n", [[1, 0]]),
         ("1\n0\n", [[0]]),
-        ("Problem set\n0 2 1 3\n", [[0, 2, 1, 3]]),
-        ("Stacks of equal length\n1 0 2\n", [[1, 0, 2]]),
+        ("Problem set\n0 2 1 3\n2 0 1 3\n", [[0, 2, 1, 3], [2, 0, 1, 3]]),
+        ("Problem cakes\n1 1 0 2\n", [[1, 0, 2]]),
+        ("Stacks of equal length\n2 0 1\n", [[2, 0, 1]]),
+        ("Index of problems\n1 2 0\n", [[1, 2, 0]]),
+        ("# optimal cost\n1 0 2\n", [[1, 0, 2]]),
+        ("Pancakes\nid,stack\n7,1 0 2\n", [[1, 0, 2]]),
+        ("id stack\n7 2,0,1\n", [[2, 0, 1]]),
+        ("id stack optimal\n7 [2, 0, 1] 2\n", [[2, 0, 1]]),
         ("Table 1,,\nsep=,\nid,stack,optimal\n1,1 0 2,1\n", [[1, 0, 2]]),
         ("id,stack,optimal\n1,2 0 1 3\n", [[2, 0, 1, 3]]),
         ("stack,optimal\n1 0 2,1\n1 0 2\n", [[1, 0, 2]] * 2),
@@ -200,6 +206,10 @@ def test_what_is_written_reads_back(tmp_path, problems):
         ("pancake", "#N/A,#N/A\n1,0\n", 1, "expected a number"),
         ("pancake", "id,stack,note\n1,2,0,1,3\n", 2, "5 cells, but the header has 3"),
         ("pancake", "p0,p1,p2\n1,0,\n", 2, "nothing in the column 'p2'"),
+        ("pancake", "100 random stacks\n1 0\n", 1, "begin it with #"),
+        ("pancake", "id,p0,p1,p2,optimal\n1,1,0\n", 2, "3 cells, but the header has 5"),
+        ("pancake", "Problem set\n0 2 1 3\n", 1, "could be a title, or name a column"),
+        ("pancake", "top middle bottom optimal\n2 0 1 3\n", 1, "could be a title, or name a column"),
         ("tree", "2O\n1 20\n", 1, "expected a number"),
         ("vacuum", "3 2\n###\nV.*\n...\n", 2, "looks like a row"),
         ("grid", MAP, 1, "a map holds no problems"),
@@ -296,7 +306,7 @@ def test_any_table_gives_its_stacks(tmp_path):
             columns |= {f"p{place}": cakes for place, cakes in enumerate(zip(*stacks, strict=True))}
         names = random.permutation(list(columns)).tolist()
         with (tmp_path / "a.csv").open("w", newline="") as file:
-            file.write(random.choice(["", "Table 2\n", "Problem set\n\n", "# made by hand\n"]))
+            file.write(random.choice(["", "Table 2\n", "Pancakes\n\n", "# made by hand\n"]))
             writer = csv.writer(file, delimiter=random.choice([*",;\t"]), quoting=int(random.integers(2)))
             writer.writerows([names, *zip(*map(columns.get, names), strict=True)])
         assert [problem.start.tolist() for problem in pbs.read("pancake", tmp_path / "a.csv")] == stacks

@@ -14,7 +14,7 @@ from pbsnumba.domains.choices import Choices
 from pbsnumba.domains.problem import Kind, Problem, Sides, Space, Traits
 from pbsnumba.domains.tables import Row, Table
 from pbsnumba.domains.text import filled_lines
-from pbsnumba.domains.values import numbers, require_permutation
+from pbsnumba.domains.values import is_permutation, numbers, require_permutation
 from pbsnumba.errors import InputError, one_of, whole_number
 from pbsnumba.kernels.contract import rules
 from pbsnumba.kernels.jit import Array, as_bytes, inlined, signed, with_defaults
@@ -210,7 +210,7 @@ def read(
 ) -> Iterator[Problem]:
     for path in paths:
         lines, chosen = _CHOICES.read(filled_lines(path), cost=cost, heuristic=heuristic)
-        table = Table(lines, _STACK_COLUMNS)
+        table = Table(lines, _STACK_COLUMNS, is_permutation)
         table.settle_header(header)
         stacks, file_name = list(_stacks(table.numbers())), path.name
         for length, run in itertools.groupby(stacks, lambda row: len(row[1])):

@@ -5,11 +5,13 @@ import itertools
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 from pbsnumba.domains.text import Line, is_number, without_comments
 from pbsnumba.errors import one_of
 
 Row = tuple[Line, list[int]]
+_Cell = TypeVar("_Cell")
 
 _ID_COLUMNS = {"", "#", "id", "index", "instance", "name", "no", "number", "problem", "unnamed: 0"}
 _ANSWER_COLUMNS = {"cost", "length", "opt", "optimal"}
@@ -24,34 +26,41 @@ def is_prose(line: Line) -> bool:
     if not any(numeric):
         return line.uncommented().is_header()
     has_run_of_numbers = any(one and other for one, other in itertools.pairwise(numeric))
-    is_one_cell = len(_filled(_cells(line, _delimiter_of(line)))) == 1
-    return is_one_cell and not has_run_of_numbers and re.search(r"[^\W\d]{3}", fields[0]) is not None
+    begins_with_a_word = re.search(r"[^\W\d]{3}", fields[0]) is not None
+    return begins_with_a_word and not has_run_of_numbers and not _has_several_cells(line)
 
 
 class Table:
     """The rows of a file, and the part of each that holds a problem."""
 
-    def __init__(self, lines: list[Line], names: Sequence[str], is_title: Callable[[Line], bool] = is_prose) -> None:
-        """A header may give one of `names`, the likeliest first, to the column that holds a whole problem."""
-        self._names = names
+    def __init__(
+        self,
+        lines: list[Line],
+        names: Sequence[str],
+        is_problem: Callable[[list[float]], bool] = lambda values: False,
+        is_title: Callable[[Line], bool] = is_prose,
+    ) -> None:
+        """A header may give one of `names`, the likeliest first, to the column that holds a whole problem.
+
+        `is_problem` tells whether some numbers make a problem, and `is_title` whether a line cannot be one.
+        """
+        self._names, self._is_problem = names, is_problem
         self.header: Line | None = None
-        self.columns: list[str] = []
+        self.columns: list[str] = []  # the header's names
         self._places: list[int] = []  # of the columns that hold the problem, if the header tells
-        self._delimiter: str | None = None
+        self._delimiter = ""  # between cells, unless each value is one
         titles = list(itertools.takewhile(lambda line: line.is_comment() or is_title(line), lines))
-        rest = lines[len(titles) :]
-        for place, line in enumerate(titles):
-            below = lines[place + 1 :]
-            if below and self._tells_columns(line, (rest or below)[0]):
-                self._take_header(line, below)
-                return
-        if not rest:
+        self.rows = without_comments(lines[len(titles) :])
+        if headers := [line for line in titles if self._tells_columns(line, self.rows or lines)]:
+            header = max(reversed(headers), key=self._count_known_columns)  # a title may be a column's name too
+            self._take_header(header, lines[lines.index(header) + 1 :])
+            return
+        if not self.rows:
             raise lines[-1].error(f"expected data, but found only {lines[-1].text[:60]!r}")
-        self.rows = without_comments(rest)
         if len(self.rows) > 1 and self._numbers_columns_beside_an_id():
             self._take_header(self.rows[0], self.rows[1:])
-        elif last := without_comments(titles)[-1:]:
-            self.header = last[0] if len(_filled(_column_names(last[0]))) == len(self.rows[0].fields()) else None
+        elif (above := without_comments(titles)) and _has_a_cell_for_each_value(above[-1], self.rows[0]):
+            self.header = above[-1]
 
     def starts_by_counting(self) -> bool:
         """Whether the first row is like 0,1,2,3, which is how pandas names columns that have no names."""
@@ -77,30 +86,48 @@ class Table:
 
     def numbers(self, column: str | None = None) -> list[Row]:
         """Return the whole numbers of each row's problem, or of another column."""
-        rows = []
+        rows, first = [], self.rows[0]
+        if self.header is None and (word := re.search(r"[^\W\d]{4,}", first.uncommented().text)):
+            raise first.error(f"expected a number, not {word[0][:40]!r}; if the line is a title, begin it with #")
         for line in self.rows:
             cells = self.problem_cells(line) if column is None else self._pick(line, [self.columns.index(column)])
             rows.append((line, line.integers(line.fields(" ".join(cells).translate(_BRACKETS)))))
         return rows
 
-    def _tells_columns(self, line: Line, first_row: Line) -> bool:
+    def _tells_columns(self, line: Line, rows: list[Line]) -> bool:
         """Whether a line of words is a header that says where the problem is. A title may hold such words too."""
         columns = _column_names(line)
-        places = self._places_in(columns)
-        if not places:
+        if not self._places_in(columns):
             return False
-        if _delimiter_of(line) and len(_filled(_cells(line, _delimiter_of(line)))) > 1:
-            return not line.is_comment() or len(columns) == len(_cells(first_row, _delimiter_of(line)))
-        unknown = set(columns) - {*self._names, *_ID_COLUMNS, *_ANSWER_COLUMNS}
-        labels_each_value = len(columns) == len(first_row.fields()) and all(len(name) == 1 for name in unknown)
-        return not unknown or labels_each_value or columns[0] in ("id", "index") or bool(_numbered(columns))
+        if _has_several_cells(line):
+            return not line.is_comment() or len(columns) == len(_cells(rows[0], _delimiter_of(line)))
+        inner = [columns[place] for place in _inner(columns)]
+        if _numbered(columns) or (len(inner) == 1 and inner[0] in self._names):
+            return True
+        return (columns[0] == "id" and not line.is_comment()) or self._rows_show_a_header(line, rows)
+
+    def _rows_show_a_header(self, line: Line, rows: list[Line]) -> bool:
+        """A line such as "Problem set" may be a title, or say that each row begins with an id. See which fits."""
+        columns = _column_names(line)
+        if not all(self._is_problem(_without_id_and_answer(_numbers_on(row), columns)) for row in rows):
+            return False
+        is_either = all(self._is_problem(_numbers_on(row)) for row in rows)
+        if is_either and not line.is_comment():
+            raise line.error(
+                "this line could be a title, or name a column to leave out; begin a title with #, or put commas "
+                "between the names of columns"
+            )
+        return not is_either
+
+    def _count_known_columns(self, line: Line) -> int:
+        columns = _column_names(line)
+        return len(_numbered(columns)) + len({*self._names, *_ID_COLUMNS, *_ANSWER_COLUMNS}.intersection(columns))
 
     def _numbers_columns_beside_an_id(self) -> bool:
         """Whether the first row is like id,0,1,2 or, above rows that have an index, like ,0,1,2."""
-        columns = _column_names(self.rows[0])
+        columns, below = _column_names(self.rows[0]), _cells(self.rows[1], _delimiter_of(self.rows[0]))
         inner = [columns[place] for place in _inner(columns)]
-        second = _cells(self.rows[1], _delimiter_of(self.rows[1]))
-        return len(inner) < len(columns) and _counts_up(inner) and bool(second[0])
+        return len(inner) < len(columns) == len(_filled(below)) and _counts_up(inner)
 
     def _places_in(self, columns: list[str]) -> list[int]:
         """Pick the column that has a name; or those like t0, t1, t2; or all but a leading id and a last answer."""
@@ -111,8 +138,8 @@ class Table:
     def _take_header(self, header: Line, below: list[Line]) -> None:
         self.header, self.columns = header, _column_names(header)
         self._places = self._places_in(self.columns)
-        found = (each for each in _delimiter_of(header) + _DELIMITERS if any(each in line.text for line in below))
-        self._delimiter = next(found, None) if len(self.columns) > 1 else None
+        if _has_several_cells(header) and any(_delimiter_of(header) in line.text for line in below):
+            self._delimiter = _delimiter_of(header)
         self.rows = [line for line in below if not line.is_comment() or self._has_id_like_a_comment(line)]
         if not self.rows:
             raise header.error(f"expected data, but found only {header.text[:60]!r}")
@@ -130,18 +157,31 @@ class Table:
             cells = _cells(line.uncommented(), self._delimiter) if self._delimiter else cells
             cells = cells[:count] + _filled(cells[count:])
         if len(cells) > count and places == _inner(self.columns):  # the problem is spread over more cells
-            return cells[places[0] : places[-1] + 1 + len(cells) - count]
-        if len(cells) > count or len(cells) <= min(places):
+            return _without_id_and_answer(cells, self.columns)
+        is_shorter_problem = max(places) == count - 1 and len(cells) > min(places)
+        if len(cells) > count or (len(cells) <= max(places) and not is_shorter_problem):
             raise line.error(f"the row has {len(cells)} cells, but the header has {count}")
         picked = [cells[place] for place in places if place < len(cells)]
         if "" in picked:
             raise line.error(f"the row has nothing in the column {self.columns[places[picked.index('')]]!r}")
-        return [Line(line.path, line.number, cell).uncommented().text if "#" in cell else cell for cell in picked]
+        return [line._replace(text=cell).uncommented().text if "#" in cell else cell for cell in picked]
+
+
+def _numbers_on(line: Line) -> list[float]:
+    return [float(field) for field in line.uncommented().fields() if is_number(field)]
 
 
 def _delimiter_of(line: Line) -> str:
     """Return what separates a line's cells, or nothing if it has only one."""
     return next((each for each in _DELIMITERS if each in line.text), "")
+
+
+def _has_several_cells(line: Line) -> bool:
+    return len(_filled(_cells(line, _delimiter_of(line)))) > 1
+
+
+def _has_a_cell_for_each_value(header: Line, row: Line) -> bool:
+    return len(_filled(_cells(header, _delimiter_of(header)))) == len(row.fields())
 
 
 def _cells(line: Line, delimiter: str) -> list[str]:
@@ -171,7 +211,12 @@ def _counts_up(cells: list[str]) -> bool:
 
 def _inner(columns: list[str]) -> list[int]:
     """Return the places of all columns but a leading id and a last answer."""
-    return list(range(columns[0] in _ID_COLUMNS, len(columns) - (columns[-1] in _ANSWER_COLUMNS)))
+    return _without_id_and_answer(list(range(len(columns))), columns)
+
+
+def _without_id_and_answer(cells: list[_Cell], columns: list[str]) -> list[_Cell]:
+    """Return all of a row but its id and its answer, where the header has those."""
+    return cells[columns[0] in _ID_COLUMNS : len(cells) - (columns[-1] in _ANSWER_COLUMNS)]
 
 
 def _numbered(columns: list[str]) -> list[int]:

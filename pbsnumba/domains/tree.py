@@ -108,7 +108,7 @@ def generate(random: np.random.Generator, *, depth: int = 19) -> Iterator[Proble
 
 def read(paths: list[Path]) -> Iterator[Problem]:
     for path in paths:
-        table = Table(filled_lines(path), ("edges", "path"))
+        table = Table(filled_lines(path), ("edges", "path"), lambda edges: bool(edges) and set(edges) <= set(EDGES))
         table.settle_header(table.starts_by_counting())  # no edge costs 0 or 2
         rows = table.numbers()
         for line, edges in rows:

@@ -1,6 +1,7 @@
 """A user's arrays, checked; and what a search wants to know of a domain's costs."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -49,6 +50,11 @@ def cost_unit(costs: Array) -> float:
 def max_whole_cost(costs: Array) -> float:
     """Return the greatest of some finite costs if all are whole, else infinity, as `Traits` wants it."""
     return float(costs.max(initial=0)) if (costs == np.floor(costs)).all() else math.inf
+
+
+def is_permutation(values: Sequence[float]) -> bool:
+    """Whether some numbers count from 0 or from 1, in any order."""
+    return bool(values) and sorted(values) in (list(range(len(values))), list(range(1, len(values) + 1)))
 
 
 def require_permutation(item: str, values: Array, first: int, place: str, span: str) -> None:

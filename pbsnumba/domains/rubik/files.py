@@ -20,7 +20,7 @@ _NOT_IN_TURNS = re.compile("[acghijknopqtv]|[ACGHIJKNOPQTV].*[ACGHIJKNOPQTV]")  
 def read(paths: list[Path], *, heuristic: str | None = None) -> Iterator[Problem]:
     for path in paths:
         lines, chosen = CHOICES.read(filled_lines(path), heuristic=heuristic)
-        table = Table(lines, _CUBE_COLUMNS, _is_prose)
+        table = Table(lines, _CUBE_COLUMNS, is_title=_is_prose)
         table.settle_header(table.starts_by_counting())  # no cube is written so
         rows = [(line, _words(table, line)) for line in table.rows]
         _refuse_one_cube_on_several_lines(rows)
@@ -37,8 +37,12 @@ def _is_prose(line: Line) -> bool:
         return False
     if any(is_turn(word.strip("()").upper()) for word in words):
         return False
-    has_letters = any(letter.isalpha() for letter in line.text)
-    return not has_letters or any(len(word) > 2 and _NOT_IN_TURNS.search(word) and "'" not in word for word in words)
+    return not any(map(str.isalpha, line.text)) or any(map(_is_word, words))
+
+
+def _is_word(field: str) -> bool:
+    """Some write Ri for R', so two letters alone make no word."""
+    return _NOT_IN_TURNS.search(field) is not None and "'" not in field and (len(field) > 2 or not field.isalpha())
 
 
 def _words(table: Table, line: Line) -> list[str]:

@@ -22,10 +22,11 @@ from pbsnumba.domains.tiles.space import (
     reaches_only_blank_last,
     tile_problem,
 )
+from pbsnumba.domains.values import is_permutation
 
 SUFFIXES = (".in", ".txt", ".csv")
 
-_BOARD_COLUMNS = ("board", "permutation", "state", "tiles")
+_BOARD_COLUMNS = ("board", "permutation", "state", "start", "tiles")
 
 Shape = tuple[int, int]  # width, height
 
@@ -52,7 +53,7 @@ def read(
     for path in paths:
         lines, chosen = CHOICES.read(filled_lines(path), cost=cost, heuristic=heuristic)
         lines, statements = split_statements(lines, ["goal"])
-        entries = _entries(Table(lines, _BOARD_COLUMNS), shape, header)
+        entries = _entries(Table(lines, _BOARD_COLUMNS, is_permutation), shape, header)
         stated_goal = statements["goal"].text if statements else None
         for entry in entries:
             goals: list[ArrayLike | None] = [each for each in (entry.goal, stated_goal, goal) if each is not None]
@@ -67,7 +68,8 @@ def read(
 
 
 def _entries(table: Table, shape: Shape | None, header: bool | None) -> list[_Entry]:
-    if header or not _is_drawn(table.numbers() if len(table.rows) <= MAX_SIDE else []):
+    # A drawn board may begin with 0,1,2, and its other rows show that this is no header.
+    if header or len(table.rows) > MAX_SIDE or not _is_drawn(table.numbers()):
         table.settle_header(header)
     rows = table.numbers()
     if _is_drawn(rows) and not _begins_with_its_size(rows):
@@ -97,7 +99,8 @@ def _is_drawn(rows: list[Row]) -> bool:
 
 def _begins_with_its_size(rows: list[Row]) -> bool:
     """The size above a board of width 2 looks like one more row."""
-    return len(rows[0][1]) == 2 and sorted(_joined(rows[1:])) == list(range(math.prod(rows[0][1]))) != []
+    size, tiles = rows[0][1], _joined(rows[1:])
+    return len(size) == 2 and math.prod(size) == len(tiles) and is_permutation(tiles)
 
 
 def _counted(rows: list[Row]) -> _Entry:
