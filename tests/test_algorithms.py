@@ -195,7 +195,7 @@ def test_improve_ends_at_a_limit_or_with_no_solution():
         (lambda problem: pbs.solve(problem, "bees", bound=5, epsilon=0.1), "bees takes no epsilon"),
         (lambda problem: pbs.solve(problem, "pts", bound=-1), "bound must be"),
         (lambda problem: pbs.solve(problem, bound=5), "takes no bound; these do: pts, bees"),
-        (lambda problem: pbs.solve(problem, "wastar", weight=2), "takes no weight; these do: awastar, arastar"),
+        (lambda problem: pbs.solve(problem, "astar", weight=2), "takes no weight; these do: wastar, .*, arastar"),
         (lambda problem: pbs.solve(problem, "arastar", weight=0.5), "weight must be"),
         (lambda problem: pbs.improve(problem, "astar"), "unknown anytime algorithm"),
         (lambda problem: pbs.improve([problem]), "expected a problem"),

@@ -54,7 +54,7 @@ def test_the_study_catches_a_rule_that_is_too_bold(study):
 def test_one_recorded_run_tells_where_every_rung_stops(routes, generator, limit):
     fitted = pbs.fit(routes[:200], 0.02, 0.3, method="calibrated-stop", generator=generator, expansion_limit=limit)
     ladder, limits = ladders.by_stop(generator, 0.02), Limits(expansions=limit or 10**9)
-    counts = [failures(rung, routes[:200], limits) for rung in ladder[: ladder.index(fitted.search) + 2]]
+    counts = [failures(rung, routes[:200], limits) for rung in ladder[: ladder.index(fitted.lesson.search) + 2]]
     assert counts[-2] == fitted.lesson.failures < fitted.rank <= counts[-1]
 
 
@@ -63,7 +63,7 @@ def test_a_climb_ends_at_the_first_rung_that_fails(routes):
     counts = [failures(rung, routes[:300]) for rung in ladder]
     passed = ladder[: next(place for place, count in enumerate(counts) if count >= fitted.rank)]
     work = [run_many(routes[:300].problems, rung, Limits(), 1, False).expanded.sum() for rung in passed]
-    assert fitted.search == passed[np.argmin(work)]
+    assert fitted.lesson.search == passed[np.argmin(work)]
     assert f"wastar at weight {fitted.search.weight} missed the bound on {counts[np.argmin(work)]} of 300" in str(
         fitted
     )
@@ -195,7 +195,7 @@ def test_validate_tells_a_kept_promise_from_a_broken_one(routes, model):
 def test_validate_leaves_problems_at_a_limit_undecided(routes, model):
     found = model.validate(routes[300:].problems, expansion_limit=30)
     assert found.undecided > 350
-    assert (found.holds, found.confirmed) == (True, False)
+    assert (found.refuted, found.holds, found.confirmed) == (False, False, False)
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -189,7 +189,7 @@ def test_a_stored_calibrated_ees_keeps_its_search():
     assert (stored.generator, stored.guarantee, stored.needs_refit) == ("ees", "probable", False)
 
 
-def test_a_model_of_version_1_saves_as_version_2(tmp_path):
+def test_a_model_of_version_1_saves_as_the_latest(tmp_path):
     pbs.load(STORED / "model-1.json").save(tmp_path / "model.json")
     assert pbs.load(tmp_path / "model.json") == pbs.load(STORED / "model-1.json")
 
@@ -224,6 +224,6 @@ def test_no_damage_to_a_model_goes_unnoticed(tmp_path, model):
             assert pbs.load(path) == model  # a last digit may not change the number
         except pbs.InputError as error:
             assert str(error).startswith(str(path))
-    path.write_bytes(whole.replace(b'"version": 2', b'"version": 3'))
+    path.write_bytes(whole.replace(b'"version": 3', b'"version": 4'))
     with pytest.raises(pbs.InputError, match="needs a newer pbsnumba"):
         pbs.load(path)

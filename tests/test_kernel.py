@@ -50,8 +50,8 @@ def test_a_skipped_reopening_stays_in_the_lower_bound():
 
 def test_rounding_cannot_flip_a_bound():
     assert 1.15 * 100 < 115
-    assert within(115, 1.15, 100)
-    assert not within(115.000001, 1.15, 100)
+    assert within(115, 1.15, 100, True, 0)
+    assert not within(115.000001, 1.15, 100, False, 0)
 
 
 def test_block_one_gives_the_textbook_count():

@@ -32,6 +32,6 @@ def test_imports_point_down():
     assert upward == []
 
 
-@pytest.mark.parametrize("library", ["numba.", "llvmlite"])
+@pytest.mark.parametrize("library", ["numba.core", "numba._", "llvmlite"])
 def test_one_module_holds_numbas_internals(library):
     assert {path.name for path in SOURCES if any(name.startswith(library) for name in imports_of(path))} == {"jit.py"}

@@ -78,7 +78,7 @@ def test_from_the_command_line_to_a_model(command, tmp_path):
     (tmp_path / "towers.py").write_text(TUTORIAL.replace("return 1\n", "return 2\n"), "utf-8")
     status, _, error = command("solve", "towers.py:Hanoi", "train/1.in", "--model", "model.json")
     assert status == 2
-    assert "its code digest is" in error
+    assert "its rules digest is" in error
 
 
 def test_a_sample_needs_the_class_to_give_its_problems_back(tmp_path):
@@ -264,7 +264,9 @@ def test_a_broken_contract_is_an_error_and_no_crash():
 
 @pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="a digest holds for one minor version of Python")
 def test_the_digest_that_stored_models_hold_does_not_change():
-    assert pbs.domain(counter()).problem([0]).space.kind["code digest"] == "342028252da1"
+    space = pbs.domain(counter()).problem([0]).space
+    assert space.kind["rules digest"] == "PIN"
+    assert space.kind_as_in({"code digest": ["342028252da1"]})["code digest"] == "342028252da1"
 
 
 def test_a_later_change_to_the_object_alters_no_problem():
@@ -275,12 +277,11 @@ def test_a_later_change_to_the_object_alters_no_problem():
     assert pbs.solve(problem).cost == 12 * 3
     assert pbs.check(problem).consistent
     rules.costs.flags.writeable = False
-    assert pbs.domain(rules).inner.costs is rules.costs
+    assert pbs.domain(rules).values["costs"] is rules.costs
 
 
-def test_problems_whose_class_has_changed_are_not_rebuilt():
+def test_problems_whose_class_has_changed_are_checked_as_they_were():
     rules = counter()
     problem = pbs.domain(rules).problem([0])
-    type(rules).cost = lambda self, state, move: 2
-    with pytest.raises(pbs.InputError, match="Counter has changed since"):
-        pbs.check(problem)
+    type(rules).heuristic = lambda self, state, goal: 2
+    assert pbs.check(problem).admissible

@@ -17,14 +17,13 @@ DOMAINS = {
     "dockyard": ({}, ["paper"], ["distance"]),
     "tree": ({"depth": 4}, ["edge"], ["zero"]),
 }
-UNSTATED = pytest.mark.xfail(reason="Graph.text does not state a named heuristic", strict=True)
 
 
 def generate(domain, **choices):
     return pbs.generate(domain, 3, **DOMAINS[domain][0], **choices)
 
 
-@pytest.mark.parametrize("domain", [pytest.param(name, marks=[UNSTATED] * (name == "graph")) for name in DOMAINS])
+@pytest.mark.parametrize("domain", DOMAINS)
 def test_one_folder_may_hold_every_cost_and_heuristic(tmp_path, domain):
     choices = itertools.product(*DOMAINS[domain][1:])
     problems = [each for cost, heuristic in choices for each in generate(domain, cost=cost, heuristic=heuristic)]

@@ -179,7 +179,7 @@ class Problem:
 
     @property
     def start(self) -> Array:
-        """The start, as a row of `Result.path`."""
+        """The start, as a new row of `Result.path`."""
         return self.space.unpack(self.packed_start[None])[0]
 
     @property

@@ -53,10 +53,18 @@ def _is_below(index: Any, length: Any) -> Any:
             return lambda index, length: -length <= index < length
         return lambda index, length: index < np.uint64(length)
     if isinstance(index, types.Array) and isinstance(index.dtype, types.Integer):
-        return lambda index, length: index.size == 0 or (-length <= index.min() and index.max() < length)
+        return lambda index, length: _all_below(index.flat, length)
     if isinstance(index, types.Array):
         return lambda index, length: len(index) == length
     return None
+
+
+@jit.inlined
+def _all_below(indices: Any, length: int) -> bool:
+    fits = True
+    for index in indices:
+        fits &= _is_below(index, length)
+    return fits
 
 
 @_compiled
@@ -108,10 +116,10 @@ def value_fits(array: Any, value: Any) -> Any:
 
 @jit.inlined
 def _all_fit(array: Any, values: Any) -> bool:
-    for value in values:  # noqa: SIM110 - Numba compiles no generator here
-        if not value_fits(array, value):
-            return False
-    return True
+    fits = True
+    for value in values:
+        fits &= value_fits(array, value)
+    return fits
 
 
 @_compiled

@@ -11,6 +11,7 @@ from pbsnumba.domains.graph import dimacs
 from pbsnumba.domains.problem import Traits
 from pbsnumba.domains.values import COST_LIMIT, cost_unit, max_whole_cost, numbers
 from pbsnumba.errors import InputError, whole_number
+from pbsnumba.kernels.bounds import exceeds
 from pbsnumba.kernels.jit import Array
 from pbsnumba.machine import require_memory
 
@@ -193,7 +194,8 @@ def _lowered(values: Array, spans: Any) -> Array:
 def inconsistency(matrix: Any, h: Array) -> tuple[int, int, float] | None:
     """Return an edge along which h falls by more than its weight."""
     edges = matrix.tocoo()
-    falls = h[edges.row] > (edges.data + h[edges.col]) * (1 + _NOISE)
+    before, allowed = h[edges.row], edges.data + h[edges.col]
+    falls = (before > allowed * (1 + _NOISE)) | exceeds(before, allowed, True)
     if not falls.any():
         return None
     return int(edges.row[falls.argmax()]), int(edges.col[falls.argmax()]), float(edges.data[falls.argmax()])

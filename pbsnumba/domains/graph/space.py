@@ -17,7 +17,7 @@ from pbsnumba.domains.problem import Kind, Problem, Problems, Sides, Space, Trai
 from pbsnumba.domains.values import max_whole_cost, numbers
 from pbsnumba.errors import InputError, one_of
 from pbsnumba.kernels import cache
-from pbsnumba.kernels.bounds import all_within
+from pbsnumba.kernels.bounds import exceeds, tolerance
 from pbsnumba.kernels.jit import Array
 from pbsnumba.kernels.survey import fill_h
 
@@ -36,9 +36,10 @@ class Graph(Space):
         self.network, self._vouched = network, set[tuple[bool, bytes]]()
         self._shared = self  # a problem with several goals has a copy that holds them
         if heuristic is None:
-            heuristic = "none" if network.points is None else "coordinates"
+            heuristic = "none" if network.coordinates is None else "coordinates"
         self.heuristic = heuristic if isinstance(heuristic, str) else "array"
-        estimates = self.backward_estimates = _NO_ESTIMATES
+        self.is_trusted = self.heuristic != "array"
+        estimates = self._backward_estimates = _NO_ESTIMATES
         if isinstance(heuristic, str):
             one_of("heuristic", heuristic, HEURISTICS)
         else:
@@ -46,7 +47,7 @@ class Graph(Space):
         if backward_heuristic is not None:
             if not len(estimates):
                 raise InputError("backward_heuristic goes with a heuristic that is an array; the others work both ways")
-            self.backward_estimates = checked_estimates("the backward heuristic", backward_heuristic, network)
+            self._backward_estimates = checked_estimates("the backward heuristic", backward_heuristic, network)
         points, scale = _NO_POINTS, 0.0
         if self.heuristic == "coordinates":
             if network.points is None:
@@ -58,11 +59,13 @@ class Graph(Space):
     @cached_property
     def traits(self) -> Traits:  # type: ignore[override]
         rules, of_edges = self.rules, self.network.traits
-        h = np.concatenate([rules.estimates, self.backward_estimates])
+        h = np.concatenate([rules.estimates, self._backward_estimates])
         h = h[h < math.inf]
         is_whole = not rules.cost_per_length and max_whole_cost(h) < math.inf
         return of_edges._replace(
             consistent=not len(rules.estimates) or not inconsistency(self.network.matrix, rules.estimates),
+            h_rises_slowly=self.heuristic != "landmarks"
+            and not (len(h) and inconsistency(self.network.transposed, rules.estimates)),
             max_whole_cost=of_edges.max_whole_cost if is_whole else math.inf,
             max_h=max(h.max(initial=0), landmarks.greatest(rules.landmarks)),
         )
@@ -113,20 +116,21 @@ class Graph(Space):
         if (is_plain and not h[ends].any()) or (is_backward, ends.tobytes()) in self._vouched:
             return
         exact = dijkstra(self.network.matrix if is_backward else self.network.transposed, indices=ends, min_only=True)
-        if not (good := all_within(h, 1.0, exact)).all():
-            node, way = good.argmin(), "from the start" if is_backward else "to the goal"
+        rounding = tolerance(math.inf, False, self.network.size)
+        if (is_high := (h > exact * (1 + rounding)) | exceeds(h, exact, self.traits.has_whole_costs)).any():
+            node, way = is_high.argmax(), "from the start" if is_backward else "to the goal"
             raise InputError(
-                f"the {'backward ' * is_backward}heuristic is {h[node]:.12g} at node {node + self.network.first}, but "
-                f"the cost {way} is {exact[node]:.12g}; no bound holds under a heuristic that overestimates"
+                f"the {'backward ' * is_backward}heuristic is {h[node]:.16g} at node {node + self.network.first}, but "
+                f"the cost {way} is {exact[node]:.16g}; no bound holds under a heuristic that overestimates"
             )
         self._vouched.add((is_backward, ends.tobytes()))
 
     @cached_property
     def _is_backward_consistent(self) -> bool:
-        return not len(self.backward_estimates) or not inconsistency(self.network.transposed, self.backward_estimates)
+        return not len(self._backward_estimates) or not inconsistency(self.network.transposed, self._backward_estimates)
 
     def sides(self, start: Array) -> Sides:
-        estimates, is_given = self.backward_estimates, len(self.backward_estimates) > 0
+        estimates, is_given = self._backward_estimates, len(self._backward_estimates) > 0
         if is_given:
             self._require_admissible(estimates, start, is_backward=True)
         elif self.traits.consistent:
@@ -139,7 +143,10 @@ class Graph(Space):
 
     @property
     def kind(self) -> Kind:
-        return {"size": self.network.size, "heuristic": self.heuristic, "cost": "edge", "graph": self.network.digest}
+        network = self.network
+        has_moved_points = self.heuristic == "coordinates" and network.points is not network.coordinates
+        graph = network.digest + "-moved" * has_moved_points  # a model that was fitted with h = 0 there must not pass
+        return {"size": network.size, "heuristic": self.heuristic, "cost": "edge", "graph": graph}
 
     def unpack(self, states: Array) -> Array:
         return states + self.network.first
@@ -163,11 +170,13 @@ class Graph(Space):
             "start": self.unpack(start)[0],
             "goals": " ".join(map(str, self.unpack(self.goals_of(goal)))),
         }
+        if self.heuristic != ("none" if self.network.coordinates is None else "coordinates"):
+            lines["heuristic"] = self.heuristic  # an array's file takes its place below
         lines |= {key: f"{maps.digest(array)}.npy" for key, array in self._arrays().items()}
         return "".join(f"{key}: {value}\n" for key, value in lines.items())
 
     def _arrays(self) -> dict[str, Array]:
-        arrays = {"heuristic": self.rules.estimates, "backward-heuristic": self.backward_estimates}
+        arrays = {"heuristic": self.rules.estimates, "backward-heuristic": self._backward_estimates}
         return {key: array for key, array in arrays.items() if len(array)}
 
     def shared_files(self) -> dict[str, bytes]:

@@ -62,6 +62,7 @@ class Grid(Space):
             stride=self.width,
             least_edge=least,
             cost_unit=cost_unit(entered) if connectivity == 4 else 0.0,
+            h_rises_slowly=self.heuristic != "landmarks",
             is_symmetric=bool(least == entered.max()),
         )
 
