@@ -265,7 +265,7 @@ def test_a_broken_contract_is_an_error_and_no_crash():
 @pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="a digest holds for one minor version of Python")
 def test_the_digest_that_stored_models_hold_does_not_change():
     space = pbs.domain(counter()).problem([0]).space
-    assert space.kind["rules digest"] == "PIN"
+    assert space.kind["rules digest"] == "76b24cd548ff"
     assert space.kind_as_in({"code digest": ["342028252da1"]})["code digest"] == "342028252da1"
 
 

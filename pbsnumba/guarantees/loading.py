@@ -39,7 +39,7 @@ def load(path: PathLike, domain: object = None) -> Model | Sample:
 
 def _model_as_latest(content: dict[str, Any], version: int) -> dict[str, Any]:
     content = _model_2_from_1(content) if version < 2 else content
-    return content | {"familiar": None} if version < 3 else content
+    return {"familiar": None} | content if version < 3 else content
 
 
 def _model_2_from_1(content: dict[str, Any]) -> dict[str, Any]:
