@@ -6,27 +6,57 @@ import os
 import platform
 import re
 from collections.abc import Iterator
+from contextvars import ContextVar
+from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from pbsnumba.errors import InputError
 
 _SURELY_FREE = 2**24
-_RESERVE = 0.08  # the share of all memory that is left to everything else
+_RESERVED_SHARE = 0.08
+_MOST_RESERVED = 2**31
 _OWN_GROUPS = Path("/proc/self/cgroup")
 _GROUPS = Path("/sys/fs/cgroup")
-# By controller, for control groups version 2 and 1: the limit, the use, and the part of it that can be reclaimed.
-_GROUP_FILES = {
-    "": ("memory.max", "memory.current", "inactive_file"),
-    "memory": ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file"),
-}
+
+# The resident bytes past which something that watches this process, such as Dask, would halt it.
+process_limit: ContextVar[float] = ContextVar("process_limit", default=math.inf)
+
+
+class _MemoryFiles(NamedTuple):
+    """Where a control group states a limit."""
+
+    limit: str
+    used: str
+    reclaimable: str  # a line of memory.stat
+
+
+_MEMORY_FILES = (
+    _MemoryFiles("memory.max", "memory.current", "inactive_file"),
+    _MemoryFiles("memory.high", "memory.current", "inactive_file"),  # past it, a process is slowed to a crawl
+    _MemoryFiles("memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file"),  # version 1
+)
+_QUOTA_FILES = (("cpu.max",), ("cpu.cfs_quota_us", "cpu.cfs_period_us"))  # for versions 2 and 1
 
 
 def spare_memory() -> float:
     """Return the bytes that can still be taken without swapping or being killed."""
     import psutil  # small searches never ask
 
-    memory = psutil.virtual_memory()
-    return min(free - _RESERVE * total for total, free in [(memory.total, memory.available), *_control_groups()])
+    memory, held = psutil.virtual_memory(), resident_memory()
+    pools = [(memory.total, memory.available), *_group_memory(), (process_limit.get(), process_limit.get() - held)]
+    return min(free - _reserve(total, free + held) for total, free in pools)
+
+
+def _reserve(total: float, ours: float) -> float:
+    """Return the bytes to leave free. `ours` is all that other processes do not use: on a busy machine, little."""
+    return min(_RESERVED_SHARE * total, _MOST_RESERVED, ours / 2)
+
+
+def resident_memory() -> int:
+    import psutil
+
+    return psutil.Process().memory_info().rss
 
 
 def require_memory(work: str, needed: float) -> None:
@@ -44,19 +74,47 @@ def _spare_addresses() -> float:
     return limit - process.memory_info().vms if limit >= 0 else math.inf
 
 
-def _control_groups() -> Iterator[tuple[int, int]]:
-    """Yield the total and free bytes under each limit that a container or a batch system has set on this process."""
+def _group_folders(controller: str) -> Iterator[Path]:
+    """Yield the control groups that a container or a batch system has put this process in, and all above them."""
     with contextlib.suppress(OSError):
         for entry in _OWN_GROUPS.read_text().splitlines():
-            _, controller, group = entry.split(":", 2)
-            if controller in _GROUP_FILES:
-                limit_file, use_file, reclaimable = _GROUP_FILES[controller]
-                own = Path(group.lstrip("/"))
-                for folder in (_GROUPS / controller / level for level in (own, *own.parents)):
-                    with contextlib.suppress(OSError, ValueError, KeyError):  # no such level, or a limit of "max"
-                        limit, used = (int((folder / name).read_text()) for name in (limit_file, use_file))
-                        statistics = dict(line.split() for line in (folder / "memory.stat").read_text().splitlines())
-                        yield limit, limit - used + int(statistics[reclaimable])
+            _, controllers, group = entry.split(":", 2)
+            if not controllers:  # version 2 has one tree for them all
+                tree = _GROUPS
+            elif controller in controllers.split(","):
+                tree = _GROUPS / (controllers if (_GROUPS / controllers).exists() else controller)
+            else:
+                continue
+            own = Path(group.lstrip("/"))
+            yield from (tree / level for level in (own, *own.parents))
+
+
+def _group_memory() -> Iterator[tuple[int, int]]:
+    """Yield the total and free bytes under each limit of a control group."""
+    for folder in _group_folders("memory"):
+        for names in _MEMORY_FILES:
+            with contextlib.suppress(OSError, ValueError, KeyError):  # no such file, or a limit of "max"
+                limit, used = (int((folder / name).read_text()) for name in (names.limit, names.used))
+                statistics = dict(line.split() for line in (folder / "memory.stat").read_text().splitlines())
+                yield limit, limit - used + int(statistics[names.reclaimable])
+
+
+@cache  # every `solve` asks
+def _processor_quota() -> float:
+    """Return how many processors' time the control groups allow, rounded up."""
+    quotas = []
+    for folder in _group_folders("cpu"):
+        for names in _QUOTA_FILES:
+            with contextlib.suppress(OSError, ValueError):  # no such file, or a quota of "max"
+                quota, period = (int(word) for name in names for word in (folder / name).read_text().split())
+                if quota > 0:  # version 1 has −1 for none
+                    quotas.append(math.ceil(quota / period))
+    return min(quotas, default=math.inf)
+
+
+def processors() -> int:
+    count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return int(min(count, _processor_quota()))
 
 
 def processor_name() -> str:
@@ -64,7 +122,3 @@ def processor_name() -> str:
         if found := re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE):
             return found[1]
     return platform.processor() or platform.machine()
-
-
-def processors() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

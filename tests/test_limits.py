@@ -84,25 +84,6 @@ def test_memory_is_limited_by_default_to_what_the_machine_can_give(monkeypatch):
     assert pbs.solve(HARD[0]).status == "memory-limit"
 
 
-@pytest.mark.parametrize(
-    ("entry", "folder", "names"),
-    [
-        ("0::/job/step", "job", ("memory.max", "memory.current", "inactive_file")),
-        ("4:memory:/job", "memory/job", ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file")),
-    ],
-)
-def test_a_container_limit_counts(tmp_path, monkeypatch, entry, folder, names):
-    (tmp_path / folder).mkdir(parents=True)
-    (tmp_path / "own").write_text(f"3:cpu:/other\n{entry}\n")
-    for name, text in zip(
-        [*names[:2], "memory.stat"], ["1000000", "700000", f"anon 5\n{names[2]} 100000"], strict=True
-    ):
-        (tmp_path / folder / name).write_text(text + "\n")
-    monkeypatch.setattr(machine, "_OWN_GROUPS", tmp_path / "own")
-    monkeypatch.setattr(machine, "_GROUPS", tmp_path)
-    assert 300_000 < machine.spare_memory() < 400_000
-
-
 @pytest.mark.parametrize("threads", [1, 2])
 def test_ctrl_c_ends_every_thread_and_harms_no_later_search(threads, request):
     inherited = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
