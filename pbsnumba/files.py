@@ -1,6 +1,9 @@
 """Reading a file, and writing a file so that a crash or a full disk never leaves half of it."""
 
+import contextlib
 import os
+import shutil
+import stat
 import uuid
 from pathlib import Path
 from typing import Any
@@ -10,6 +13,7 @@ from pbsnumba.errors import FileError
 PathLike = str | os.PathLike[str]
 
 FILE_LIMIT = 2**28
+PARTIAL_FILES = f".{'[0-9a-f]' * 32}.partial"  # a pattern for those that a killed writer leaves
 
 
 def read_text(path: Path, limit: int = FILE_LIMIT) -> str:
@@ -34,13 +38,20 @@ def read_array(path: Path) -> Any:
         raise FileError(f"{path}: not a readable array: {error}") from None
 
 
-def write_atomically(path: PathLike, content: str | bytes | memoryview) -> None:
+def write_atomically(
+    path: PathLike, content: str | bytes | memoryview, *, like: Path | None = None, mode: int = 0o666
+) -> None:
+    """A file that is replaced keeps its permissions. A new one takes those of `like`, or else `mode` less the umask."""
     target = Path(path).resolve()  # through a link, which must stay a link
     if target.exists() and not target.is_file():  # renaming over a device would replace the device
         raise FileError(f"{path} is not a regular file, so it cannot be replaced")
+    model = next((file for file in (target, like) if file and file.exists()), None)
     partial = target.with_name(f".{uuid.uuid4().hex}.partial")
     try:
-        with partial.open("xb") as file:
+        # Whoever opens a file may read on after its mode has changed, so it must be closed to others from the start.
+        with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, 0o600 if model else mode)) as file:
+            if model:
+                _copy_permissions(model, partial)
             file.write(content.encode(errors="backslashreplace") if isinstance(content, str) else content)
             file.flush()
             os.fsync(file.fileno())
@@ -50,6 +61,19 @@ def write_atomically(path: PathLike, content: str | bytes | memoryview) -> None:
     finally:
         if partial.exists():
             partial.unlink()
+
+
+def _copy_permissions(model: Path, path: Path) -> None:
+    """Copy the owner, group, mode and access list, as far as the system allows, and let no one new in."""
+    wanted = model.stat()
+    for owner, group in [(-1, wanted.st_gid), (wanted.st_uid, -1)] if os.name == "posix" else []:
+        with contextlib.suppress(OSError):  # only a member may give a file to a group, and only root to a user
+            os.chown(path, owner, group)
+    with contextlib.suppress(OSError):  # some file systems have no modes
+        if path.stat().st_gid == wanted.st_gid:
+            shutil.copystat(model, path)
+        else:  # this group may do only what everybody may
+            path.chmod(wanted.st_mode & ~stat.S_IRWXG | (wanted.st_mode & stat.S_IRWXO) << 3)
 
 
 def write_into(folder: PathLike, files: dict[str, str | bytes]) -> list[Path]:
