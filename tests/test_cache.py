@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+from mishaps import NO_FLOCK
 
 RULES = """
 from typing import NamedTuple
@@ -46,10 +47,12 @@ def start(tmp_path):
     for name, text in {"domain.py": RULES, "helper.py": HELPER, "program.py": PROGRAM}.items():
         (tmp_path / name).write_text(text)
 
-    def start(module="domain", first="", cache="cache"):
+    def start(module="domain", first="", cache="cache", umask=-1):
         environment = os.environ | {"PBSNUMBA_CACHE": cache, "PYTHONDONTWRITEBYTECODE": "1"}
         arguments = [sys.executable, "program.py", module, first]
-        return subprocess.Popen(arguments, cwd=tmp_path, env=environment, stdout=subprocess.PIPE, text=True)
+        return subprocess.Popen(
+            arguments, cwd=tmp_path, env=environment, stdout=subprocess.PIPE, text=True, umask=umask
+        )
 
     return start
 
@@ -101,6 +104,23 @@ def test_with_no_writable_folder_it_runs_uncached(run):
     assert run(cache="program.py/cache") == "41 compiled"
 
 
-def test_processes_on_one_cold_cache_compile_once(start):
-    outputs = [process.communicate()[0].strip() for process in [start() for _ in range(3)]]
+@pytest.mark.parametrize("error", [None, "ENOSYS", "ENOLCK"])
+def test_processes_on_one_cold_cache_compile_once(start, error):
+    first = NO_FLOCK.format(error) if error else ""
+    outputs = [process.communicate()[0].strip() for process in [start(first=first) for _ in range(3)]]
     assert sorted(outputs) == ["41 compiled", "41 loaded", "41 loaded"]
+
+
+def test_an_entry_that_others_could_have_changed_is_not_run(run, tmp_path, capfd):
+    assert run(cache="above/cache", umask=0) == "41 compiled"
+    (entry,) = tmp_path.glob("above/cache/kernels/*.zip")
+    assert [path.stat().st_mode & 0o022 for path in (entry, *entry.parents[:3])] == [0] * 4
+    entry.chmod(0o666)
+    assert [run(cache="above/cache"), run(cache="above/cache")] == ["41 compiled", "41 loaded"]
+    assert capfd.readouterr().err == ""
+
+    (tmp_path / "above").chmod(0o777)
+    assert run(cache="above/cache", first="cache.load(lambda rules: 0, (rules,))") == "41 compiled"
+    assert capfd.readouterr().err.count(f"other users can write to {tmp_path / 'above'}") == 1
+    (tmp_path / "above").chmod(0o1777)
+    assert run(cache="above/cache") == "41 loaded"
