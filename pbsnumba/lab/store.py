@@ -1,84 +1,62 @@
 """A sweep's folder. results.csv is the store itself: a row is appended as its run finishes.
 
-A row that the sweep no longer asks for moves to superseded.csv, from where it returns if it is asked for again.
+A row that the sweep no longer asks for moves to superseded.csv, from where it returns if it is asked for again. A
+user's titles and notes stay in the file that they were typed in.
 """
 
 import contextlib
-import csv
-import io
 import warnings
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pbsnumba.errors import FileError
-from pbsnumba.files import write_atomically
-from pbsnumba.lab.tables import as_csv, revived
+from pbsnumba.files import PARTIAL_FILES, write_atomically
+from pbsnumba.lab.results_file import ASKED, COLUMNS, FORMAT_VERSION, MEASURED, Row, Sheet, read_sheet
+from pbsnumba.lab.tables import as_csv
 
-FORMAT_VERSION = "1"
+if TYPE_CHECKING:
+    from filelock import SoftFileLease
+
+__all__ = ["ASKED", "COLUMNS", "FORMAT_VERSION", "MEASURED", "RESULTS", "Row", "Store", "opened", "read_rows"]
+
 RESULTS, SUPERSEDED = "results.csv", "superseded.csv"
 
-# What was asked, which each start works out afresh; and what came of it. The version is last, to show a row whole.
-ASKED = (
-    *("id", "set", "problem", "setting", "domain", "options", "seed", "path"),
-    *("epsilon", "delta", "confidence", "method", "generator", "weight", "bound", "block", "pathmax", "reopen"),
-    *("time_limit", "memory_limit", "expansion_limit", "model"),
-)
-MEASURED = ("cost", "lower_bound", "start_h", "expanded", "generated", "reopened", "seconds")
-MACHINE = ("pbsnumba", "python", "numba", "numpy", "host", "processor")
-OUTCOME = ("algorithm", "status", "guarantee", "reason", *MEASURED, "error", *MACHINE, "format_version")
-COLUMNS = (*ASKED, *OUTCOME)
-
-Row = list[str]
+_LEASE_SECONDS = 30  # every process on a folder must have the same
 
 
 def read_rows(path: Path, keeps_all: bool = True) -> list[Row]:
-    """Return the rows, in the order of `COLUMNS`. A last one that a crash has cut short is left out."""
-    try:
-        text = path.read_bytes().decode("utf-8-sig", "replace")  # a crash can cut a character in two
-    except OSError as error:
-        raise FileError(f"{path}: {error.strerror}") from None
-    delimiter = max(",;\t", key=text[:200].count)  # a spreadsheet may have saved it; the header is that long
-    reader, rows = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter), []
-    try:
-        numbered = [(reader.line_num, row) for row in reader if "".join(row).strip()]
-    except csv.Error as error:
-        raise FileError(f"{path}, line {reader.line_num}: {error}") from None
-    header = [name.strip().lower() for name in numbered[0][1]] if numbered else []
-    version_at = header.index("format_version") if "format_version" in header else None
-    for line, row in numbered[1:]:
-        version = row[version_at].strip() if version_at is not None and len(row) == len(header) else ""
-        if version.isdecimal() and int(version) > int(FORMAT_VERSION):
-            raise FileError(f"{path}, line {line}: the format version {version} needs a newer pbsnumba")
-    if lacking := [name for name in COLUMNS if name not in header]:
-        raise FileError(f"{path}: these are not the results of a sweep: there is no column {lacking[0]}")
-    if keeps_all and (extra := [name for name in header if name not in COLUMNS]):
-        raise FileError(f"{path}: the added column {extra[0]!r} would be lost; keep it in a copy of the file")
-    places = [header.index(name) for name in COLUMNS]
-    for line, row in numbered[1:]:
-        if len(row) == len(header) and row[places[-1]].strip().removesuffix(".0") == FORMAT_VERSION:
-            rows.append([row[place].strip() for place in places])
-        elif line != numbered[-1][0] or len(row) > len(header):
-            raise FileError(f"{path}, line {line}: the row is damaged; delete it, and its run will be made again")
-    return [list(map(revived, row)) for row in rows] if "'" in text else rows
+    return read_sheet(path, keeps_all).rows
 
 
-class Store:
-    def __init__(self, folder: Path) -> None:
-        self.path, self._old_path = folder / RESULTS, folder / SUPERSEDED
-        files = [path for path in (self._old_path, self.path) if path.exists()]
-        self.rows = {row[0]: row for path in files for row in read_rows(path)}
+class _File:
+    """One of the two files, which a user may edit even while the sweep runs."""
 
-    def keep(self, ids: Iterable[str]) -> None:
-        """Make these the rows of results.csv, in this order. A row is never in neither file."""
-        wanted = {key: self.rows[key] for key in ids if key in self.rows}
-        others = [row for key, row in self.rows.items() if key not in wanted]
-        if others:
-            write_atomically(self._old_path, as_csv(COLUMNS, self.rows.values()))
-        write_atomically(self.path, as_csv(COLUMNS, wanted.values()))
-        if others:
-            write_atomically(self._old_path, as_csv(COLUMNS, others))
-        else:
-            self._old_path.unlink(missing_ok=True)
+    def __init__(self, path: Path) -> None:
+        self.path, self._typed, self._stamp = path, Sheet([], [], []), (0, 0)
+
+    @property
+    def has_notes(self) -> bool:
+        return bool(self._typed.titles or self._typed.notes)
+
+    def was_edited(self) -> bool:
+        return self._stamp_now() != self._stamp
+
+    def _stamp_now(self) -> tuple[int, int]:
+        if not self.path.exists():
+            return 0, 0
+        status = self.path.stat()
+        return status.st_size, status.st_mtime_ns
+
+    def read(self) -> list[Row]:
+        self._stamp = self._stamp_now()
+        sheet = read_sheet(self.path) if self.path.exists() else Sheet([], [], [])
+        self._typed = sheet._replace(rows=[])
+        return sheet.rows
+
+    def write(self, rows: Iterable[Row], like: Path | None = None) -> None:
+        write_atomically(self.path, self._typed._replace(rows=list(rows)).as_csv(), like=like)
+        self._stamp = self._stamp_now()
 
     def append(self, rows: list[Row]) -> None:
         try:
@@ -86,22 +64,61 @@ class Store:
                 file.write(as_csv(None, rows).encode(errors="backslashreplace"))
         except OSError as error:
             raise OSError(error.errno, error.strerror, str(self.path)) from None
+        self._stamp = self._stamp_now()
+
+
+class Store:
+    def __init__(self, folder: Path, lease: "SoftFileLease") -> None:
+        self.path, self._lease, self._ids = folder / RESULTS, lease, list[str]()
+        self._results, self._superseded = _File(self.path), _File(folder / SUPERSEDED)
+        self.rows = {row[0]: row for file in (self._superseded, self._results) for row in file.read()}
+
+    def keep(self, ids: Iterable[str]) -> None:
+        """Make these the rows of results.csv, in this order. A row is never in neither file."""
+        self._require_lease()
+        for file in self._superseded, self._results:
+            if file.was_edited():
+                file.read()  # for its notes
+        self._ids = list(ids)
+        wanted = {key: self.rows[key] for key in self._ids if key in self.rows}
+        others = [row for key, row in self.rows.items() if key not in wanted]
+        if others:
+            self._superseded.write(self.rows.values(), like=self.path)
+        self._results.write(wanted.values())
+        if others or self._superseded.has_notes:
+            self._superseded.write(others)
+        else:
+            self._superseded.path.unlink(missing_ok=True)
+
+    def append(self, rows: list[Row]) -> None:
+        self._require_lease()
+        if self._results.was_edited():  # it may now have other delimiters, or columns in another order
+            self.keep(self._ids)
+        self._results.append(rows)
         self.rows.update((row[0], row) for row in rows)
+
+    def _require_lease(self) -> None:
+        owner = self._lease.owner
+        if owner is None or owner.token != self._lease.token:
+            raise FileError(f"another sweep took over {self.path.parent} while this one stood still; start it again")
 
 
 @contextlib.contextmanager
 def opened(folder: Path) -> Iterator[Store]:
-    """Hold the folder. The system lets go of the lock if this process dies."""
+    """Hold the folder, by a lease: on many clusters' disks, the system's locks fail or hold for one machine only.
+
+    It passes on at once if its process has died on this machine, and otherwise when it is no longer renewed.
+    """
     import filelock
 
     folder.mkdir(parents=True, exist_ok=True)
-    lock = filelock.FileLock(folder / ".lock")
+    lease = filelock.SoftFileLease(folder / ".lease", lease_duration=_LEASE_SECONDS)
     try:
-        held = lock.acquire(blocking=False)
+        held = lease.acquire(timeout=1)  # time to take over from a dead process
     except filelock.Timeout:
         warnings.warn(f"waiting for another sweep that is writing to {folder}", stacklevel=4)
-        held = lock.acquire()
+        held = lease.acquire()
     with held:
-        for partial in folder.glob(".*.partial"):  # of a writer that was killed
+        for partial in folder.glob(PARTIAL_FILES):
             partial.unlink()
-        yield Store(folder)
+        yield Store(folder, lease)
