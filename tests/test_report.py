@@ -51,6 +51,28 @@ def test_the_interval_covers_the_true_speed_up(tmp_path):
     assert covered >= 52
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "ratios", "is_false"),
+    [
+        (("solved", 430, 287, ""), ("solved", 251, 251, ""), ["1.713", "1.000"], True),
+        (("unsolvable", "inf", "inf", ""), ("solved", 12, 10, ""), ["-", "1.000"], True),
+        (("solved", 430, 287, ""), ("time-limit", 251, 200, ""), ["1.713", "-"], True),
+        (("solved", 10**12 + 1, 10**12 + 1, ""), ("solved", 10**12, 10**12, ""), ["1.000", "1.000"], True),
+        (("solved", 0.1 + 0.2, 0.1 + 0.2, ""), ("solved", 0.3, 0.3, ""), ["1.000", "1.000"], False),
+        (("solved", 430, 287, "cost=heavy"), ("solved", 251, 251, "cost=unit"), ["1.498", "1.000"], False),
+    ],
+)
+def test_a_known_cost_overrules_a_false_bound(tmp_path, first, second, ratios, is_false):
+    common = {"set": "set", "problem": "<b>", "seconds": 1, "expanded": 1, "format_version": 1}
+    names = "setting", "status", "cost", "lower_bound", "options"
+    rows = [common | dict(zip(names, run, strict=True)) for run in (("one", *first), ("two", *second))]
+    text = as_csv(store.COLUMNS, [[row.get(name, "") for name in store.COLUMNS] for row in rows])
+    (tmp_path / "results.csv").write_text(text, newline="")
+    report = pbs.report(tmp_path)
+    assert [row[-1] for row in report.tables[0].rows] == ratios
+    assert ("bound is false" in report.tables[0].note) == (r"first is \<b\>" in report.markdown()) == is_false
+
+
 def test_names_stay_text_everywhere(tmp_path, command):
     name = "=a|b_$\\frac{$ 5% <i>\x1b[31m"
     report = report_of(tmp_path, {"_base": [1, 2], name: [2, ("time-limit", 10)], "none": [("error", 0)] * 2})

@@ -22,6 +22,7 @@ STATUSES = ("solved", "unsolvable", "time-limit", "memory-limit", "expansion-lim
 
 _PENALTY = 2
 _RESAMPLES = 2000
+_ROUNDING = 1e-9  # by which two sums of the same real costs may differ
 _LEAST = {"seconds": 1e-7, "expanded": 1.0}  # so that a ratio exists
 _NUMBERS = ("seconds", "expanded", "cost", "lower_bound", "time_limit", "expansion_limit")
 _AMOUNT = re.compile(r"inf|[0-9]+\.?[0-9]*([eE][+-]?[0-9]{1,2}|e\+?[12][0-9]{2}|e-[0-9]{3})?")
@@ -63,6 +64,15 @@ class Runs:
         self.costs = np.array(
             [str([each for each in options[name] if each.startswith("cost=")]) for name in self.settings]
         )
+
+    def best_bounds(self, setting: int) -> tuple[Array, Array]:
+        """Return each problem's best lower bound under a setting's cost function, and whether a stored one is false."""
+        alike = self.costs == self.costs[setting]
+        bounds = np.nanmax(self.values["lower_bound"][alike], axis=0, initial=0)
+        cheapest = np.nanmin(self.values["cost"][alike], axis=0, initial=math.inf)
+        are_whole = (bounds == np.floor(bounds)) & (cheapest == np.floor(cheapest))
+        is_false = bounds > cheapest * np.where(are_whole, 1, 1 + _ROUNDING)
+        return np.minimum(bounds, cheapest), is_false
 
     def speed_up(self, setting: int, baseline: int, measure: str) -> SpeedUp:
         """The baseline counts only what it spent, so a run that did not finish never raises the ratio."""
@@ -162,15 +172,21 @@ def _number(value: float) -> str:
 def _coverage(runs: Runs) -> Table:
     counts = [Counter[str](row) for row in runs.status]
     shown = [status for status in STATUSES if status == "solved" or any(count[status] for count in counts)]
-    rows = []
+    rows, contradicted = [], np.zeros(len(runs.problems), bool)
     for setting, name in enumerate(runs.settings):
         is_solved, costs = runs.status[setting] == "solved", runs.values["cost"][setting]
-        best = np.nan_to_num(runs.values["lower_bound"][runs.costs == runs.costs[setting]], posinf=0).max(axis=0)
+        best, is_false = runs.best_bounds(setting)
+        contradicted |= is_false
         with np.errstate(divide="ignore"):
             ratios = np.divide(costs, best, out=np.ones(len(best)), where=is_solved & (costs > 0))[is_solved]
         quality = [f"{statistic(ratios):.3f}" if len(ratios) else "-" for statistic in (np.mean, np.max)]
         rows.append([name, *(f"{counts[setting][status]:,}" for status in shown), *quality])
     note = "A ratio is a solved problem's cost over the best lower bound that any setting proved."
+    if contradicted.any():
+        note += (
+            f" A stored lower bound is false, as it is above a known cost, on {contradicted.sum():,} of the problems "
+            f"(the first is {runs.problems[contradicted.argmax()]}). There the least known cost takes its place."
+        )
     return Table(
         f"{runs.name}: coverage of {len(runs.problems):,} problems",
         ["setting", *shown, "mean ratio", "worst ratio"],

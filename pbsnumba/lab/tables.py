@@ -54,7 +54,7 @@ def as_text(table: Table) -> str:
     rows = [[printable(cell) for cell in row] for row in (table.header, *table.rows)]
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
     lines = ["  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in rows]
-    return "\n".join([printable(table.title), *lines, *textwrap.wrap(table.note, 110)]) + "\n"
+    return "\n".join([printable(table.title), *lines, *textwrap.wrap(printable(table.note), 110)]) + "\n"
 
 
 def as_markdown(table: Table) -> str:
@@ -64,7 +64,10 @@ def as_markdown(table: Table) -> str:
     header, *rows = (f"| {' | '.join(map(escaped, row))} |" for row in (table.header, *table.rows))
     rule = "| --- |" + " ---: |" * (len(table.header) - 1)
     return (
-        "\n".join([f"### {escaped(table.title)}", "", header, rule, *rows, *["", table.note] * bool(table.note)]) + "\n"
+        "\n".join(
+            [f"### {escaped(table.title)}", "", header, rule, *rows, *["", escaped(table.note)] * bool(table.note)]
+        )
+        + "\n"
     )
 
 
