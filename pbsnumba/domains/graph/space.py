@@ -4,7 +4,7 @@ import copy
 import io
 import math
 from functools import cached_property
-from typing import Any
+from typing import Any, SupportsIndex
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -78,9 +78,22 @@ class Graph(Space):
             raise InputError("a problem needs at least one goal")
         if len(goals) == 1:
             return Problem(self._shared, starts, goals)
+        return Problem(self._shared._with_goals(goals), starts, goals[:1])
+
+    def _with_goals(self, goals: Array) -> "Graph":
         space = copy.copy(self)
-        space.rules, space.traits = self.rules._replace(goals=goals), self.traits
-        return Problem(space, starts, goals[:1])
+        space.rules, space.traits, space.rules_type = self.rules._replace(goals=goals), self.traits, self.rules_type
+        return space
+
+    @property
+    def shared(self) -> "Graph":
+        return self._shared
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
+        """A copy is pickled as its goals and the graph, so that a worker can be sent the graph once."""
+        if self is self._shared:
+            return super().__reduce_ex__(protocol)
+        return Graph._with_goals, (self._shared, self.rules.goals)
 
     def problems(self, starts: ArrayLike, goals: ArrayLike) -> Problems:
         """Return a problem for each item of two arrays of nodes, without making an object for each."""
@@ -108,7 +121,7 @@ class Graph(Space):
     def _require_admissible(self, h: Array, ends: Array, is_backward: bool) -> None:
         from scipy.sparse.csgraph import dijkstra
 
-        is_plain = self._is_backward_consistent if is_backward else self.traits.consistent
+        is_plain = self._shared._is_backward_consistent if is_backward else self.traits.consistent
         if (is_plain and not h[ends].any()) or (is_backward, ends.tobytes()) in self._vouched:
             return
         exact = dijkstra(self.network.matrix if is_backward else self.network.transposed, indices=ends, min_only=True)
@@ -134,7 +147,7 @@ class Graph(Space):
             goals=_NO_GOALS, estimates=estimates, is_backward=True, inverts_estimates=not is_given
         )
         roots = self.rules.goals[:, None].copy() if len(self.rules.goals) else None
-        return Sides(self.rules, backward, not is_given, self._is_backward_consistent, roots)
+        return Sides(self.rules, backward, not is_given, self._shared._is_backward_consistent, roots)
 
     @property
     def kind(self) -> Kind:
@@ -153,18 +166,26 @@ class Graph(Space):
             "start": self.unpack(start)[0],
             "goals": " ".join(map(str, self.unpack(self.goals_of(goal)))),
         }
-        lines |= {key: f"{maps.digest(array)}.npy" for key, array in self._arrays().items()}
+        lines |= self._shared._array_names
         return "".join(f"{key}: {value}\n" for key, value in lines.items())
 
     def _arrays(self) -> dict[str, Array]:
         arrays = {"heuristic": self.rules.estimates, "backward-heuristic": self.backward_estimates}
         return {key: array for key, array in arrays.items() if len(array)}
 
+    @cached_property
+    def _array_names(self) -> dict[str, str]:
+        return {key: f"{maps.digest(array)}.npy" for key, array in self._arrays().items()}
+
     def shared_files(self) -> dict[str, bytes]:
+        return self._shared._files
+
+    @cached_property
+    def _files(self) -> dict[str, bytes]:
         files = {f"{self.network.digest}.{suffix}": content for suffix, content in self.network.files.items()}
-        for array in self._arrays().values():
+        for key, array in self._arrays().items():
             np.save(content := io.BytesIO(), array)
-            files[f"{maps.digest(array)}.npy"] = content.getvalue()
+            files[self._array_names[key]] = content.getvalue()
         return files
 
     def small_options(self) -> dict[str, Any] | None:
