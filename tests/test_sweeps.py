@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 import pytest
-from hanoi import Hanoi
+from mishaps import Crashing
 
 import pbsnumba as pbs
 from pbsnumba.lab import store
@@ -140,13 +140,6 @@ def test_a_changed_file_or_training_set_is_noticed(tmp_path):
         (tmp_path / "stacks.txt").write_text(stacks)
         counts.append(pbs.run(sweep | {"training": {"count": count, "size": 3}}, tmp_path / "out", threads=1).reused)
     assert counts == [0, 1, 0]
-
-
-class Crashing(Hanoi):
-    def cost(self, state, move):
-        if state[0] > 3:
-            raise ZeroDivisionError("no such peg")
-        return state[2**45] if state[0] < 0 else 1  # far outside the process's memory
 
 
 def test_a_run_that_fails_or_crashes_is_a_row(tmp_path):

@@ -1,9 +1,8 @@
-"""Making a sweep's runs in other processes. Quick ones go in batches, and a crash costs only the run that caused it."""
+"""Making a sweep's runs in other processes. A run that fails, or crashes its process, is a row like any other."""
 
 import platform
-import time
-from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -14,15 +13,12 @@ from pbsnumba import machine
 from pbsnumba.domains.problem import Problem, Problems, Space
 from pbsnumba.errors import InputError
 from pbsnumba.lab import store
-from pbsnumba.search import driver
+from pbsnumba.search import dispatch
 from pbsnumba.search.limits import Limits
 from pbsnumba.search.result import result_of
 from pbsnumba.search.settings import Keep, Search
-from pbsnumba.search.workers import CrashError, Job, Workers
-
-_BATCH_SECONDS = 0.2  # a worker hands back what it has finished after this long
-_MOST_IN_BATCH = 2048
-_MOST_SPACES = 64  # in a batch
+from pbsnumba.search.tasks import Host, Piece, Task
+from pbsnumba.search.workers import Workers
 
 
 class Run(NamedTuple):
@@ -33,69 +29,38 @@ class Run(NamedTuple):
 
 
 def perform(runs: Sequence[Run], workers: Workers, keep: Callable[[list[store.Row]], None]) -> None:
-    """A run that was crowded out of memory, or in a process that died, runs again when no other does."""
-    waiting, suspects, busy, size = deque(runs), list[Run](), dict[Job, list[Run]](), 1
-    spare = machine.spare_memory()
-    while waiting or busy:
-        while waiting and len(busy) < 2 * workers.size:
-            batch = _take(waiting, min(size, len(waiting) // (2 * workers.size) + 1))
-            busy[_submit(workers, batch)] = batch
-        rows = []
-        for job in workers.finished(list(busy)):
-            batch = busy.pop(job)
-            if job.has_crashed:
-                suspects += batch
-                continue
-            outcomes, seconds = job.result()
-            for run, outcome in zip(batch, outcomes, strict=False):
-                if outcome[1] == "memory-limit" and workers.size > 1 and run.limits.memory > spare / workers.size:
-                    suspects.append(run)
-                else:
-                    rows.append(run.asked + outcome)
-            waiting.extendleft(reversed(batch[len(outcomes) :]))
-            size = int(min(len(outcomes) * min(4, _BATCH_SECONDS / 2 / seconds) + 1, _MOST_IN_BATCH))
-        keep(rows)
-    for run in suspects:
-        keep([run.asked + _alone(run, workers, keep)])
+    """Hand the rows to `keep` as their runs finish."""
+
+    def task_for(span: range) -> Task:
+        batch = runs[span.start : span.stop]
+        places = {space: place for place, space in enumerate(dict.fromkeys(run.problem.space for run in batch))}
+        orders = [
+            (places[problem.space], problem.packed_start.tobytes(), problem.packed_goal.tobytes(), search, limits)
+            for _, problem, search, limits in batch
+        ]
+        return Task(_work, list(places), (orders,))
+
+    def after_crash(index: int) -> store.Row:
+        return failure(runs[index].search.algorithm, InputError(dispatch.CRASH))
+
+    with closing(dispatch.spread(workers, len(runs), task_for, after_crash, lambda: keep([]))) as arrivals:
+        for pieces in arrivals:
+            keep([runs[index].asked + piece.value for index, piece in pieces.items()])
 
 
-def _take(waiting: deque[Run], most: int) -> list[Run]:
-    batch, spaces = list[Run](), set[Space]()
-    while waiting and len(batch) < most and len(spaces) < _MOST_SPACES:
-        batch.append(waiting.popleft())
-        spaces.add(batch[-1].problem.space)
-    return batch
-
-
-def _alone(run: Run, workers: Workers, keep: Callable[[list[store.Row]], None]) -> store.Row:
-    try:
-        return workers.result(_submit(workers, [run]), lambda: keep([]))[0][0]
-    except CrashError as error:
-        return failure(run.search.algorithm, error)
-
-
-def _submit(workers: Workers, batch: list[Run]) -> Job:
-    places = {space: place for place, space in enumerate(dict.fromkeys(run.problem.space for run in batch))}
-    tasks = [
-        (places[problem.space], problem.packed_start.tobytes(), problem.packed_goal.tobytes(), search, limits)
-        for _, problem, search, limits in batch
-    ]
-    return workers.submit(_work, list(places), tasks)
-
-
-def _work(spaces: list[Space], tasks: list[Any]) -> tuple[list[store.Row], float]:
-    began, outcomes = time.perf_counter(), []
-    for place, start, goal, search, limits in tasks:
+def _work(host: Host, spaces: list[Space], orders: list[Any]) -> Iterator[Piece]:
+    for place, start, goal, search, limits in orders:
         query = Problems(spaces[place], *(np.frombuffer(bytearray(end), np.int64)[None] for end in (start, goal)))
         try:
-            result = result_of(driver.run(query, search, limits, Keep(), lambda *_: None), 0)
+            (answers,) = host.search(query, search, limits, Keep())
+            result = result_of(answers, 0)
             verdict = [result.algorithm, result.status.value, result.guarantee, result.reason]
-            outcomes.append([*verdict, *(repr(getattr(result, name)) for name in store.MEASURED), "", *_machine()])
+            outcome = [*verdict, *(repr(getattr(result, name)) for name in store.MEASURED), "", *_machine()]
+            yield Piece(1, outcome, host.outgrown(answers, limits))
         except Exception as error:  # a user's rules can raise anything
-            outcomes.append(failure(search.algorithm, error))
-        if time.perf_counter() - began > _BATCH_SECONDS:
-            break
-    return outcomes, time.perf_counter() - began
+            yield Piece(1, failure(search.algorithm, error))
+        if host.is_due():
+            return
 
 
 def failure(algorithm: str, error: Exception) -> store.Row:

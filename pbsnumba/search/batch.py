@@ -2,29 +2,30 @@
 
 import itertools
 import threading
-from collections import deque
+import warnings
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
+from typing import Any
 
 import numpy as np
 
 from pbsnumba import machine
 from pbsnumba.domains.problem import Problem, Problems, Space
-from pbsnumba.errors import whole_number
+from pbsnumba.errors import InputError, whole_number
 from pbsnumba.kernels import records
 from pbsnumba.kernels.jit import Array
 from pbsnumba.progress import ProgressBar
-from pbsnumba.search import compiled, driver, workers
+from pbsnumba.search import compiled, crowding, dispatch, driver, workers
 from pbsnumba.search.answers import Answers
 from pbsnumba.search.limits import Limits
 from pbsnumba.search.settings import Keep, Search
+from pbsnumba.search.tasks import Host, Piece, Task
 
 MAX_THREADS = 1024
 MAX_CHUNK = 4096
 
 _TRIVIAL_EXPANSIONS = 2000  # about the cost of handing a problem to a thread
-_TASKS_PER_WORKER = 8
 _CHUNKS_PER_THREAD = 32  # so that threads finish together, however uneven the problems are
 
 
@@ -49,7 +50,7 @@ def run_batch(
     offered = check_threads(threads)
     threads = max(1, min(offered, len(problems)))
     limits = limits._replace(threads=offered // threads)
-    size = max_chunk if threads == 1 else min(len(problems) // (threads * _CHUNKS_PER_THREAD) + 1, max_chunk)
+    size = max_chunk if threads == 1 else _chunk_size(len(problems), threads, max_chunk)
     with ExitStack() as stack:
         monitor = _Monitor(stack.enter_context(ProgressBar(activity, len(problems))), search, keep)
         chunks = list(_chunks(problems, size))
@@ -68,15 +69,14 @@ def run_batch(
                 answers = compiled.await_result(futures[chunk], monitor.show)
             else:
                 answers = answered.get(chunk) or monitor.solve(chunk, limits)
-            crowded = answers.outcomes["stop"] == records.MEMORY_LIMIT
+            crowded = crowding.ran_out(answers)
             if (threads == 1 and len(chunk) == 1) or not crowded.any():
                 yield answers
                 continue
             while busy:
                 compiled.await_result(busy.pop(), monitor.show)
             monitor.add(-int(crowded.sum()))
-            for index, again in enumerate(crowded):
-                yield monitor.solve(chunk[index : index + 1], limits) if again else answers.only(index)
+            yield from crowding.second_tries(chunk, answers, lambda query: monitor.solve(query, limits))
 
 
 def _on_workers(
@@ -88,30 +88,56 @@ def _on_workers(
     bar: ProgressBar,
     max_chunk: int,
 ) -> Iterator[Answers]:
-    """Send only a few tasks ahead, as the caller may want no more after any of them."""
-    size = min(len(problems) // (helpers.size * _TASKS_PER_WORKER) + 1, MAX_CHUNK)
-    firsts, jobs, done = deque(range(0, len(problems), size)), deque[workers.Job](), 0
-    try:
-        while firsts or jobs:
-            while firsts and len(jobs) < 2 * helpers.size:
-                chunks = list(_chunks(problems[(first := firsts.popleft()) : first + size], max_chunk))
-                ends = [(chunk.packed_starts, chunk.packed_goals) for chunk in chunks]
-                jobs.append(helpers.submit(_answer_all, [chunk.space for chunk in chunks], ends, search, limits, keep))
-            for space, fields in zip(jobs[0].spaces, helpers.result(jobs[0], bar.update), strict=True):
-                answers = Answers(space, *fields)
-                bar.update(done := done + len(answers.outcomes))
-                yield answers
-            jobs.popleft()
-    finally:
-        helpers.abandon(jobs)
+    """The workers finish in any order, so answers wait here for their turn."""
+
+    def task_for(span: range, limits: Limits = limits) -> Task:
+        chunks = list(_chunks(problems[span.start : span.stop], len(span)))
+        ends = [(chunk.packed_starts, chunk.packed_goals) for chunk in chunks]
+        most = _chunk_size(len(problems), helpers.size, max_chunk)
+        return Task(_answer_all, [chunk.space for chunk in chunks], (ends, search, limits, keep, most))
+
+    def after_crash(index: int) -> tuple[Any, ...]:
+        """Keep the problem as unfinished, with what is known before its first expansion."""
+        problem = problems[index]
+        cause = f"problem {problem.name or index + 1}: {dispatch.CRASH}"
+        unstarted = task_for(range(index, index + 1), limits._replace(expansions=0))
+        if not (piece := dispatch.alone(helpers, unstarted, bar.update)):
+            raise InputError(f"{cause}, even before the search began")
+        warnings.warn(f"{cause}; it counts as having reached the memory limit", stacklevel=1)
+        stops = Answers(problem.space, *piece.value).outcomes["stop"]
+        stops[stops == records.EXPANSION_LIMIT] = records.MEMORY_LIMIT
+        return piece.value
+
+    early, due, done = dict[int, Piece](), 0, 0
+    with closing(dispatch.spread(helpers, len(problems), task_for, after_crash, bar.update)) as arrivals:
+        for pieces in arrivals:
+            early |= pieces
+            bar.update(done := done + sum(piece.size for piece in pieces.values()))
+            while piece := early.pop(due, None):
+                yield Answers(problems[due].space, *piece.value)
+                due += piece.size
 
 
 def _answer_all(
-    spaces: list[Space], ends: list[tuple[Array, Array]], search: Search, limits: Limits, keep: Keep
-) -> list[tuple[object, ...]]:
-    """Return the answers without their spaces, which the caller has."""
-    chunks = (Problems(space, starts.copy(), goals.copy()) for space, (starts, goals) in zip(spaces, ends, strict=True))
-    return [driver.run(chunk, search, limits, keep, lambda *_: None)[1:] for chunk in chunks]
+    host: Host,
+    spaces: list[Space],
+    ends: list[tuple[Array, Array]],
+    search: Search,
+    limits: Limits,
+    keep: Keep,
+    max_chunk: int,
+) -> Iterator[Piece]:
+    """Yield the answers without their spaces, which the caller has. Chunks start small, as the problems may be hard."""
+    size = 1
+    for space, (starts, goals) in zip(spaces, ends, strict=True):
+        queries = Problems(space, starts, goals)
+        while len(queries):
+            chunk, queries = queries[:size], queries[size:]
+            for answers in host.search(chunk, search, limits, keep):
+                yield Piece(len(answers.outcomes), answers[1:], host.outgrown(answers, limits))
+            if host.is_due():
+                return
+            size = min(2 * size, max_chunk)
 
 
 def _answer_trivial(chunks: list[Problems], limits: Limits, monitor: "_Monitor") -> dict[Problems, Answers]:
@@ -159,6 +185,10 @@ class _Monitor:
         answers = driver.run(chunk, self._search, limits, self._keep, watch)
         watch(len(chunk), 0)
         return answers
+
+
+def _chunk_size(problems: int, threads: int, most: int) -> int:
+    return min(problems // (threads * _CHUNKS_PER_THREAD) + 1, most)
 
 
 def _chunks(problems: Sequence[Problem], size: int) -> Iterator[Problems]:
