@@ -47,6 +47,7 @@ def padded(*cells):
         ("read", ["read"]),
         ('"café, then\n- more"', ["café, then\n- more"]),
         (",".join(padded("", "mean", "3.5")) + "\n", padded("", "mean", "3.5")),
+        ("Total" + ",3" * 40, ["Total", *["3"] * 40]),
     ],
 )
 def test_a_note_is_kept(original, tmp_path, typed, note):
@@ -103,6 +104,7 @@ def test_the_other_numbers_show_whether_a_mark_is_for_thousands(original, tmp_pa
 
     assert read("1,234", "0,5") == [1.234, 1234, 1234567]
     assert [read(*each)[0] for each in [("1,234", "0.5"), ("1.234", "0,5"), ("1.234,5", "1")]] == [1234, 1234, 1234.5]
+    assert read("1\xa0234,5", "1")[0] == read("1'234.5", "1")[0] == 1234.5
     with pytest.raises(pbs.InputError, match=r"line 2: .* cost 1,234 .* 1\.2340 or 1234"):
         read("1,234", "1")
 

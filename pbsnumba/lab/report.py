@@ -11,14 +11,14 @@ import numpy as np
 from pbsnumba.errors import FileError, one_of
 from pbsnumba.files import PathLike, write_into
 from pbsnumba.kernels.jit import Array
-from pbsnumba.lab import store
+from pbsnumba.lab import results_file, store
 from pbsnumba.lab.style import png
 from pbsnumba.lab.tables import Table, as_latex, as_markdown, as_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-STATUSES = ("solved", "unsolvable", "time-limit", "memory-limit", "expansion-limit", "error", "missing")
+STATUSES = (*results_file.STATUSES, "missing")
 
 _PENALTY = 2
 _RESAMPLES = 2000
@@ -60,7 +60,7 @@ class Runs:
             self.penalty[measure] = _PENALTY * float(most)
             self.charged[measure] = np.where(self.finished, spent, self.penalty[measure])
         # Costs can be compared only under one cost function.
-        options = {row["setting"]: row["options"].split("; ") for row in rows}
+        options = {row["setting"]: re.split(r";\s", row["options"]) for row in rows}
         self.costs = np.array(
             [str([each for each in options[name] if each.startswith("cost=")]) for name in self.settings]
         )
@@ -217,7 +217,7 @@ def report(results: PathLike, baseline: str | None = None) -> Report:
     sets: dict[str, list[dict[str, str]]] = {}
     for number, cells in enumerate(store.read_rows(path, keeps_all=False), 1):
         row = dict(zip(store.COLUMNS, cells, strict=True))
-        if row["status"] not in STATUSES[:-1]:
+        if row["status"] not in results_file.STATUSES:
             raise FileError(f"{path}, row {number}: {row['status'][:40]!r} is not a status")
         for name in _NUMBERS:
             may_be_empty = row["status"] == "error" or name in _LIMIT_OF.values()

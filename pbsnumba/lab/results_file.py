@@ -3,12 +3,14 @@
 import codecs
 import csv
 import io
+import operator
 import re
 from pathlib import Path
 from typing import NamedTuple
 
 from pbsnumba.errors import FileError
 from pbsnumba.lab.tables import as_csv, revived
+from pbsnumba.search.result import Status
 
 FORMAT_VERSION = "1"
 
@@ -22,6 +24,7 @@ MEASURED = ("cost", "lower_bound", "start_h", "expanded", "generated", "reopened
 MACHINE = ("pbsnumba", "python", "numba", "numpy", "host", "processor")
 OUTCOME = ("algorithm", "status", "guarantee", "reason", *MEASURED, "error", *MACHINE, "format_version")
 COLUMNS = (*ASKED, *OUTCOME)
+STATUSES = (*(status.value for status in Status), "error")
 
 _COUNTS = ("seed", "block", "expansion_limit", "expanded", "generated", "reopened")
 _REALS = ("epsilon", "delta", "confidence", "weight", "bound", "time_limit", "memory_limit", *MEASURED[:3], "seconds")
@@ -32,7 +35,10 @@ _HEADER = re.compile(r"""[,;\t][ "]*format_version\b|\bformat_version[ "]*[,;\t]
 _VERSION = re.compile(r"([0-9]+)([.,]0*)?")
 _ID = re.compile(r"^r[0-9a-f]{20}$|\nr[0-9a-f]{20}\b")  # a cell; or a later row, inside a quote that was not closed
 _START_OF_ID = re.compile(r"r(?=[a-f]*[0-9]|$)[0-9a-f]*")  # and no word, such as "read"
-_MOST_IN_NOTE = 9  # filled cells: enough for a row of totals, and far fewer than a run has
+_TELLTALES = {*STATUSES, "format_version"}  # a cell of a run, or of a header
+_MOST_IN_REMARK = 9  # filled cells, far fewer than a run has
+_SPACES = re.compile(r"(?<=[0-9])[\s'\u2019](?=[0-9]{3})")  # between thousands, as in France and Switzerland
+_ANY_MARK = re.compile(f",|{_SPACES.pattern}")  # that we do not write
 _NUMBER = re.compile(r"[0-9.,]+([eE][+-]?[0-9]+)?")
 _GROUPED = re.compile(r"[1-9][0-9]{0,2}([.,])[0-9]{3}(\1[0-9]{3})*")  # as 1,234 or 1.234 may be
 
@@ -57,8 +63,9 @@ def read_sheet(path: Path, keeps_all: bool = True) -> Sheet:
     titles, body = [row for _, row in lines[:header_at]], lines[header_at + 1 :]
     _check_columns(path, header, body, keeps_all)
     places, runs, notes = [header.index(name) for name in COLUMNS], dict[int, Row](), []
+    status_at = header.index("status")
     for line, row in body:
-        if len(row) == len(header) and _version(row, places[-1]) == int(FORMAT_VERSION):
+        if len(row) == len(header) and row[status_at] and _version(row, places[-1]) == int(FORMAT_VERSION):
             runs[line] = [row[place].strip() for place in places]
         elif is_cut and line == body[-1][0] and len(row) <= len(header) and _START_OF_ID.fullmatch(row[0]):
             continue
@@ -116,7 +123,7 @@ def _check_columns(path: Path, header: list[str], body: list[tuple[int, Row]], k
     if "format_version" in header:
         place = header.index("format_version")
         for line, row in whole:
-            if (version := _version(row, place) or 0) > int(FORMAT_VERSION):
+            if (version := _version(row, place) or 0) > int(FORMAT_VERSION) and not _is_note(row):
                 raise FileError(f"{path}, line {line}: the format version {version} needs a newer pbsnumba")
     if lacking := [name for name in COLUMNS if name not in header]:
         raise FileError(f"{path}: these are not the results of a sweep: there is no column {lacking[0]}")
@@ -129,14 +136,21 @@ def _check_columns(path: Path, header: list[str], body: list[tuple[int, Row]], k
 
 
 def _is_note(row: Row) -> bool:
+    """Whether a user typed it, as a remark or a row of totals, and it is not what is left of a run."""
     filled = [cell.strip() for cell in row if cell.strip()]
-    return len(filled) <= _MOST_IN_NOTE and not any(map(_ID.search, filled))
+    if any(map(_ID.search, filled)):
+        return False
+    return len(filled) <= _MOST_IN_REMARK or _TELLTALES.isdisjoint(filled)
 
 
 def _use_decimal_points(path: Path, runs: dict[int, Row]) -> None:
     """Undo a spreadsheet's decimal commas and thousands marks. The other numbers show which 1,234 has."""
-    if not any("," in row[place] for row in runs.values() for place in _NUMBERS):
+    numbers_of = operator.itemgetter(*_NUMBERS)
+    if not any(_ANY_MARK.search("|".join(numbers_of(row))) for row in runs.values()):
         return
+    for row in runs.values():
+        for place in _NUMBERS:
+            row[place] = _SPACES.sub("", row[place])
     cells = [(line, row, place) for line, row in runs.items() for place in _NUMBERS if _NUMBER.fullmatch(row[place])]
     marks = {_last_mark(row[place]) for _, row, place in cells if not _GROUPED.fullmatch(row[place])} - {""}
     for line, row, place in cells:
