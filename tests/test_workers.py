@@ -26,7 +26,7 @@ from pbsnumba.search.limits import Limits
 from pbsnumba.search.settings import Keep, Search
 from pbsnumba.search.tasks import Host
 
-EASY = pbs.generate("pancake", 400, size=16)
+EASY = pbs.generate("pancake", 4, size=16)
 HUNGRY = pbs.generate("pancake", 2, size=16, heuristic="gap-9")  # each takes gigabytes
 ENDLESS = {"domain": "pancake", "count": 1, "size": 40, "heuristic": "gap-30"}  # for idastar, in little memory
 ENDLESS_SWEEP = "runs.algorithm = 'idastar'\n" + "".join(
@@ -113,12 +113,18 @@ def test_a_problem_that_kills_its_workers_costs_only_its_own_row():
 
 
 def test_workers_that_come_late_all_get_work(sent):
-    with cluster_of(0, threads=12, processes=False, memory_limit=0) as client, ThreadPoolExecutor(1) as pool:
-        sample = pool.submit(pbs.measure, EASY, client=client)
-        wait_until(lambda: sent)
-        client.cluster.scale(1)
-        assert sample.result().cost.tolist() == pbs.solve_many(EASY).cost.tolist()
-    assert len(sent) > 12
+    def solve_on(client):
+        with workers.on(client):
+            pbs.solve_many(pbs.generate(**ENDLESS) * 24, "idastar")
+
+    with cluster_of(0, threads=12, memory_limit=0) as client, ThreadPoolExecutor(1) as pool:
+        with Client(client.scheduler.address, set_as_default=False) as early:
+            pool.submit(solve_on, early)
+            wait_until(lambda: sent)
+            client.cluster.scale(1)
+            wait_until(lambda: running(client) >= 12)
+            assert running(client) == 12
+        wait_until(lambda: not running(client))
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
@@ -153,11 +159,11 @@ def test_a_batch_that_is_given_up_frees_its_workers(small_worker, on_dask, monke
             raise InterruptedError
 
     with workers.started(1, small_worker if on_dask else None):
-        costs = pbs.solve_many(EASY[:4], "idastar").cost.tolist()
+        costs = pbs.solve_many(EASY, "idastar").cost.tolist()
         with monkeypatch.context() as patch, pytest.raises(InterruptedError):
             patch.setattr(ProgressBar, "update", interrupt_soon)
             pbs.solve_many(pbs.generate(**ENDLESS) * 8, "idastar")
-        assert pbs.solve_many(EASY[:4], "idastar").cost.tolist() == costs
+        assert pbs.solve_many(EASY, "idastar").cost.tolist() == costs
 
 
 @pytest.fixture(scope="module")
