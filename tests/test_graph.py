@@ -1,3 +1,5 @@
+import gzip
+import itertools
 import math
 
 import numpy as np
@@ -6,8 +8,10 @@ from checks import check_every_algorithm
 from graphs import sample_graph
 from scipy.sparse import coo_array, csr_array, csr_matrix
 from scipy.sparse.csgraph import dijkstra
+from scipy.spatial import Delaunay
 
 import pbsnumba as pbs
+from pbsnumba.domains.graph import dimacs
 
 SETTINGS = [("astar", None, 1), ("wastar", 0.3, 1.3), ("mm", None, 1), ("nbs", None, 1), ("bae", None, 1)]
 EDGES = "c roads\np sp 4 6\na 1 2 7\na 1 2 3\nc parallel\na 2 3 0\na 3 4 4\na 1 4 9\na 4 4 1\n"
@@ -147,3 +151,69 @@ def test_a_model_on_a_graph_is_saved_and_opened(tmp_path):
 def test_a_problems_several_goals_are_not_handed_on():
     city = pbs.graph(csr_array([[0, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1], [0, 0, 0, 0]])).problem(0, [1, 2]).space
     assert pbs.solve(city.problem(0, 3)).cost == pbs.solve_many(city.problems([0], [3])).cost[0] == 3
+
+
+def test_free_edges_leave_the_coordinates_consistent():
+    random = np.random.default_rng(0)
+    for number in range(60):
+        points = random.normal(size=(12, 1 + number % 3)) * 10.0 ** random.integers(-3, 7)
+        sources, targets = np.divmod(random.choice(144, 40, replace=False), 12)
+        lengths = np.linalg.norm(points[sources] - points[targets], axis=1)
+        weights = lengths * random.uniform(1, 2, 40) * (np.arange(40) > number % 5)
+        matrix = csr_array((weights, (sources, targets)), (12, 12))
+        problems = pbs.graph(matrix, coordinates=points).problems(*np.divmod(np.arange(144), 12))
+        h = np.reshape([problem.start_h for problem in problems], (12, 12))
+        assert h.any()
+        assert (h[sources] <= weights[:, None] + h[targets]).all()
+        assert pbs.solve_many(problems).cost == pytest.approx(dijkstra(matrix).ravel(), rel=1e-12)
+
+
+@pytest.mark.parametrize("target", [1, 820], ids=["next door", "far off"])
+def test_one_free_edge_leaves_the_coordinates_useful(target):
+    points = np.column_stack(np.divmod(np.arange(1600), 40))
+    sources, targets = np.nonzero(abs(points[:, None] - points).sum(axis=2) == 1)
+    weights = np.r_[np.ones(len(sources)), 0]
+    matrix = coo_array((weights, (np.r_[sources, 41], np.r_[targets, 41 + target])))
+    matrix.data[(matrix.row == 41) & (matrix.col == 42)] = 0
+    problem = pbs.graph(matrix, coordinates=points).problem(39, 1560)
+    assert 20 < problem.start_h <= pbs.solve(problem).cost == dijkstra(matrix, indices=39)[1560]
+
+
+def test_the_challenges_files_as_they_are_shipped(tmp_path):
+    files = {"USA-road-t.NY.gr.gz": EDGES, "USA-road-d.NY.co.gz": POINTS, "USA-road-t.NY.p2p.gz": QUERIES}
+    for name, text in files.items():
+        (tmp_path / name).write_bytes(gzip.compress(text.encode()))
+    found = pbs.read("graph", tmp_path / "USA-road-t.NY.p2p.gz")
+    assert found[0] == pbs.graph(tmp_path / "USA-road-t.NY.gr.gz").problem(1, 4)
+    assert found == read(tmp_path)
+    assert found[0].start_h == pytest.approx(5)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (gzip.compress(b"c\n" * 1000), "past the limit of 1,000 bytes"),
+        (gzip.compress(EDGES.encode())[:-9], "cannot unpack"),
+        (gzip.compress(b"\xff"), "cannot unpack"),
+        (EDGES.encode(), "cannot unpack"),
+    ],
+    ids=["too large", "cut short", "not text", "not compressed"],
+)
+def test_a_bad_compressed_file(tmp_path, monkeypatch, content, cause):
+    monkeypatch.setattr(dimacs, "FILE_LIMIT", 1000)
+    (tmp_path / "a.gr.gz").write_bytes(content)
+    with pytest.raises(pbs.InputError, match=f"a.gr.gz: .*{cause}"):
+        pbs.graph(tmp_path / "a.gr.gz")
+
+
+def test_made_roads_are_the_delaunay_triangulation():
+    network = pbs.generate("graph", 1, size=3000)[0].space.network
+    sides = {side for corners in Delaunay(network.points).simplices for side in itertools.permutations(corners, 2)}
+    assert set(zip(*network.matrix.nonzero(), strict=True)) == sides
+
+
+def test_a_file_may_name_its_heuristic(tmp_path):
+    read(tmp_path)
+    (tmp_path / "a.in").write_text("graph: roads.gr\nstart: 1\ngoals: 4\nheuristic: landmarks\n")
+    assert pbs.read("graph", tmp_path / "a.in")[0].start_h == 7
+    assert pbs.read("graph", tmp_path / "a.in", heuristic="none")[0].start_h == 0

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from pbsnumba.domains import landmarks, maps
 from pbsnumba.domains.grid.rules import DIAGONAL, GridRules, LandmarkRules, ManhattanRules, OctileRules
 from pbsnumba.domains.problem import Kind, Problem, Problems, Sides, Space, Traits
-from pbsnumba.domains.values import COST_LIMIT, cost_unit, max_whole_cost
+from pbsnumba.domains.values import COST_LIMIT, cost_unit, max_whole_cost, read_only
 from pbsnumba.errors import InputError, one_of
 from pbsnumba.kernels.jit import Array
 
@@ -38,7 +38,7 @@ class Grid(Space):
         check_connectivity(connectivity)
         self.heuristic = _usual_heuristic(connectivity) if heuristic is None else heuristic
         one_of("heuristic", self.heuristic, (_usual_heuristic(connectivity), "landmarks"))
-        self.terrain, self.costs, self.connectivity = terrain, costs, int(connectivity)
+        self._terrain, self._costs, self.connectivity = terrain, costs, int(connectivity)
         self.height, self.width = terrain.shape
         entered = costs[np.isfinite(costs)] if costs.size else np.ones(1)
         least, saving = float(entered.min()), 0.0 if connectivity == 4 else 2 - DIAGONAL
@@ -62,6 +62,7 @@ class Grid(Space):
             stride=self.width,
             least_edge=least,
             cost_unit=cost_unit(entered) if connectivity == 4 else 0.0,
+            h_rises_slowly=self.heuristic != "landmarks",
             is_symmetric=bool(least == entered.max()),
         )
 
@@ -87,10 +88,23 @@ class Grid(Space):
             )
         return cls(free.astype(np.uint8), _NO_COSTS if (costs[free] == 1).all() else costs, connectivity, heuristic)
 
+    def with_options(self, connectivity: int, heuristic: str | None) -> "Grid":
+        return Grid(self._terrain, self._costs, connectivity, heuristic)
+
+    @property
+    def terrain(self) -> Array:
+        """Each cell's `WALL`, `GROUND` or `WATER`, indexed [y, x]. Read-only."""
+        return read_only(self._terrain)
+
+    @property
+    def costs(self) -> Array:
+        """The cost of entering each cell, indexed [y, x]; empty if all are 1. Read-only."""
+        return read_only(self._costs)
+
     @property
     def free(self) -> Array:
-        """Whether each cell can be entered, indexed [y, x]."""
-        return self.terrain != WALL
+        """Whether each cell can be entered, indexed [y, x]. Read-only."""
+        return read_only(self._terrain != WALL)
 
     def problem(self, start: ArrayLike, goal: ArrayLike) -> Problem:
         """Return the problem of going from one (x, y) to another."""
@@ -132,7 +146,8 @@ class Grid(Space):
     def text(self, start: Array, goal: Array) -> str:
         (x, y), (goal_x, goal_y) = self.unpack(np.array([start, goal]))
         connectivity = "" if self.connectivity == 4 else "connectivity: 8\n"
-        return f"map: {self._file_name()}\nstart: {x},{y}\ngoals: {goal_x},{goal_y}\n{connectivity}"
+        heuristic = "heuristic: landmarks\n" if self.heuristic == "landmarks" else ""
+        return f"map: {self._file_name()}\nstart: {x},{y}\ngoals: {goal_x},{goal_y}\n{connectivity}{heuristic}"
 
     def shared_files(self) -> dict[str, bytes]:
         content = io.BytesIO()

@@ -8,8 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pbsnumba.domains import maps
+from pbsnumba.domains.choices import Choices
 from pbsnumba.domains.problem import Kind, Problem, Space, Traits
 from pbsnumba.domains.vacuum.rules import RULES, SUCK
+from pbsnumba.domains.values import read_only
 from pbsnumba.errors import InputError, one_of, whole_number
 from pbsnumba.kernels.jit import Array
 from pbsnumba.machine import require_memory
@@ -22,6 +24,14 @@ _MOVE_NAMES = np.array([*list(maps.STEPS)[:SUCK], "suck"], object)
 _DENSE_STATES = 2**23  # past this, a search visits too small a share of the states for an array to pay
 _NO_DISTANCES = np.zeros((0, 0), np.uint32)
 _BYTES_TO_MEASURE = 250  # a cell, while SciPy finds distances
+
+
+def _check_choices(cost: str, heuristic: str) -> None:
+    one_of("cost", cost, COSTS)
+    one_of("heuristic", heuristic, HEURISTICS)
+
+
+CHOICES = Choices(_check_choices, cost="unit", heuristic="mst")
 
 
 def _true_distances(exits: Array, width: int, dirt: Array) -> Array:
@@ -39,7 +49,7 @@ class Room(Space):
     domain = "vacuum"
 
     def __init__(self, free: Array, robot: int, dirt: Array, cost: str, heuristic: str) -> None:
-        self.free, self.dirt, self.cost, self.heuristic = free, dirt, cost, heuristic
+        self._free, self._dirt, self.cost, self.heuristic = free, dirt, cost, heuristic
         self.height, self.width = free.shape
         self.cell_bits = (free.size - 1).bit_length()
         states = 1 << (self.cell_bits + len(dirt))
@@ -61,6 +71,16 @@ class Room(Space):
         self.traits = Traits(
             4, True, dearest, max_h, optimal_below=0.2 * bool(state_count), state_count=state_count, stride=self.width
         )
+
+    @property
+    def free(self) -> Array:
+        """Whether each cell can be entered, indexed [y, x]. Read-only."""
+        return read_only(self._free)
+
+    @property
+    def dirt(self) -> Array:
+        """The numbers of the dirty cells. Read-only."""
+        return read_only(self._dirt)
 
     @cached_property
     def kind(self) -> Kind:
@@ -93,7 +113,8 @@ class Room(Space):
         codes.flat[self.dirt] = ord("*")
         ((x, y),) = self.unpack(start[None])
         codes[y, x] = ord("X" if codes[y, x] == ord("*") else "V")
-        return f"{self.width} {self.height}\n\n{maps.draw(codes)}"
+        choices = CHOICES.text(cost=self.cost, heuristic=self.heuristic)
+        return f"{self.width} {self.height}\n\n{maps.draw(codes)}{choices}"
 
     def small_options(self) -> dict[str, Any] | None:
         return (
@@ -107,8 +128,7 @@ def vacuum(
     free_cells: ArrayLike, robot: ArrayLike, dirt: ArrayLike, *, cost: str = "unit", heuristic: str = "mst"
 ) -> Problem:
     """Return a vacuum problem. `free_cells` is indexed [y, x]; `robot` is an (x, y), and `dirt` a list of them."""
-    one_of("cost", cost, COSTS)
-    one_of("heuristic", heuristic, HEURISTICS)
+    _check_choices(cost, heuristic)
     cells = maps.check_array(free_cells)
     if not maps.is_mask(cells):
         raise InputError("the map must be true (or 1) where a cell is free, and false (or 0) at a wall")
