@@ -3,6 +3,7 @@
 import time
 
 from hanoi import Hanoi
+from numpy.lib.stride_tricks import as_strided
 
 # Code that makes a process's file system refuse locks, with the error that is filled in.
 NO_FLOCK = """
@@ -19,7 +20,8 @@ class Crashing(Hanoi):
     def cost(self, state, move):
         if state[0] > 3:
             raise ZeroDivisionError("no such peg")
-        return state[2**45] if state[0] < 0 else 1  # far outside the process's memory
+        far = as_strided(state, (2,), (2**48,))  # its second item lies outside the process's memory
+        return far[1] if state[0] < 0 else 1
 
 
 def wait_until(condition):

@@ -149,7 +149,7 @@ def test_a_run_that_fails_or_crashes_is_a_row(tmp_path):
     assert [row["error"][:26] for row in rows_in(tmp_path)] == [
         "",
         "ZeroDivisionError: no such",
-        "IndexError: index is out o" if os.environ.get("NUMBA_BOUNDSCHECK") else "the process that ran it di",
+        "the process that ran it di",
         "",
     ]
     assert pbs.run(sweep, tmp_path).reused == 4
