@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 import pytest
-from hanoi import Hanoi
+from mishaps import Crashing
 
 import pbsnumba as pbs
 from pbsnumba.lab import store
@@ -142,13 +142,6 @@ def test_a_changed_file_or_training_set_is_noticed(tmp_path):
     assert counts == [0, 1, 0]
 
 
-class Crashing(Hanoi):
-    def cost(self, state, move):
-        if state[0] > 3:
-            raise ZeroDivisionError("no such peg")
-        return state[2**45] if state[0] < 0 else 1  # far outside the process's memory
-
-
 def test_a_run_that_fails_or_crashes_is_a_row(tmp_path):
     problems = [pbs.domain(Crashing(2)).problem([peg, 0], [3, 3]) for peg in (0, 4, -1, 1)]
     sweep = {"problems": problems, "runs": [{"algorithm": "astar"}]}
@@ -156,7 +149,7 @@ def test_a_run_that_fails_or_crashes_is_a_row(tmp_path):
     assert [row["error"][:26] for row in rows_in(tmp_path)] == [
         "",
         "ZeroDivisionError: no such",
-        "IndexError: index is out o" if os.environ.get("NUMBA_BOUNDSCHECK") else "the process that ran it di",
+        "the process that ran it di",
         "",
     ]
     assert pbs.run(sweep, tmp_path).reused == 4
