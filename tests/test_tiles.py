@@ -219,6 +219,17 @@ def test_a_damaged_database_is_built_again(fresh_h, tmp_path, damage):
         assert (path.read_bytes(), other.stat().st_mtime_ns) == (whole, untouched)
 
 
+def test_a_database_that_others_could_have_changed_is_not_used(fresh_h, tmp_path):
+    expected, path = fresh_h(), next(tmp_path.glob("patterns/*.pdb"))
+    path.chmod(0o666)
+    assert fresh_h() == expected
+    assert not path.stat().st_mode & 0o022
+    path.parent.chmod(0o777)
+    with pytest.warns(UserWarning, match="other users can write to"):
+        assert fresh_h() == expected
+    assert not any(path.is_relative_to(tmp_path) for path in pattern_database._open)
+
+
 def test_a_database_is_mapped_or_else_kept_in_memory(fresh_h, tmp_path):
     (tmp_path / "patterns").write_text("in the way")
     expected = fresh_h()

@@ -19,7 +19,7 @@ from distributed import Client, LocalCluster
 from mishaps import Crashing, wait_until
 
 import pbsnumba as pbs
-from pbsnumba.domains import maps
+from pbsnumba.domains import catalog, maps
 from pbsnumba.progress import ProgressBar
 from pbsnumba.search import crowding, workers
 from pbsnumba.search.limits import Limits
@@ -187,3 +187,10 @@ def test_a_graph_is_digested_once_for_all_its_sets_of_goals(two_goal_queries, mo
     pbs.measure(two_goal_queries).save(tmp_path / "sample.json")
     assert pbs.load(tmp_path / "sample.json").problems == two_goal_queries
     assert len(calls) <= 4
+
+
+def test_a_graph_is_written_once_for_all_its_sets_of_goals(two_goal_queries, monkeypatch, tmp_path):
+    written = []
+    monkeypatch.setattr(catalog, "write_atomically", lambda path, _: written.append(path.suffix))
+    pbs.write(two_goal_queries, tmp_path)
+    assert written == [".gr", ".npy", *[".in"] * 100]

@@ -25,7 +25,8 @@ _PLAIN_NAME = re.compile(r"\w+\.\w+")
 
 def pack(problems: Sequence[Problem]) -> str | None:
     """Return None if the problems are past a limit."""
-    shared = {name: data for space, _ in spaces_of(problems) for name, data in space.shared_files().items()}
+    spaces = dict.fromkeys(space.shared for space, _ in spaces_of(problems))
+    shared = {name: data for space in spaces for name, data in space.shared_files().items()}
     files = {
         "domain": problems[0].domain if len(problems) else None,
         "problems": [(problem.name, problem.text(), problem.space.choices()) for problem in problems],

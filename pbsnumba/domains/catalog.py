@@ -66,8 +66,8 @@ def write(problems: Iterable[Problem], folder: PathLike) -> list[Path]:
     with ProgressBar("Writing") as bar:
         for problem in map(check_problem, problems) if isinstance(problems, Iterator) else check_problems(problems):
             folder.mkdir(parents=True, exist_ok=True)
-            if problem.space not in spaces:
-                spaces.add(problem.space)
+            if problem.space.shared not in spaces:
+                spaces.add(problem.space.shared)
                 for name, content in problem.space.shared_files().items():
                     write_atomically(folder / name, content)
             paths.append(folder / f"{len(paths) + 1}.in")

@@ -3,7 +3,6 @@
 A file is its entries, then a CRC of those and of the name. One that does not match is built again.
 """
 
-import contextlib
 import threading
 import zlib
 from collections.abc import Callable
@@ -14,7 +13,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pbsnumba import machine
-from pbsnumba.files import write_atomically
 from pbsnumba.kernels import cache
 from pbsnumba.kernels.jit import Array
 from pbsnumba.kernels.patterns import sweep
@@ -50,7 +48,7 @@ def database(recipe: Recipe) -> Array:
 
 
 def kept(table: Table) -> Array:
-    path = cache.folder().parent / "patterns" / f"{table.name}.pdb"
+    path = cache.entry("patterns", f"{table.name}.pdb")
     with _lock:
         if path not in _open:
             found = _read(path, table)
@@ -79,8 +77,7 @@ def _make(path: Path, table: Table) -> Array:
         content = np.zeros(table.size + _CHECK_BYTES, np.uint8)
         table.fill(content[: table.size])
         content[table.size :] = list(_check(content[: table.size], table))
-        with contextlib.suppress(OSError):  # with no writable folder, or a full one, it lasts as long as the process
-            write_atomically(path, content.data)
+        cache.store(path, content.data)
     content.flags.writeable = False
     found = _read(path, table)
     return content[: table.size] if found is None else found

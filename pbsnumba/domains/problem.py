@@ -144,6 +144,11 @@ class Space(ABC):
         """The space as `check` wants it: with its indices tested, and with searches that leave the verdict to it."""
         return self
 
+    @property
+    def shared(self) -> "Space":
+        """The space of which this one is a light copy, with the same files; or itself. See `Graph.__reduce_ex__`."""
+        return self
+
     def shared_files(self) -> dict[str, bytes]:
         """Return the files that `text` refers to, by name."""
         return {}

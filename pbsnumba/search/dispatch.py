@@ -8,7 +8,6 @@ from collections.abc import Callable, Generator
 from typing import Any
 
 from pbsnumba import machine
-from pbsnumba.search.parcels import shared_of
 from pbsnumba.search.tasks import TASK_SECONDS, Piece, Progress, Task
 from pbsnumba.search.workers import Job, Workers
 
@@ -71,8 +70,10 @@ def spread(
 
 def _cut(span: range, task_for: Callable[[range], Task]) -> tuple[range, Task]:
     """Shorten the span until its task has few spaces, as each may be large."""
-    while len(set(map(shared_of, (task := task_for(span)).spaces))) > _MOST_SPACES:
+    task = task_for(span)
+    while len({space.shared for space in task.spaces}) > _MOST_SPACES:
         span = span[: len(span) // 2]
+        task = task_for(span)
     return span, task
 
 

@@ -41,10 +41,6 @@ class Bundle(NamedTuple):
     spaces: bytes  # a pickled list, in which a parcel's place stands for its space
 
 
-def shared_of(space: Space) -> Space:
-    return getattr(space, "shared", space)
-
-
 class Packer:
     """The client's side. It pickles each space once."""
 
@@ -53,7 +49,7 @@ class Packer:
         self._bytes = 0
 
     def pack(self, spaces: Sequence[Space], in_full: bool) -> Bundle:
-        shared = list(dict.fromkeys(map(shared_of, spaces)))
+        shared = list(dict.fromkeys(space.shared for space in spaces))
         places = {id(space): place for place, space in enumerate(shared)}
 
         class Pickler(pickle.Pickler):

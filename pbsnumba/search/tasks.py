@@ -141,8 +141,7 @@ def _given_room(host: Host) -> Iterator[None]:
     finally:
         with _hosts_lock:
             _hosts.remove(host)
-        with workspace._idle_lock:  # a worker that stayed full would never be given another task
-            workspace._trim_idle(host.memory * _KEPT_SHARE)
+        workspace.keep_idle(host.memory * _KEPT_SHARE)  # a worker that stayed full would never be given another task
 
 
 def obey(parent: int, halt: Any) -> None:

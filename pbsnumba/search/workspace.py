@@ -203,6 +203,12 @@ def release(workspace: Workspace) -> None:
             _trim_idle(_IDLE_BYTES)
 
 
+def keep_idle(most_bytes: float) -> None:
+    """Free the buffers that wait for later searches, down to this size."""
+    with _idle_lock:
+        _trim_idle(most_bytes)
+
+
 def _trim_idle(most_bytes: float) -> None:
     while len(_idle) > _IDLE_COUNT or sum(idle.nbytes for idle in _idle) > most_bytes:
         del _idle[0]
