@@ -73,7 +73,7 @@ def differs(one: Any, other: Any, scale: float, is_whole: bool) -> Any:
 @inlined
 def is_no_cheaper(g: float, known: float) -> bool:
     """Return whether a new path saves nothing but rounding on the known one. A saving of 1 is never rounding."""
-    return g >= known or (g >= known * _CHEAPER and (known - g < 1 or known > EXACT_LIMIT))
+    return g >= known * (1.0 if 2.0**45 < known <= EXACT_LIMIT else _CHEAPER)
 
 
 @inlined
