@@ -16,6 +16,7 @@ from pbsnumba.kernels.jit import Array, clock, inlined, scratch
 from pbsnumba.kernels.records import Bench
 from pbsnumba.kernels.stopping import (
     accept,
+    bound_suffices,
     condition_met,
     judge,
     look_at_clock,
@@ -123,9 +124,8 @@ def _advance(
             continue
         if open_list.f(spot) > outcome["lower_bound"] and progress["skipped_f"] > outcome["lower_bound"]:
             outcome["lower_bound"] = min(open_list.f(spot), progress["skipped_f"])
-            stop = condition_met(plan, outcome)
-            if stop:
-                return stop
+            if outcome["cost"] < math.inf and bound_suffices(plan, outcome):
+                return condition_met(plan, outcome)
             if plan["follows"] and order_bound(plan, outcome) > order["bound"]:
                 order["bound"] = order_bound(plan, outcome)
                 if open_list.is_outdated(order):

@@ -353,6 +353,18 @@ def prefetch(array: Array, index: Any) -> None:
     """Start fetching `array[index]` into the cache. An index out of range does no harm."""
 
 
+def _emit_seldom(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    function_type = ir.FunctionType(cgutils.bool_t, [cgutils.bool_t] * 2)
+    expect = cgutils.get_or_insert_function(builder.module, function_type, "llvm.expect.i1")
+    return builder.call(expect, [context.cast(builder, args[0], signature.args[0], types.boolean), cgutils.false_bit])
+
+
+@_compiles_to(returns=lambda condition: types.boolean, emit=_emit_seldom)
+def seldom(condition: Any) -> bool:
+    """Return a condition, and tell the compiler to keep its registers for the case that it is false."""
+    return bool(condition)
+
+
 def _emit_lowest_bit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return builder.cttz(context.cast(builder, args[0], signature.args[0], types.int64), cgutils.true_bit)
 

@@ -23,13 +23,20 @@ def look_at_clock(plan: np.void, progress: np.void) -> int:
 
 
 @inlined
+def bound_suffices(plan: np.void, outcome: np.void) -> bool:
+    """Whether the lower bound, which has just risen, meets a condition."""
+    weight = max(plan["weight"], plan["stop_weight"])
+    return within(outcome["cost"], weight, outcome["lower_bound"], plan["is_whole"], 0)
+
+
+@inlined
 def condition_met(plan: np.void, outcome: np.void) -> int:
     cost, bound, is_whole = outcome["cost"], outcome["lower_bound"], plan["is_whole"]
     if within(cost, plan["weight"], bound, is_whole, 0):
         return records.MAX_FMIN
     if within(cost, plan["weight"], outcome["threshold"], is_whole, 0):
         return records.CONDITION
-    return records.CONDITION if within(cost, plan["stop_weight"], bound, is_whole, 0) else 0
+    return records.CONDITION if bound_suffices(plan, outcome) else 0
 
 
 @inlined

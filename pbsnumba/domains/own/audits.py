@@ -6,7 +6,7 @@ from typing import Any
 from pbsnumba.domains.own.evidence import ContradictionError, note
 from pbsnumba.kernels.bounds import differs, exceeds
 from pbsnumba.kernels.contract import ILLEGAL, NO_MOVE
-from pbsnumba.kernels.jit import Array, scratch, signed
+from pbsnumba.kernels.jit import Array, scratch, seldom, signed
 from pbsnumba.kernels.paths import cheapest_move
 from pbsnumba.kernels.tables import copy_state, is_same
 
@@ -19,10 +19,10 @@ class Audits:
         """A search looks for goals only where h is 0, so look for the others here."""
         if not self.inner.has_checks():
             return
-        if h > 0 and self.is_goal(state, goal):
+        if seldom(self.is_goal(state, goal)) and h > 0:
             self.require_zero(state, self.heuristic(state, goal))
         # An error in an update stays in every h below it, so a sample finds it.
-        if (number < _SAMPLE_STEP or number % _SAMPLE_STEP == 0) and self.declared.updates_whole_h:
+        if seldom(number < _SAMPLE_STEP or number % _SAMPLE_STEP == 0) and self.declared.updates_whole_h:
             self.require_same_h(state, h, self.heuristic(state, goal), 0.0)
 
     def audit_move(self: Any, state: Array, h: float, move: int, child: Array, child_h: float, goal: Array) -> None:
@@ -32,7 +32,7 @@ class Audits:
         if self.tries_illegal_moves():  # so their values could not be tested as they were found
             self.require_lawful_cost(state, cost)
             self.require_lawful_h(child, child_h + 1e-9 * h)
-        if abs(child_h - h) > cost:
+        if seldom(abs(child_h - h) > cost):
             if child_h == math.inf:
                 self.require_same_h(child, child_h, self.heuristic(child, goal), 0.0)
             if self.declared.consistent:
@@ -125,11 +125,11 @@ class Audits:
             )
 
     def require_lawful_cost(self: Any, state: Array, cost: float) -> None:
-        if not self.declared.min_cost <= cost < math.inf:
+        if seldom(not self.declared.min_cost <= cost < math.inf):
             note(self.evidence, state, state, cost, self.declared.min_cost, 0.0)
             raise ContradictionError("cost returned {0} at {state}; it must be finite, and at least min_cost, {1}")
 
     def require_lawful_h(self: Any, state: Array, h: float) -> None:
-        if not h >= 0:
+        if seldom(not h >= 0):
             note(self.evidence, state, state, h, 0.0, 0.0)
             raise ContradictionError("heuristic returned {0} at {state}; it must be 0 or more")

@@ -14,6 +14,7 @@ from pbsnumba.kernels.jit import (
     inlined_methods,
     is_integer,
     scratch,
+    seldom,
     signed,
     to_read,
     to_write,
@@ -55,7 +56,7 @@ class OwnRules(NamedTuple):
 
     def candidates(self, state: Array, last: int, out: Array) -> int:
         count = signed(self.inner.candidates(to_read(state, self.like), _shown(last), out))
-        if count > self.max_moves:
+        if seldom(count > self.max_moves):
             note(self.evidence, state, state, 0.0, 0.0, 0.0)
             raise ContradictionError(
                 "{state} has more moves than max_moves, which by default is the degree of the start"
@@ -97,7 +98,7 @@ class OwnRules(NamedTuple):
                 to_read(state, self.like), h, signed(move), to_read(child, self.like), to_read(goal, self.like)
             )
         )
-        if not self.tries_illegal_moves() and not child_h >= -1e-9 * h:  # a sum of real changes may just miss 0
+        if not self.tries_illegal_moves() and seldom(not child_h >= -1e-9 * h):  # real changes may just miss 0
             self.require_lawful_h(child, child_h)
         return child_h if self.tries_illegal_moves() else max(child_h, 0.0) + 0.0
 
@@ -121,13 +122,13 @@ class OwnRules(NamedTuple):
 
     def rank(self, state: Array) -> int:
         number = signed(self.inner.rank(to_read(state, self.like)))
-        if not 0 <= number < self.state_count:
+        if seldom(not 0 <= number < self.state_count):
             note(self.evidence, state, state, float(number), 0.0, 0.0)
             raise ContradictionError("rank returned {0} at {state}; it must be from 0 to state_count - 1")
         if self.inner.has_checks():
             again = scratch()[: self.words(len(state))]
             self.unrank(number, again)
-            if not is_same(again, state):  # two states would share a node
+            if seldom(not is_same(again, state)):  # two states would share a node
                 note(self.evidence, state, again, float(number), 0.0, 0.0)
                 raise ContradictionError("rank returned {0} at {state}, but unrank turns that into {child}")
         return number
