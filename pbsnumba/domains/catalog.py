@@ -60,7 +60,7 @@ def write(problems: Iterable[Problem], folder: PathLike) -> list[Path]:
     """Store the problems as 1.in, 2.in, … in a folder that holds no such files yet. Return their paths."""
     folder = Path(folder)
     spaces = weakref.WeakSet[Space]()  # weak, as an iterator's problems need not all fit in memory
-    paths: list[Path] = []
+    paths, shared_names = list[Path](), set[str]()
     if folder.is_dir() and (taken := _numbered(folder)):
         raise FileError(f"{folder} already holds problems, such as {taken[0].name}; choose another folder")
     with ProgressBar("Writing") as bar:
@@ -69,7 +69,9 @@ def write(problems: Iterable[Problem], folder: PathLike) -> list[Path]:
             if problem.space.shared not in spaces:
                 spaces.add(problem.space.shared)
                 for name, content in problem.space.shared_files().items():
-                    write_atomically(folder / name, content)
+                    if name not in shared_names:  # a name is a digest of the content
+                        write_atomically(folder / name, content)
+                    shared_names.add(name)
             paths.append(folder / f"{len(paths) + 1}.in")
             write_atomically(paths[-1], problem.text())
             bar.update(len(paths))
