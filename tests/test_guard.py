@@ -1,6 +1,7 @@
 """A model never calls a result `probable` on a problem that is clearly unlike its training problems."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -50,6 +51,19 @@ def test_a_mixed_batch_keeps_its_order_paths_and_algorithms(routes, short):
     assert [problem.replay(result.moves) for problem, result in zip(problems, results, strict=True)] == [*results.cost]
 
 
+def test_a_detour_that_h_does_not_show_is_known_by_its_cost(routes, short):
+    least, most = short.familiar.start_h
+    detours = routes[(routes.start_h > least) & (routes.start_h < most) & (routes.cost > short.familiar.most_cost)]
+    assert len(detours) > 1
+    check_guarded(short, detours)
+    for problem in detours.problems:
+        bold, whole = replace(short, familiar=None).solve(problem), short.solve(problem)
+        assert whole.expanded == bold.expanded + pbs.solve(problem, epsilon=0.05).expanded
+        cut = short.solve(problem, expansion_limit=bold.expanded + 1)
+        assert (cut.status, cut.guarantee, cut.expanded) == ("expansion-limit", "none", bold.expanded + 1)
+        assert problem.replay(cut.moves) == cut.cost == bold.cost
+
+
 def test_the_certain_search_may_be_depth_first():
     hard = [board for board in pbs.generate("tiles", 200, size=(4, 3)) if board.start_h > 20]
     model, easy = pbs.fit(hard, 0.05, 0.2, method="h-ratio"), pbs.tiles([1, 0, *range(2, 12)], size=(4, 3))
@@ -96,4 +110,4 @@ def test_the_sorted_scenario_file(data):
     rest, model = sample[200::5], pbs.fit(sample[:200])
     results = model.solve_many(rest.problems)
     assert np.mean(results.reason == "unlike-training") > 0.9
-    assert np.mean(results.cost > 1.1 * rest.cost) < 0.05
+    assert np.mean(results.cost > 1.1 * rest.cost) < 0.01

@@ -58,6 +58,26 @@ def hurtful(random, unit, epsilon):
     return edges, h, to_go[0]
 
 
+def steep(random, epsilon):
+    """A cheap way into a node that h makes look dear, a step on which h leaps, and a last edge just over the bound.
+
+    A search that takes the dear way in, and never reopens the node, pays for that twice where h leaps.
+    """
+    around = int(random.integers(20, 200))
+    direct, last = around + int(random.integers(2, around)), int(random.integers(around // 2, 3 * around))
+    optimum = around + last + 2
+    edges = {(0, 1): 1, (1, 2): around, (0, 2): direct, (2, 3): 1, (3, 4): last}
+    edges[0, 4] = math.floor((1 + Fraction(str(epsilon))) * optimum) + 1
+    return edges, [0, around, 0, last, 0], optimum
+
+
+def graphs(random, unit, count):
+    """Yield each with its epsilon."""
+    for number in range(count):
+        epsilon = float(random.choice([0.1, 0.25, 0.5]))
+        yield epsilon, *(steep(random, epsilon) if unit == 1 and number % 2 else hurtful(random, unit, epsilon))
+
+
 def options_for(algorithm, epsilon, optimum):
     if algorithm in ("pts", "bees"):
         return [{"bound": optimum}, {"bound": max(optimum - 1, 0)}]
@@ -78,9 +98,7 @@ def check_exactly(result, edges, optimum):
 @pytest.mark.parametrize("algorithm", [None, *NAMES])
 def test_every_label_is_exactly_true(algorithm, unit):
     random = np.random.default_rng(unit)
-    for _ in range(600 if unit == 1 and algorithm in (None, *KIN) else 40):
-        epsilon = float(random.choice([0.1, 0.25, 0.5]))
-        edges, h, optimum = hurtful(random, unit, epsilon)
+    for epsilon, edges, h, optimum in graphs(random, unit, 300 if unit == 1 and algorithm in (None, *KIN) else 40):
         problem = pose(edges, h)
         for options in options_for(algorithm, epsilon, optimum):
             result = pbs.solve(problem, algorithm, **options)
@@ -94,13 +112,12 @@ def test_every_label_is_exactly_true(algorithm, unit):
 @pytest.mark.parametrize("algorithm", KIN)
 def test_a_search_that_never_reopens_claims_no_more_than_is_true(algorithm):
     random = np.random.default_rng(1)
-    for _ in range(600):
-        edges, h, optimum = hurtful(random, 1, 0.5)
+    for epsilon, edges, h, optimum in graphs(random, 1, 300):
         problem = pose(edges, h)
-        check_exactly(pbs.solve(problem, algorithm, epsilon=0.5, reopen=False), edges, optimum)
+        check_exactly(pbs.solve(problem, algorithm, epsilon=epsilon, reopen=False), edges, optimum)
         problem.space.traits = problem.space.traits._replace(state_count=0)  # so that priorities are not rounded
-        for dial in {"weight": 1.5}, {"patience": 2.0}:
-            bold = Search(algorithm, 0.49, guarantee="probable", **dial)
+        for dial in {"weight": 1 + epsilon}, {"patience": 2.0}:
+            bold = Search(algorithm, epsilon / 2, guarantee="probable", **dial)
             check_exactly(run_one(problem, bold, Limits()), edges, optimum)
 
 

@@ -82,6 +82,8 @@ def _guard(familiar: Familiar | None) -> str:
     spans = [("h(start)", familiar.start_h), *familiar.sizes]
     signs = [f"{name} is outside {max(least, 0):.6g} to {most:.6g}" for name, (least, most) in spans]
     signs += [f"the {option} is a new one" for option, _ in familiar.values]
+    if familiar.most_cost < math.inf:
+        signs.append(f"its own solution costs over {familiar.most_cost:.6g}")
     return f"it solves with the certain bound where {', or '.join(signs)}"
 
 

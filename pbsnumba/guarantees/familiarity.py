@@ -12,11 +12,13 @@ import numpy as np
 
 from pbsnumba.domains.problem import Problem
 from pbsnumba.guarantees.population import Population, values_seen
+from pbsnumba.guarantees.sample import Sample
 from pbsnumba.kernels.jit import Array
 from pbsnumba.search.settings import Familiar, size_of
 
 _OUTERMOST = 10
 _SPREADS = 2
+_DEARER = 1.5  # the work of a certain search can grow exponentially with the cost, so that range is wider still
 _RARE = 50  # an option seldom takes a new value, if at most one problem in so many had a value of its own
 
 
@@ -33,6 +35,14 @@ def familiar_from(start_h: Array, population: Population, problems: Sequence[Pro
             sizes.append((option, _widened(numbers)))
     finite = start_h[start_h < math.inf]
     return Familiar(_widened(finite) if len(finite) else (0.0, 0.0), tuple(values), tuple(sizes))
+
+
+def with_costs(familiar: Familiar, sample: Sample, epsilon: float) -> Familiar:
+    """A problem can be far harder than its h(start) shows. Lower bounds do not say how hard the training ones were."""
+    finite = sample.cost[sample.cost < math.inf]
+    if not (len(finite) and sample.exact.all()):
+        return familiar
+    return familiar._replace(most_cost=_DEARER * (1 + epsilon) * _widened(finite)[1])
 
 
 def _widened(values: Array) -> tuple[float, float]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from pbsnumba.domains.problem import Problem, check_problems
 from pbsnumba.errors import InputError
-from pbsnumba.guarantees.familiarity import familiar_from
+from pbsnumba.guarantees.familiarity import familiar_from, with_costs
 from pbsnumba.guarantees.fingerprint import Fingerprint
 from pbsnumba.guarantees.methods import check_method
 from pbsnumba.guarantees.model import Model
@@ -81,7 +81,7 @@ def fit_within(
     familiar = None
     if lesson.search.guarantee in ("probable", "assumed"):
         start_h = sample.start_h if uses_costs else _start_h(problems, lesson.search, threads)
-        familiar = familiar_from(start_h, sample.population, problems)
+        familiar = with_costs(familiar_from(start_h, sample.population, problems), sample, promise.epsilon)
     model = Model(sample.population, name, *promise, len(sample), limited, lesson, fingerprint, familiar=familiar)
     if promise.delta and model.shortfall():
         warnings.warn(f"the model solves with the certain bound only: {model.shortfall()}", stacklevel=3)

@@ -38,7 +38,7 @@ def content_of(model: "Model") -> dict[str, Any]:
         **{name: getattr(model, name) for name in _PLAIN},
         **{name: getattr(model.lesson, name) for name in _COUNTS},
         "search": learned,
-        "familiar": model.familiar and model.familiar._asdict(),
+        "familiar": model.familiar and {key: nulled(value) for key, value in model.familiar._asdict().items()},
         "fingerprint": fingerprint and {key: nulled(value) for key, value in fingerprint._asdict().items()},
     }
 
@@ -78,7 +78,7 @@ def _search(stored: dict[str, Any], epsilon: float) -> Search:
     )
 
 
-def _familiar(start_h: list[float], values: list[Any], sizes: list[Any]) -> Familiar:
+def _familiar(start_h: list[float], values: list[Any], sizes: list[Any], most_cost: float | None) -> Familiar:
     def span(least: float, most: float) -> tuple[float, float]:
         return real_number("a range's end", least, -math.inf, math.inf), real_number("its other", most, least, math.inf)
 
@@ -89,6 +89,7 @@ def _familiar(start_h: list[float], values: list[Any], sizes: list[Any]) -> Fami
             for option, seen in values
         ),
         tuple((str(option), span(*ends)) for option, ends in sizes),
+        real_number("most_cost", restored(most_cost), 0, math.inf),
     )
 
 

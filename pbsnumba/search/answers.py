@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from pbsnumba.domains.problem import Space
 from pbsnumba.kernels.jit import Array
 from pbsnumba.search.settings import Search
@@ -41,14 +39,3 @@ class Answers(NamedTuple):
         return self._replace(
             outcomes=self.outcomes[one], incumbents=self.incumbents[one], iterations=self.iterations[one]
         )
-
-    def amended(self, queries: Array, redone: "Answers") -> "Answers":
-        """Return these answers, with those of another search in the place of some."""
-        outcomes, paths = self.outcomes.copy(), self.paths
-        outcomes[queries] = redone.outcomes
-        if paths and redone.paths:
-            outcomes["path_at"][queries] += len(paths[0])
-            paths = np.concatenate([paths[0], redone.paths[0]]), np.concatenate([paths[1], redone.paths[1]])
-        passes = dict(zip(queries.tolist(), redone.iterations, strict=False))
-        iterations = tuple(passes.get(query, ()) for query in range(len(outcomes)))
-        return self._replace(outcomes=outcomes, paths=paths, iterations=iterations)

@@ -13,43 +13,31 @@ from pbsnumba.kernels import records, signals
 from pbsnumba.kernels.best_first import best_first
 from pbsnumba.kernels.bidirectional import bidirectional
 from pbsnumba.kernels.jit import Array
-from pbsnumba.search import compiled, deepening, planning, workspace
+from pbsnumba.search import compiled, deepening, guard, planning, workspace
 from pbsnumba.search.algorithms import ALL_SEARCHES, AUTOMATIC, DEEPENING
 from pbsnumba.search.answers import Answers, Trace
 from pbsnumba.search.buffers import unshared_zeros
 from pbsnumba.search.compiled import Watcher
 from pbsnumba.search.limits import Limits
-from pbsnumba.search.settings import Familiar, Keep, Search
+from pbsnumba.search.settings import Keep, Search
 
 
 def run(queries: Problems, search: Search, limits: Limits, keep: Keep, watch: Watcher) -> Answers:
     """Answer each query in turn, on this thread."""
     search = planning.settled(search, queries.space.traits)
     queries.space.require_sound(queries.packed_goals)
+    if not search.familiar:
+        return _answer(queries, search, limits, keep, watch)
+
+    def answer_some(some: Problems, search: Search, limits: Limits, before: int) -> Answers:
+        return _answer(some, search, limits, keep, lambda done, expanded: watch(before + done, expanded))
+
+    return guard.guarded(queries, search, limits, answer_some)
+
+
+def _answer(queries: Problems, search: Search, limits: Limits, keep: Keep, watch: Watcher) -> Answers:
     if search.algorithm in DEEPENING:
         return deepening.answer(queries, search, limits, keep, watch)
-    if search.familiar:
-        return _guarded(queries, search, limits, keep, watch)
-    return _best_first(queries, search, limits, keep, watch)
-
-
-def _guarded(queries: Problems, search: Search, limits: Limits, keep: Keep, watch: Watcher) -> Answers:
-    """Run a model's search. A query that is unlike its training problems gets a certain search instead."""
-    assert search.familiar
-    if not search.familiar.covers(queries.space):
-        search = search._replace(familiar=Familiar(start_h=(-1.0, -1.0)))
-    answers = _best_first(queries, search, limits, keep, watch)
-    unlike = np.flatnonzero(answers.outcomes["stop"] == records.UNLIKE)
-    if not len(unlike):
-        return answers
-    others = Problems(queries.space, queries.packed_starts[unlike], queries.packed_goals[unlike])
-    certain, first = planning.fallback(search, queries.space.traits), len(queries) - len(unlike)
-    redone = run(others, certain, limits, keep, lambda done, expanded: watch(first + done, expanded))
-    redone.outcomes["is_unlike"] = True
-    return answers.amended(unlike, redone)
-
-
-def _best_first(queries: Problems, search: Search, limits: Limits, keep: Keep, watch: Watcher) -> Answers:
     *earlier, (_, answers) = progress_of(queries, search, limits, keep, watch)
     if not keep.incumbents:
         return answers

@@ -50,6 +50,7 @@ class Familiar(NamedTuple):
     start_h: tuple[float, float]  # the least and the greatest
     values: tuple[tuple[str, tuple[str | int, ...]], ...] = ()  # by option of a problem's kind, all that it may have
     sizes: tuple[tuple[str, tuple[float, float]], ...] = ()  # or the least and the greatest `size_of` its value
+    most_cost: float = math.inf  # of a solution that is not certain
 
     def covers(self, space: Space) -> bool:
         if any(space.kind.get(option) not in values for option, values in self.values):
