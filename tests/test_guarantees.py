@@ -184,6 +184,14 @@ def test_files_of_format_version_2_open():
     assert stored.validate(sample).holds
 
 
+def test_files_of_format_version_3_open():
+    with warnings.catch_warnings(action="error"):
+        stored, sample = pbs.load(STORED / "model-3.json"), pbs.load(STORED / "sample-3.json")
+    assert (stored.guarantee, stored.trained_on) == ("probable", 100)
+    assert sample.cost.tolist() == pbs.solve_many(sample.problems, "dijkstra").cost.tolist()
+    assert (stored.familiar.start_h[1], stored.familiar.most_cost) == (72, pytest.approx(272.25))
+
+
 def test_a_stored_calibrated_ees_keeps_its_search():
     stored = pbs.load(STORED / "model-2-ees.json")
     assert (stored.generator, stored.guarantee, stored.needs_refit) == ("ees", "probable", False)

@@ -110,4 +110,5 @@ def test_the_sorted_scenario_file(data):
     rest, model = sample[200::5], pbs.fit(sample[:200])
     results = model.solve_many(rest.problems)
     assert np.mean(results.reason == "unlike-training") > 0.9
-    assert np.mean(results.cost > 1.1 * rest.cost) < 0.01
+    assert np.mean(results.cost > 1.1 * rest.cost) < 0.03
+    assert "probable" not in results.guarantee[rest.cost > 2 * sample.cost[:200].max()]

@@ -15,6 +15,7 @@ from hanoi import Hanoi
 import pbsnumba as pbs
 from pbsnumba.domains.own.snapshot import snapshot_of
 from pbsnumba.kernels import fits, jit
+from pbsnumba.search import parcels
 
 STORED = Path(__file__).parent / "stored"
 
@@ -312,10 +313,19 @@ def test_a_shared_table_is_stored_once(tmp_path):
     pbs.measure(problems).save(tmp_path / "sample.json")
     assert (tmp_path / "sample.json").stat().st_size < 2 * table.nbytes
     assert list(pbs.load(tmp_path / "sample.json", Tolls).problems) == problems
+    bundle = parcels.Packer().pack([problem.space for problem in problems], in_full=True)
+    assert sum(len(parcel.content) > table.nbytes for parcel in bundle.parcels) == 1
+    assert len({id(space.owner.own.table) for space in parcels.unpack(bundle, math.inf)}) == 1
     pbs.write(problems, tmp_path / "written")
     again = pbs.read(Tolls, tmp_path / "written")[-1].space.owner.own
     assert (again.table == table).all()
     assert again.names == names
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_problem_of_each_format_version_opens(version):
+    (problem,) = pbs.read(Hanoi, STORED / f"own-problem-{version}.in")
+    assert problem == pbs.generate(Hanoi, 1, disks=5)[0]
 
 
 @pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="a digest holds for one minor version of Python")

@@ -149,6 +149,10 @@ class Space(ABC):
         """The space of which this one is a light copy, with the same files; or itself. See `Graph.__reduce_ex__`."""
         return self
 
+    def tables(self) -> list[Array]:
+        """Return the large arrays that other spaces may hold too."""
+        return []
+
     def shared_files(self) -> dict[str, bytes]:
         """Return the files that `text` refers to, by name."""
         return {}

@@ -1,6 +1,7 @@
 """Sending spaces to workers. A worker keeps them, so a large one is sent again only if a worker says that it lacks it.
 
 A space may be a light copy of another, its `shared` one. Only that makes a parcel, to which the copy's pickle refers.
+A table that several spaces may hold is a parcel of its own too.
 """
 
 import contextlib
@@ -12,7 +13,7 @@ import sysconfig
 import threading
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pbsnumba.domains.problem import Space
 from pbsnumba.errors import InputError
@@ -21,7 +22,7 @@ from pbsnumba.kernels.fingerprint import is_versioned
 _SMALL_BYTES = 2**12  # such a space goes with every task
 _KEPT_BYTES = 2**30
 
-_kept: OrderedDict[str, tuple[Space, int]] = OrderedDict()
+_kept: OrderedDict[str, tuple[object, int]] = OrderedDict()
 _kept_lock = threading.Lock()
 
 
@@ -37,47 +38,56 @@ class Parcel(NamedTuple):
 class Bundle(NamedTuple):
     """The spaces of one task."""
 
-    parcels: list[Parcel]
-    spaces: bytes  # a pickled list, in which a parcel's place stands for its space
+    parcels: list[Parcel]  # each may refer to earlier ones
+    spaces: bytes  # a pickled list
 
 
 class Packer:
-    """The client's side. It pickles each space once."""
+    """The client's side. It pickles each space and table once."""
 
     def __init__(self) -> None:
-        self._contents: dict[Space, tuple[str, bytes]] = {}
+        self._packed: dict[int, tuple[object, str, bytes]] = {}  # by id; holding the object keeps that its own
         self._bytes = 0
 
     def pack(self, spaces: Sequence[Space], in_full: bool) -> Bundle:
-        shared = list(dict.fromkeys(space.shared for space in spaces))
-        places = {id(space): place for place, space in enumerate(shared)}
+        if self._bytes > _KEPT_BYTES:
+            self._packed, self._bytes = {}, 0
+        parcels: dict[int, Parcel] = {}
+        for space in dict.fromkeys(space.shared for space in spaces):
+            tables = space.tables()
+            for part in *tables, space:
+                if id(part) not in parcels:
+                    names = {id(table): parcels[id(table)].name for table in tables} if part is space else {}
+                    parcels[id(part)] = self._parcel(part, names, in_full, space.domain)
+        names = {key: parcel.name for key, parcel in parcels.items()}
+        return Bundle(list(parcels.values()), _pickled(list(spaces), names))
 
-        class Pickler(pickle.Pickler):
-            def persistent_id(self, value: object) -> int | None:
-                return places.get(id(value))
-
-        Pickler(content := io.BytesIO()).dump(list(spaces))
-        return Bundle([self._parcel(space, in_full) for space in shared], content.getvalue())
-
-    def _parcel(self, space: Space, in_full: bool) -> Parcel:
-        import cloudpickle
-
-        if is_new := space not in self._contents:
-            if self._bytes > _KEPT_BYTES:
-                self._contents, self._bytes = {}, 0
+    def _parcel(self, part: object, names: dict[int, str], in_full: bool, domain: str) -> Parcel:
+        if is_new := id(part) not in self._packed:
             try:
-                content = cloudpickle.dumps(space)
+                content = _pickled(part, names)
             except (pickle.PicklingError, TypeError) as error:
-                raise WorkersError(f"{space.domain} cannot be sent to another process: {error}") from None
-            self._contents[space] = hashlib.sha256(content).hexdigest(), content
+                raise WorkersError(f"{domain} cannot be sent to another process: {error}") from None
+            self._packed[id(part)] = part, hashlib.sha256(content).hexdigest(), content
             self._bytes += len(content)
-        name, content = self._contents[space]
+        _, name, content = self._packed[id(part)]
         return Parcel(name, content if in_full or is_new or len(content) <= _SMALL_BYTES else None)
 
 
+def _pickled(value: object, names: dict[int, str]) -> bytes:
+    """An object whose id is among `names` is left out, and its parcel's name stands for it."""
+    import cloudpickle
+
+    class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+        def persistent_id(self, value: object) -> str | None:
+            return names.get(id(value))
+
+    Pickler(content := io.BytesIO()).dump(value)
+    return content.getvalue()
+
+
 def unpack(bundle: Bundle, most_bytes: float) -> list[Space] | None:
-    """The worker's side. Return None if it lacks a space. It keeps earlier tasks' spaces up to `most_bytes`."""
-    shared = []
+    """The worker's side. Return None if it lacks a parcel. It keeps earlier tasks' parcels up to `most_bytes`."""
     with _kept_lock:
         for name, content in bundle.parcels:
             if name not in _kept:
@@ -85,21 +95,21 @@ def unpack(bundle: Bundle, most_bytes: float) -> list[Space] | None:
                     return None
                 _kept[name] = _opened(content), len(content)
             _kept.move_to_end(name)
-            shared.append(_kept[name][0])
+        spaces = _opened(bundle.spaces)
         excess = sum(size for _, size in _kept.values()) - min(most_bytes, _KEPT_BYTES)
-        while excess > 0 and len(_kept) > len(shared):
+        while excess > 0 and len(_kept) > len(bundle.parcels):
             excess -= _kept.popitem(last=False)[1][1]
-
-    class Unpickler(pickle.Unpickler):
-        def persistent_load(self, place: int) -> Space:
-            return shared[place]
-
-    return Unpickler(io.BytesIO(bundle.spaces)).load()
+    return spaces
 
 
-def _opened(content: bytes) -> Space:
+class _Unpickler(pickle.Unpickler):
+    def persistent_load(self, name: str) -> object:
+        return _kept[name][0]
+
+
+def _opened(content: bytes) -> Any:
     try:
-        return pickle.loads(content)  # from the client, not from a file
+        return _Unpickler(io.BytesIO(content)).load()  # from the client, not from a file
     except Exception as error:
         raise WorkersError(f"a worker cannot set up the domain: {type(error).__name__}: {error}") from None
 

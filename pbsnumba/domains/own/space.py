@@ -42,6 +42,7 @@ _SETTINGS = {
     "max_h": 1023,
 }
 _MOST_RANKED = 2**28  # states; past that, they are hashed
+_LARGE_BYTES = 2**14
 _WHOLE_COST = 1024  # taken as the dearest move; only speed depends on it
 
 _wholeness: dict[str, int] = {}
@@ -282,6 +283,12 @@ class OwnSpace(Space):
             "lost": options.lost,
         }
         return json.dumps(head | {"start": start_values, "goal": goal_values}) + "\n"
+
+    def tables(self) -> list[Array]:
+        held = [*self.owner.values.values(), *getattr(self.owner.own, "__dict__", {}).values()]
+        for method in self.owner.snapshot.methods.values():
+            held += method.__globals__.values()
+        return [value for value in held if isinstance(value, np.ndarray) and value.nbytes > _LARGE_BYTES]
 
     def shared_files(self) -> dict[str, bytes]:
         return self.owner.options.files()
