@@ -189,7 +189,7 @@ def test_files_of_format_version_3_open():
         stored, sample = pbs.load(STORED / "model-3.json"), pbs.load(STORED / "sample-3.json")
     assert (stored.guarantee, stored.trained_on) == ("probable", 100)
     assert sample.cost.tolist() == pbs.solve_many(sample.problems, "dijkstra").cost.tolist()
-    assert (stored.familiar.start_h[1], stored.familiar.most_cost) == (72, pytest.approx(272.25))
+    assert (stored.familiar.hull[1], stored.familiar.most_cost) == (72, pytest.approx(272.25))
 
 
 def test_a_stored_calibrated_ees_keeps_its_search():

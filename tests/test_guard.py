@@ -9,6 +9,7 @@ import pytest
 import pbsnumba as pbs
 from pbsnumba.guarantees.familiarity import familiar_from
 from pbsnumba.guarantees.population import Population
+from pbsnumba.search.settings import in_spans
 
 
 @pytest.fixture(scope="module")
@@ -43,6 +44,24 @@ def test_far_shorter_routes_do_too(routes, method):
     check_guarded(model, routes[routes.start_h < 100])
 
 
+def test_one_long_route_in_training_does_not_make_all_between_familiar(routes):
+    model = pbs.fit(routes[[*range(100), int(routes.start_h.argmax())]], 0.05, method="calibrated-weight")
+    between = routes[(routes.start_h > 1.5 * routes.start_h[:100].max()) & (routes.start_h < routes.start_h.max())]
+    assert (model.guarantee, len(model.familiar.start_h)) == ("probable", 2)
+    assert len(between) > 500
+    assert "probable" not in model.solve_many(between.problems).guarantee
+
+
+def test_rare_sizes_in_a_long_tail_are_not_unlike():
+    random, stacks = np.random.default_rng(0), {size: pbs.pancake(range(size)) for size in range(10, 100)}
+    rates = []
+    for sizes in 10 + random.geometric(0.3, (50, 600)):
+        training = [stacks[size] for size in sizes[:100]]
+        familiar = familiar_from(np.zeros(1), Population.of(training), training)
+        rates.append(np.mean([not familiar.covers(stacks[size].space) for size in sizes[100:]]))
+    assert np.mean(rates) < 0.002
+
+
 def test_a_mixed_batch_keeps_its_order_paths_and_algorithms(routes, short):
     problems = [routes.problems[row] for row in (0, 999, 100, 998, 997, 120)]
     results = short.solve_many(problems, threads=1)
@@ -52,7 +71,7 @@ def test_a_mixed_batch_keeps_its_order_paths_and_algorithms(routes, short):
 
 
 def test_a_detour_that_h_does_not_show_is_known_by_its_cost(routes, short):
-    least, most = short.familiar.start_h
+    least, most = short.familiar.hull
     detours = routes[(routes.start_h > least) & (routes.start_h < most) & (routes.cost > short.familiar.most_cost)]
     assert len(detours) > 1
     check_guarded(short, detours)
@@ -85,13 +104,13 @@ def test_sizes_that_vary_have_a_range():
     assert [familiar.covers(pbs.pancake(range(size)).space) for size in (21, 81, 200)] == [True, True, False]
 
 
-@pytest.mark.parametrize("draw", ["exponential", "normal", "uniform", "poisson"])
+@pytest.mark.parametrize("draw", ["exponential", "normal", "uniform", "poisson", "lognormal"])
 def test_like_problems_are_seldom_taken_for_unlike(draw):
     random, population = np.random.default_rng(0), Population("any", {})
     values = getattr(random, draw)(size=(500, 2100))
     spans = [familiar_from(row[:100], population, []).start_h for row in values]
-    outside = [(row[100:] < least) | (row[100:] > most) for row, (least, most) in zip(values, spans, strict=True)]
-    assert np.mean(outside) < 0.001
+    outside = [~in_spans(row[100:], each) for row, each in zip(values, spans, strict=True)]
+    assert np.mean(outside) < 1 / 300
 
 
 def test_the_guard_is_saved_and_serves_sweeps_and_the_command(routes, short, command, tmp_path):

@@ -251,7 +251,7 @@ def test_a_broken_contract_is_an_error_and_no_crash():
         (1, "more moves than max_moves"),
         (2, "cost returned"),
         (3, "heuristic returned"),
-        (4, "at the goal: heuristic is 1"),
+        (4, "heuristic is 1 at the goal"),
     ):
         with pytest.raises(pbs.InputError, match=message):
             pbs.solve(pbs.domain(Faulty(fault)).problem([0], [30]))

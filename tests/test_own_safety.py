@@ -192,6 +192,16 @@ def small(*values, dtype=np.int8):
         ("return a[0] - a[b]", (small(3, 2, 4, dtype="u1"), 1), (small(3, 2, 4, dtype="u1"), 2)),
         ("a[0] = 3 * b + 1; return a[0]", (np.zeros(1, int), 2**61), (np.zeros(1, int), 2**62)),
         ("return a * a % b", (2**31, 7), (2**32, 7)),
+        ("return (a[:, None] - b[None, :]).max()", (small(100, 1), small(-27, 0)), (small(100, 1), small(-28, 0))),
+        ("return (a - b).max()", (small(1, 100), small(-27)), (small(1, 100), small(-28))),
+        ("return np.square(a).sum() + b", (small(11), 0), (small(12), 0)),
+        ("return np.multiply(a, b).sum()", (small(11), small(11)), (small(12), small(12))),
+        ("return np.diff(a).sum() + b", (small(-27, 100), 0), (small(-100, 100), 0)),
+        ("np.add(a, b, a); return a[0]", (small(100), 27), (small(100), 28)),
+        ("return np.int8(a + b)", (100, 27.5), (100, 28.0)),
+        ("return (a + b).astype(np.int8)[0]", (np.array([100]), 27), (np.array([100]), 28)),
+        ("a[1:].fill(b); return a[1]", (small(0, 0), 127), (small(0, 0), 128)),
+        ("return a.take(b)", (small(1, 2), 1), (small(1, 2), 2)),
         ("return a**b", (2, 62), (2, 64)),
         ("return a // b", (7, 2), (7, 0)),
     ],
@@ -205,6 +215,9 @@ def test_what_fits_gives_pythons_value_and_the_rest_an_error(source, good, bad):
 
 
 def test_bits_may_wrap_around():
+    assert compiled("a[0] ^= b; a[1] ^= b; return a[0] - a[1]", small(0, -128), 128) == -128
+    with pytest.raises(pbs.InputError, match="does not fit"):
+        compiled("a[0] |= b; return a[0]", small(0), 256)
     assert compiled("a[0] = (b << 60) ^ (b * b & 0); return a[0]", np.zeros(1, int), 2**40 + 15) == -(2**60)
 
 
@@ -270,6 +283,52 @@ def test_identity_covers_exactly_what_the_methods_read():
     changed = counter()
     changed["TOLLS"][1] = 3
     assert snapshot_of(changed["Counter"]()).digest != snapshot_of(counter()["Counter"]()).digest
+
+
+class Diagonal:
+    """Single precision rounds its h up. Its goal is not a state, and its reader fills an array of its own."""
+
+    consistent = True
+
+    def __init__(self):
+        self.points = np.zeros((10, 2), np.float32)
+
+    def read(self, path):
+        self.points[:] = np.arange(10)[:, None]
+        yield pbs.domain(self).problem([0, 0], [9, -1])
+
+    def between(self, one, other):
+        return math.hypot(self.points[one, 0] - self.points[other, 0], self.points[one, 1] - self.points[other, 1])
+
+    def degree(self, state):
+        return 1
+
+    def allows(self, state, last, move):
+        return state[0] < 9
+
+    def cost(self, state, move):
+        return self.between(state[0], state[0] + 1)
+
+    def apply(self, state, move, child):
+        child[:1] = state[: 1 + state[1]] + 1
+
+    def is_goal(self, state, goal):
+        return state[0] == goal[0]
+
+    def heuristic(self, state, goal):
+        return self.between(state[0], goal[0]) if state[1] >= 0 else math.inf
+
+
+def test_a_right_domain_is_not_refused_and_numpys_own_error_is_explained(tmp_path):
+    (tmp_path / "start.txt").touch()
+    (problem,) = pbs.read(Diagonal, tmp_path / "start.txt")
+    assert pbs.solve(problem).cost == pytest.approx(9 * math.sqrt(2))
+    assert pbs.check(problem).is_sound
+    broken = problem.space.owner.problem([0, 1], [9, -1])
+    with pytest.raises(pbs.InputError, match="a method of Diagonal raised ValueError"):
+        pbs.solve(broken)
+    with pytest.raises(pbs.InputError, match=r"apply \(.*, line \d+\): could not broadcast"):
+        pbs.check(broken)
 
 
 def test_a_class_may_opt_out_and_check_still_checks():

@@ -40,6 +40,7 @@ class Traits(NamedTuple):
     cost_unit: float = 0.0  # every cost is a whole multiple of it, if it is not 0
     is_symmetric: bool = False  # every move has a reverse of the same cost
     h_rises_slowly: bool = False  # never by more than a move costs, even where the moves are not symmetric
+    h_rounding: float = 0.0  # the share by which h may be too high, as it is worked out from numbers of few digits
 
     @property
     def has_whole_costs(self) -> bool:

@@ -80,11 +80,15 @@ def _guard(familiar: Familiar | None) -> str:
     if not familiar:
         return "none, as its file does not say what the training problems were like; fit it again to get one"
     spans = [("h(start)", familiar.start_h), *familiar.sizes]
-    signs = [f"{name} is outside {max(least, 0):.6g} to {most:.6g}" for name, (least, most) in spans]
+    signs = [f"{name} is outside {' and '.join(map(_span, each))}" for name, each in spans]
     signs += [f"the {option} is a new one" for option, _ in familiar.values]
     if familiar.most_cost < math.inf:
         signs.append(f"its own solution costs over {familiar.most_cost:.6g}")
     return f"it solves with the certain bound where {', or '.join(signs)}"
+
+
+def _span(ends: tuple[float, float]) -> str:
+    return f"{max(ends[0], 0):.6g} to {ends[1]:.6g}"
 
 
 def _setting(search: Search) -> str:

@@ -14,7 +14,7 @@ from pbsnumba.domains.problem import Problem
 from pbsnumba.guarantees.population import Population, values_seen
 from pbsnumba.guarantees.sample import Sample
 from pbsnumba.kernels.jit import Array
-from pbsnumba.search.settings import Familiar, size_of
+from pbsnumba.search.settings import Familiar, Spans, size_of
 
 _OUTERMOST = 10
 _SPREADS = 2
@@ -29,12 +29,12 @@ def familiar_from(start_h: Array, population: Population, problems: Sequence[Pro
         if option in population.options:
             continue
         numbers = np.repeat([size_of(value) for value in counts], list(counts.values()))
-        if list(counts.values()).count(1) <= max(len(problems) // _RARE, 1):
+        if np.isfinite(numbers).all():
+            sizes.append((option, _spans(numbers)))
+        elif list(counts.values()).count(1) <= max(len(problems) // _RARE, 1):
             values.append((option, tuple(sorted(counts, key=str))))
-        elif np.isfinite(numbers).all():
-            sizes.append((option, _widened(numbers)))
     finite = start_h[start_h < math.inf]
-    return Familiar(_widened(finite) if len(finite) else (0.0, 0.0), tuple(values), tuple(sizes))
+    return Familiar(_spans(finite) if len(finite) else ((0.0, 0.0),), tuple(values), tuple(sizes))
 
 
 def with_costs(familiar: Familiar, sample: Sample, epsilon: float) -> Familiar:
@@ -42,11 +42,23 @@ def with_costs(familiar: Familiar, sample: Sample, epsilon: float) -> Familiar:
     finite = sample.cost[sample.cost < math.inf]
     if not (len(finite) and sample.exact.all()):
         return familiar
-    return familiar._replace(most_cost=_DEARER * (1 + epsilon) * _widened(finite)[1])
+    return familiar._replace(most_cost=_DEARER * (1 + epsilon) * max(most for _, most in _spans(finite)))
+
+
+def _spans(values: Array) -> Spans:
+    """A few values far from the rest get a span of their own, so that the gap between does not count as familiar."""
+    bulk, outliers = np.sort(values), list[Array]()
+    while len(bulk) > 1:
+        cut = int(np.diff(bulk).argmax()) + 1
+        fewer, more = sorted((bulk[:cut], bulk[cut:]), key=len)
+        if bulk[cut] - bulk[cut - 1] <= more[-1] - more[0]:
+            break
+        bulk, outliers = more, [*outliers, fewer]
+    return tuple(sorted(_widened(group) for group in (bulk, *outliers)))
 
 
 def _widened(values: Array) -> tuple[float, float]:
-    ordered, inner = np.sort(values).tolist(), min(_OUTERMOST, len(values)) - 1
+    ordered, inner = values.tolist(), min(_OUTERMOST, len(values)) - 1
     least = ordered[0] - _SPREADS * (ordered[inner] - ordered[0])
     most = ordered[-1] + _SPREADS * (ordered[-1] - ordered[-1 - inner])
     return least, most

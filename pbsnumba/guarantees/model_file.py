@@ -12,7 +12,7 @@ from pbsnumba.guarantees.promise import Lesson, check_promise
 from pbsnumba.guarantees.storage import nulled, restored
 from pbsnumba.search.algorithms import ALL_SEARCHES, DEEPENING
 from pbsnumba.search.planning import PROOFS
-from pbsnumba.search.settings import Familiar, OpenBased, Search, Threshold
+from pbsnumba.search.settings import Familiar, OpenBased, Search, Spans, Threshold
 
 if TYPE_CHECKING:
     from pbsnumba.guarantees.model import Model
@@ -78,18 +78,23 @@ def _search(stored: dict[str, Any], epsilon: float) -> Search:
     )
 
 
-def _familiar(start_h: list[float], values: list[Any], sizes: list[Any], most_cost: float | None) -> Familiar:
-    def span(least: float, most: float) -> tuple[float, float]:
-        return real_number("a range's end", least, -math.inf, math.inf), real_number("its other", most, least, math.inf)
-
+def _familiar(start_h: list[Any], values: list[Any], sizes: list[Any], most_cost: float | None) -> Familiar:
     return Familiar(
-        span(*start_h),
+        _spans(start_h),
         tuple(
             (str(option), tuple(each if isinstance(each, str) else int(each) for each in seen))
             for option, seen in values
         ),
-        tuple((str(option), span(*ends)) for option, ends in sizes),
+        tuple((str(option), _spans(spans)) for option, spans in sizes),
         real_number("most_cost", restored(most_cost), 0, math.inf),
+    )
+
+
+def _spans(stored: list[Any]) -> Spans:
+    whole_number("the number of spans", len(stored), 1)
+    return tuple(
+        (real_number("a span's start", least, -math.inf, math.inf), real_number("its end", most, least, math.inf))
+        for least, most in stored
     )
 
 

@@ -17,13 +17,16 @@ from pbsnumba.kernels import jit
 _OPERATIONS = (operator.add, operator.sub, operator.mul, operator.pow)
 _IN_PLACE = dict(zip((operator.iadd, operator.isub, operator.imul, operator.ipow), _OPERATIONS, strict=True))
 _DIVISIONS = (operator.floordiv, operator.mod, operator.ifloordiv, operator.imod)
+_FUNCTIONS = dict(zip(("add", "subtract", "multiply", "power"), _OPERATIONS, strict=True))
+_CASTS = ("int8", "int16", "int32")
 
 OUT_OF_BOUNDS = "an index is out of bounds"
 DOES_NOT_FIT = "a value does not fit the type of the array that it is stored in"
 OVERFLOWS = "whole-number arithmetic overflows its type, or divides by zero"
+NUMPY_FAILS = "in a call of NumPy, a whole number overflows its type or an index is out of bounds"
 
 
-def _compiled(choose: Callable[..., Any]) -> Callable[..., bool]:
+def _compiled(choose: Callable[..., Any]) -> Callable[..., Any]:
     """Make a test of a function that is given its arguments' types, and returns the test for those, or None."""
 
     def test(one: Any, other: Any) -> bool:
@@ -32,7 +35,7 @@ def _compiled(choose: Callable[..., Any]) -> Callable[..., bool]:
     def implementation(one, other):  # type: ignore[no-untyped-def]
         return choose(one, other) or (lambda one, other: True)
 
-    overload(test, jit_options=jit.HELPER_OPTIONS, strict=False)(implementation)
+    overload(test, jit_options=jit.HELPER_OPTIONS | {"_nrt": True}, strict=False)(implementation)
     return test
 
 
@@ -152,8 +155,9 @@ def result_fits(function: Any, shapes_state: bool) -> Callable[..., bool] | None
             return None
         is_stored = function in _IN_PLACE and isinstance(left, types.Array)
         result = np.dtype(str(items[0])) if is_stored else np.result_type(*map(str, items))
+        dimensions = max(getattr(each, "ndim", 0) for each in (left, right))
         is_at_risk = result.itemsize < 8 or (shapes_state and result.kind == "i")
-        return _for_arrays(operation, *_limits(result)) if is_at_risk else None
+        return _for_arrays(operation, *_limits(result), dimensions) if is_at_risk else None
 
     return _compiled(choose)
 
@@ -170,14 +174,76 @@ def _for_numbers(operation: Any, left: Any, right: Any, shapes_state: bool) -> A
     return lambda left, right: not overflows(left, right)
 
 
-def _for_arrays(operation: Any, least: int, most: int) -> Any:
-    def all_fit(left, right):  # type: ignore[no-untyped-def]
-        for one, other in np.nditer((left, right)):
-            if not least <= operation(float(one.item()), float(other.item())) <= most:
-                return False
-        return True
+def _for_arrays(operation: Any, least: int, most: int, dimensions: int) -> Any:
+    def in_a_row(left, right):  # type: ignore[no-untyped-def]
+        fits = True
+        for place in range(max(np.size(left), np.size(right)) if np.size(left) and np.size(right) else 0):
+            fits &= least <= operation(_item(left, place), _item(right, place)) <= most
+        return fits
 
-    return all_fit
+    def as_a_whole(left, right):  # type: ignore[no-untyped-def]
+        results = operation(left * 1.0, right * 1.0)
+        return np.all((least <= results) & (results <= most))
+
+    return in_a_row if dimensions == 1 else as_a_whole  # the first makes no new array
+
+
+@_compiled
+def _item(values: Any, place: Any) -> Any:
+    """A number, or an array of one, stands for a whole row."""
+    if isinstance(values, types.Array) and values.ndim:
+        return lambda values, place: float(values[min(place, len(values) - 1)])
+    return lambda values, place: float(values.item())
+
+
+@_compiled
+def bits_fit(array: Any, value: Any) -> Any:
+    """The result of a bit operation may use the sign bit, but no higher one."""
+    if isinstance(array, types.Array) and isinstance(array.dtype, types.Integer) and isinstance(value, types.Integer):
+        span = 2**array.dtype.bitwidth
+        return (lambda array, value: -span <= value < span) if array.dtype.bitwidth < 64 else None
+    return lambda array, value: value_fits(array, value)
+
+
+@cache
+def call_fits(name: str) -> Callable[..., bool] | None:
+    """Return the test for a NumPy function or an array's method. It is given the module or array, and the arguments."""
+    if name not in (*_FUNCTIONS, *_CASTS, "square", "diff", "astype", "fill", "take"):
+        return None
+    operation = _FUNCTIONS.get(name, operator.sub if name == "diff" else operator.mul)
+    fits, narrow = result_fits(operation, False), np.zeros(0, name if name in _CASTS else int)
+    assert fits
+
+    def choose(owner: Any, arguments: Any) -> Any:
+        if isinstance(owner, types.Array) and len(arguments) == 1:
+            return {
+                "astype": lambda owner, arguments: value_fits(owner.astype(arguments[0]), _whole(owner, 0)),
+                "fill": lambda owner, arguments: value_fits(owner, arguments[0]),
+                "take": lambda owner, arguments: _is_below(arguments[0], owner.size),
+            }.get(name)
+        if not (isinstance(owner, types.Module) and owner.pymod is np and len(arguments)):
+            return None
+        if name in _FUNCTIONS and len(arguments) == 2:
+            return lambda owner, arguments: fits(arguments[0], arguments[1])
+        if name in _FUNCTIONS and len(arguments) == 3:
+            return lambda owner, arguments: value_fits(
+                arguments[2], _whole(operation(1.0 * arguments[0], arguments[1]), 0)
+            )
+        if name == "square":
+            return lambda owner, arguments: fits(arguments[0], arguments[0])
+        if name == "diff" and isinstance(arguments[0], types.Array):
+            return lambda owner, arguments: fits(arguments[0][..., 1:], arguments[0][..., :-1])
+        return (lambda owner, arguments: value_fits(narrow, _whole(arguments[0], 0))) if name in _CASTS else None
+
+    return _compiled(choose)
+
+
+@_compiled
+def _whole(values: Any, unused: Any) -> Any:
+    """A cast is how one asks to drop a fraction."""
+    if isinstance(_item_type(values), types.Float):
+        return lambda values, unused: np.trunc(values)
+    return lambda values, unused: values
 
 
 def tests_for(name: str, makes_states: bool) -> jit.Tests:
@@ -185,6 +251,8 @@ def tests_for(name: str, makes_states: bool) -> jit.Tests:
     return jit.Tests(
         indexing=(index_fits, f"{name}: {OUT_OF_BOUNDS}"),
         storing=(value_fits, f"{name}: {DOES_NOT_FIT}"),
+        storing_bits=(bits_fit, f"{name}: {DOES_NOT_FIT}"),
         operation=(result_fits, f"{name}: {OVERFLOWS}"),
+        call=(call_fits, f"{name}: {NUMPY_FAILS}"),
         makes_states=makes_states,
     )

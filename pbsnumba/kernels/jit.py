@@ -47,7 +47,7 @@ signed: Callable[[Any], int] = cast(Any, np.int64)
 # Without reference counts (`_nrt`) a kernel cannot allocate, and passing an array costs nothing.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _INLINED = {**_OPTIONS, "forceinline": True}
-_RECIPE = 3  # raise it when this module or `fits` comes to make other machine code of the same source
+_RECIPE = 4  # raise it when this module or `fits` comes to make other machine code of the same source
 _methods: dict[tuple[type, str], FunctionType] = {}
 _callable: set[object] = set()
 
@@ -103,6 +103,10 @@ class Tests(NamedTuple):
 
     indexing: tuple[Callable[..., bool], str]  # of a container and an index
     storing: tuple[Callable[..., bool], str]  # of an array and a value
+    storing_bits: tuple[Callable[..., bool], str]  # the same, if the value is the result of a bit operation
+    call: tuple[
+        Callable[..., Any], str
+    ]  # from the name in `owner.name(…)`, to a test of the owner and arguments, or None
     operation: tuple[Callable[..., Any], str]  # from an operator and whether it shapes a state, to a test or None
     makes_states: bool  # what the function stores or returns may end up in a state
 
@@ -139,6 +143,15 @@ def from_user(function: FunctionType, returns: str | None, tests: Tests | None, 
 
 _ARITHMETIC = {operator.add, operator.sub, operator.mul, operator.pow, operator.floordiv, operator.mod}
 _ARITHMETIC |= {getattr(operator, f"i{function.__name__}") for function in _ARITHMETIC}
+_BIT_OPERATIONS = {
+    operator.and_,
+    operator.or_,
+    operator.xor,
+    operator.iand,
+    operator.ior,
+    operator.ixor,
+    operator.invert,
+}
 
 
 @register_pass(mutates_CFG=False, analysis_only=False)
@@ -153,6 +166,7 @@ class _InsertTests(FunctionPass):  # type: ignore[misc]
     def run_pass(self, state: Any) -> bool:
         tests, blocks = state.tests, state.func_ir.blocks
         shaping = _sources_of_stored_values(blocks) if tests.makes_states else set()
+        definitions = build_definitions(blocks)
         for block in blocks.values():
             statements, block.body = block.body, []
             for statement in statements:
@@ -160,7 +174,12 @@ class _InsertTests(FunctionPass):  # type: ignore[misc]
                 operation = value.op if isinstance(value, numba_ir.Expr) else None
                 if isinstance(statement, numba_ir.SetItem):
                     _require(block, *tests.indexing, statement.target, statement.index)
-                    _require(block, *tests.storing, statement.target, statement.value)
+                    is_bits = any(map(_is_bit_operation, definitions[statement.value.name]))
+                    _require(
+                        block, *tests.storing_bits if is_bits else tests.storing, statement.target, statement.value
+                    )
+                elif value and operation == "call":
+                    _require_call(block, tests, value, definitions[value.func.name])
                 elif value and operation == "getitem":
                     _require(block, *tests.indexing, value.value, value.index)
                 elif value and operation in ("binop", "inplace_binop"):
@@ -169,6 +188,18 @@ class _InsertTests(FunctionPass):  # type: ignore[misc]
         state.typingctx.refresh()  # some tests are new to it
         state.func_ir._definitions = build_definitions(blocks)
         return True
+
+
+def _is_bit_operation(value: Any) -> bool:
+    return getattr(value, "op", "") in ("binop", "inplace_binop", "unary") and value.fn in _BIT_OPERATIONS
+
+
+def _require_call(block: Any, tests: Tests, call: Any, callees: list[Any]) -> None:
+    test_for, message = tests.call
+    if len(callees) == 1 and getattr(callees[0], "op", "") == "getattr" and (test := test_for(callees[0].attr)):
+        call.args = [_assign(block, each, each.loc) for each in call.args]
+        arguments = _assign(block, numba_ir.Expr.build_tuple(call.args, call.loc), call.loc)
+        _require(block, test, message, callees[0].value, arguments)
 
 
 def _require_result(block: Any, tests: Tests, operation: Any, shapes_state: bool) -> None:

@@ -139,12 +139,13 @@ def _judge(problem: Problem, found: Subgraph) -> Check:
         return Overestimate(problem.name, _row(problem, found, node), float(h[node]), float(to_go[node]))
 
     edge, is_whole = None, space.traits.has_whole_costs
-    if (falls := exceeds(h[edges["source"]], edges["cost"] + h[edges["target"]], is_whole)).any():
+    least_h = h * (1 - space.traits.h_rounding)
+    if (falls := exceeds(least_h[edges["source"]], edges["cost"] + h[edges["target"]], is_whole)).any():
         cost, _, source, target, _ = edges[falls.argmax()].item()
         (move,) = space.name_steps(edges["move"][[falls.argmax()]].astype(np.int64), found.states[[target]])
         ends = _row(problem, found, source), move, _row(problem, found, target)
         edge = Edge(problem.name, *ends, cost, float(h[source]), float(h[target]))
-    faults = edge, overestimate(np.flatnonzero(exceeds(h, to_go, is_whole))), overestimate(goals[h[goals] > 0])
+    faults = edge, overestimate(np.flatnonzero(exceeds(least_h, to_go, is_whole))), overestimate(goals[h[goals] > 0])
     compared = int(np.isfinite(to_go).sum())
     return Check(found.is_whole, 1, len(h), len(edges), compared, *faults, found.claims_consistency)
 

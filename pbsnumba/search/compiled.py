@@ -5,7 +5,6 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any, TypeVar
 
 from pbsnumba.domains.problem import Space
-from pbsnumba.errors import InputError
 from pbsnumba.kernels import cache
 from pbsnumba.kernels.jit import Kernel
 from pbsnumba.progress import ProgressBar
@@ -36,7 +35,7 @@ def call(kernel: Kernel, arguments: tuple[Any, ...], space: Space) -> int:
     """Machine code raises only fixed messages. The space adds the place and the state."""
     try:
         return kernel(*arguments)
-    except InputError as error:
+    except (ValueError, IndexError) as error:
         raise space.explained(error) from None
 
 

@@ -10,21 +10,23 @@ from pbsnumba.kernels.jit import Array
 from pbsnumba.search import planning
 from pbsnumba.search.answers import Answers, Iteration
 from pbsnumba.search.limits import Limits
-from pbsnumba.search.settings import Familiar, Search
+from pbsnumba.search.settings import Familiar, Search, in_spans
 
 Runner = Callable[[Problems, Search, Limits, int], Answers]  # the last argument is the number of queries done before
 
-_NOTHING = Familiar(start_h=(-1.0, -1.0))
+_NOTHING = Familiar(start_h=((-1.0, -1.0),))
 
 
 def guarded(queries: Problems, search: Search, limits: Limits, run: Runner) -> Answers:
-    """Most unlike problems are known by h(start), and the kernel leaves them. The rest show it by their cost."""
+    """The kernel leaves the queries whose h(start) is beyond every span. Other unlike ones are picked out after it."""
     familiar = search.familiar
     assert familiar
     answers = run(queries, search if familiar.covers(queries.space) else search._replace(familiar=_NOTHING), limits, 0)
     outcomes = answers.outcomes
-    is_too_dear = (outcomes["proof"] >= records.PROBABLE) & (outcomes["cost"] > familiar.most_cost)
-    unlike = np.flatnonzero((outcomes["stop"] == records.UNLIKE) | is_too_dear)
+    is_odd = outcomes["cost"] > familiar.most_cost
+    if len(familiar.start_h) > 1:
+        is_odd |= ~in_spans(outcomes["start_h"], familiar.start_h)
+    unlike = np.flatnonzero((outcomes["stop"] == records.UNLIKE) | (is_odd & (outcomes["proof"] >= records.PROBABLE)))
     if not len(unlike):
         return answers
     certain, done = planning.fallback(search, queries.space.traits), len(queries) - len(unlike)

@@ -107,7 +107,7 @@ def expansion_cost(search: Search, space: Space) -> float:
 def plan(search: Search, traits: Traits, can_defer: bool, limits: Limits, keep: Keep) -> Array:
     algorithm, order, claim = ALL_SEARCHES[search.algorithm], _order(search), claim_of(search, traits)
     hurries = search.patience < math.inf
-    least_start_h, most_start_h = search.familiar.start_h if search.familiar else (0.0, math.inf)
+    least_start_h, most_start_h = search.familiar.hull if search.familiar else (0.0, math.inf)
     is_rounded = open_lists(search, traits)[0] == "rounded"
     # An order that runs far ahead of the least f needs wide bands in the heap's calendar; one that changes has none.
     bands_per_move = 0 if algorithm.anytime or hurries else 32 if order == orders.BY_F else 2

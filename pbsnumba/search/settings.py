@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -44,18 +44,29 @@ class OpenBased:
         return refuters.Risks(np.array(self.tops, float), firsts, ratios, risks, budget)
 
 
+Spans = tuple[tuple[float, float], ...]  # each has its least and its greatest value
+
+
+def in_spans(values: Any, spans: Spans) -> Any:
+    return np.any([(least <= values) & (values <= most) for least, most in spans], axis=0)
+
+
 class Familiar(NamedTuple):
     """The problems that are like a model's training problems."""
 
-    start_h: tuple[float, float]  # the least and the greatest
+    start_h: Spans
     values: tuple[tuple[str, tuple[str | int, ...]], ...] = ()  # by option of a problem's kind, all that it may have
-    sizes: tuple[tuple[str, tuple[float, float]], ...] = ()  # or the least and the greatest `size_of` its value
+    sizes: tuple[tuple[str, Spans], ...] = ()  # or where the `size_of` its value may lie
     most_cost: float = math.inf  # of a solution that is not certain
 
     def covers(self, space: Space) -> bool:
         if any(space.kind.get(option) not in values for option, values in self.values):
             return False
-        return all(least <= size_of(space.kind.get(option)) <= most for option, (least, most) in self.sizes)
+        return all(in_spans(size_of(space.kind.get(option)), spans) for option, spans in self.sizes)
+
+    @property
+    def hull(self) -> tuple[float, float]:
+        return min(least for least, _ in self.start_h), max(most for _, most in self.start_h)
 
 
 def size_of(value: object) -> float:

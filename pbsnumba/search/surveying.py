@@ -80,7 +80,7 @@ def _survey(problem: Problem, rules: Any, seeds: Array, goal: Array, most: int, 
     try:
         while (signal := compiled.call(kernel, arguments, problem.space)) == signals.PAUSED:
             watch()
-    except (UserCodeError, IndexError) as error:
+    except UserCodeError as error:
         state = states[counters["node"][0]] if counters["steps"][0] else seeds[0]
         raise _located(error, problem, rules, state, goal) from None
     if signal == survey.TOO_MANY_MOVES:
@@ -98,7 +98,9 @@ def _located(found: Exception, problem: Problem, rules: Any, state: Array, goal:
         for move, child in problem.space.children(state, rules):
             rules.cost(state, move), rules.heuristic(child, goal), rules.is_goal(child, goal)
             rules.child_heuristic(state, h, move, child, goal)
-    except (IndexError, OverflowError) as error:
+    except InputError:
+        pass  # not the fault that was met
+    except (IndexError, OverflowError, ValueError) as error:
         frame = traceback.extract_tb(error.__traceback__)[-1]
         return InputError(f"{frame.name} ({frame.filename}, line {frame.lineno}): {error}, {where}")
     return InputError(f"{found}, {where}")

@@ -46,7 +46,7 @@ class Audits:
             cost, h = self.cost(state, move), self.heuristic(state, goal)
             self.require_lawful_cost(state, cost)
             left += cost
-            if self.declared.is_audited and exceeds(h, left, self.declared.is_whole):
+            if self.declared.is_audited and self.is_above(h, left):
                 note(self.evidence, state, state, h, left, 0.0)
                 raise ContradictionError(
                     "heuristic is {0} at {state}, but a path from there to a goal costs {1}; it must never be more"
@@ -84,11 +84,14 @@ class Audits:
             cost_back = math.inf if back == NO_MOVE else backward.cost(child, back)
             self.require_reverse(child, cost_back, state, math.inf if move == NO_MOVE else self.cost(state, move))
             so_far += self.cost(state, move)
-            if is_informed and exceeds(backward.heuristic(child, start), so_far, self.declared.is_whole):
+            if is_informed and self.is_above(backward.heuristic(child, start), so_far):
                 note(self.evidence, child, start, backward.heuristic(child, start), so_far, 0.0)
                 raise ContradictionError(
                     "toward the start {child}, heuristic is {0} at {state}, but a path between them costs {1}"
                 )
+
+    def is_above(self: Any, h: float, limit: float) -> bool:
+        return exceeds(h * (1 - self.declared.h_rounding), limit, self.declared.is_whole)
 
     def require_zero(self: Any, goal_state: Array, h: float) -> None:
         if h > 0 and self.declared.is_audited:
@@ -103,13 +106,13 @@ class Audits:
     def require_gentle(self: Any, state: Array, h: float, cost: float, child: Array, child_h: float) -> None:
         if not self.declared.is_audited:
             return
-        if exceeds(h, cost + child_h, self.declared.is_whole):
+        if self.is_above(h, cost + child_h):
             note(self.evidence, state, child, h, child_h, cost)
             raise ContradictionError(
                 "it says that it is consistent, but heuristic falls from {0} at {state} to {1} at {child}, "
                 "along a move that costs {2}"
             )
-        if self.declared.reversible and exceeds(child_h, cost + h, self.declared.is_whole):
+        if self.declared.reversible and self.is_above(child_h, cost + h):
             note(self.evidence, state, child, h, child_h, cost)
             raise ContradictionError(
                 "it says that it is consistent and reversible, but heuristic rises from {0} at {state} to {1} at "

@@ -38,6 +38,7 @@ class Declared(NamedTuple):
     consistent: bool
     reversible: bool
     min_cost: float
+    h_rounding: float  # as in `Traits`
     is_whole: bool = False  # its costs are
     updates_whole_h: bool = False  # it has a `child_heuristic`, which must then be exact
     is_audited: bool = True  # evidence against the heuristic ends a search

@@ -36,9 +36,13 @@ class Source:
         with blaming(f"{self._class.__name__}(…)"):
             return self._class(**options)
 
+    def _object_and_domain(self, options: dict[str, Any]) -> tuple[Any, Domain]:
+        """The object's `generate` and `read` may change its arrays, and the domain's are frozen."""
+        changeable = as_it_is_now(self._object(options), np.copy)
+        return changeable, Domain(changeable)
+
     def generate(self, random: np.random.Generator, **options: Any) -> Iterator[Problem]:
-        maker = as_it_is_now(self._object(options), np.copy)  # it may change its own arrays
-        domain = Domain(maker)
+        maker, domain = self._object_and_domain(options)
         if not hasattr(maker, "generate"):
             raise InputError(f"{domain.name} lacks the method generate(self, random)")
         while True:
@@ -47,23 +51,24 @@ class Source:
             yield _problem(domain, made)
 
     def read(self, paths: list[Path], **options: Any) -> Iterator[Problem]:
-        domains: dict[str, Domain] = {}
+        domains: dict[str, tuple[Any, Domain]] = {}
 
-        def domain_with(stored: dict[str, Any], folder: Path) -> Domain:
+        def domain_with(stored: dict[str, Any], folder: Path) -> tuple[Any, Domain]:
             if (key := json.dumps(stored)) not in domains:
                 wanted = stored.keys() - options.keys() if self._own is self._class else ()
-                domains[key] = Domain(self._object({name: restored(stored[name], folder) for name in wanted} | options))
+                kept = {name: restored(stored[name], folder) for name in wanted}
+                domains[key] = self._object_and_domain(kept | options)
             return domains[key]
 
         for path in paths:
             if (stored := _stored(path)) is not None:
                 yield replace(self._stored_problem(path, stored, options, domain_with), name=path.name)
                 continue
-            domain = domain_with({}, path.parent)
-            if not hasattr(domain.own, "read"):
+            reader, domain = domain_with({}, path.parent)
+            if not hasattr(reader, "read"):
                 raise FileError(f"{path}: `write` did not make this file, and {domain.name} has no read(self, path)")
             with blaming(f"{path}: {domain.name}.read"):
-                found = [_problem(domain, each) for each in domain.own.read(path)]
+                found = [_problem(domain, each) for each in reader.read(path)]
             if not found:
                 raise FileError(f"{path}: {domain.name}.read found no problems")
             for number, problem in enumerate(found, 1):
@@ -77,7 +82,7 @@ class Source:
                 raise InputError(f"the problem is of {stored['domain']}, not {self._class.__name__}")
             if self._own is self._class and (lost := set(stored["lost"]) - options.keys()):
                 raise InputError(f"the file could not hold the option {min(lost)}, so it must be given")
-            return domain_with(stored["options"], path.parent).problem(stored["start"], stored["goal"])
+            return domain_with(stored["options"], path.parent)[1].problem(stored["start"], stored["goal"])
         except (KeyError, TypeError, AttributeError, ValueError) as error:
             raise FileError(
                 f"{path}: {error if isinstance(error, InputError) else f'it is damaged: {error!r}'}"

@@ -42,6 +42,7 @@ _SETTINGS = {
     "max_h": 1023,
 }
 _MOST_RANKED = 2**28  # states; past that, they are hashed
+_OF_SINGLE_PRECISION = 2.0**-20
 _LARGE_BYTES = 2**14
 _WHOLE_COST = 1024  # taken as the dearest move; only speed depends on it
 
@@ -92,6 +93,14 @@ class Domain:
             raise InputError(f"{name} must hold {limits.min} to {limits.max}, as {self.name}.dtype is {self.item_type}")
         return state
 
+    @cached_property
+    def arrays(self) -> list[Array]:
+        """Those that the object holds or its methods read."""
+        held = [*self.values.values(), *getattr(self.own, "__dict__", {}).values()]
+        for method in self.snapshot.methods.values():
+            held += method.__globals__.values()
+        return [value for value in held if isinstance(value, np.ndarray)]
+
     @property
     def is_checked(self) -> bool:
         return not self.settings["unchecked"]
@@ -128,7 +137,8 @@ class OwnSpace(Space):
             raise InputError(f"{owner.name} needs all of rank, unrank and state_count, or none of them")
         self.is_ranked = 0 < count <= _MOST_RANKED
         least = real_number("min_cost", settings["min_cost"], 0, COST_LIMIT)
-        declared = Declared(bool(settings["consistent"]), bool(settings["reversible"]), least)
+        h_rounding = _OF_SINGLE_PRECISION * any(array.dtype == np.float32 for array in owner.arrays)
+        declared = Declared(bool(settings["consistent"]), bool(settings["reversible"]), least, h_rounding)
         inner = rules_class(owner.snapshot, is_checked)(True, **owner.values)
         self.rules = (OneWordRules if self.words == 1 else OwnRules)(
             inner, self.template, moves, count * self.is_ranked, declared, evidence.blank_record(self.words)
@@ -157,6 +167,7 @@ class OwnSpace(Space):
             least_edge=least,
             cost_unit=float(has_whole_costs),
             is_symmetric=declared.reversible,
+            h_rounding=h_rounding,
         )
 
     def _wholeness(self) -> int:
@@ -182,7 +193,10 @@ class OwnSpace(Space):
             functions = functions_reached(self.owner.snapshot, self.owner.snapshot.methods)
             place = next((jit.place_of(each) for each in functions if each.__qualname__ == name), name)
             return jit.UserCodeError(f"{place}: {cause}")
-        return error
+        if isinstance(error, InputError):
+            return error
+        cause = f"{type(error).__name__}: {error}"
+        return jit.UserCodeError(f"a method of {self.domain} raised {cause}; `check` finds the line and the state")
 
     def sides(self, start: Array) -> Sides:
         rules = self.rules
@@ -209,10 +223,12 @@ class OwnSpace(Space):
         return _described(self._backward_values(start)) if self.owner.backward else {}
 
     def require_sound(self, goals: Array) -> None:
-        """Try the goal at once. A search finds such a fault only if it gets there."""
+        """Try the goal itself, where no audit would."""
         is_only_goal = self.traits.is_symmetric or self.owner.backward
-        if hasattr(self, "_has_tried_goal") or not len(goals) or not (is_only_goal or goals[0].any()):
-            return  # zeros may not be a state
+        if hasattr(self, "_has_tried_goal") or not len(goals):
+            return
+        if not is_only_goal and (self.owner.is_checked or not goals[0].any()):
+            return  # the array may not be a state, and the audits will meet the real goals
         with blaming(f"{self.domain}, at the goal"), self.explaining():
             is_goal = self.rules.is_goal(goals[0], goals[0])
             if (is_goal or is_only_goal) and (h := self.rules.heuristic(goals[0], goals[0])):
@@ -285,10 +301,7 @@ class OwnSpace(Space):
         return json.dumps(head | {"start": start_values, "goal": goal_values}) + "\n"
 
     def tables(self) -> list[Array]:
-        held = [*self.owner.values.values(), *getattr(self.owner.own, "__dict__", {}).values()]
-        for method in self.owner.snapshot.methods.values():
-            held += method.__globals__.values()
-        return [value for value in held if isinstance(value, np.ndarray) and value.nbytes > _LARGE_BYTES]
+        return [array for array in self.owner.arrays if array.nbytes > _LARGE_BYTES]
 
     def shared_files(self) -> dict[str, bytes]:
         return self.owner.options.files()
