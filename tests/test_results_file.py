@@ -45,6 +45,7 @@ def padded(*cells):
     [
         ("the last run was slow\r\n", ["the last run was slow"]),
         ("read", ["read"]),
+        ("r2,0.93", ["r2", "0.93"]),
         ('"café, then\n- more"', ["café, then\n- more"]),
         (",".join(padded("", "mean", "3.5")) + "\n", padded("", "mean", "3.5")),
         ("Total" + ",3" * 40, ["Total", *["3"] * 40]),
@@ -55,6 +56,31 @@ def test_a_note_is_kept(original, tmp_path, typed, note):
     assert pbs.report(path).text() == pbs.report(original).text()
     assert pbs.run(SWEEP, tmp_path).reused == 3
     assert cells_of(path) == [*cells_of(original), note]
+
+
+def test_a_last_row_that_may_be_cut_short_is_set_aside(original, tmp_path):
+    notes = [[row[0], "rerun this: machine was busy"] for row in cells_of(original)[1:3]]
+    for note in notes:
+        (path := tmp_path / "results.csv").write_bytes(original.read_bytes() + ",".join(note).encode())
+        with pytest.warns(UserWarning, match="set-aside.csv"):
+            assert pbs.run(SWEEP, tmp_path).reused == 3
+    assert cells_of(path) == cells_of(original)
+    assert cells_of(tmp_path / "set-aside.csv") == [list(store.COLUMNS), *notes]
+
+
+@pytest.mark.parametrize("is_running", [False, True])
+def test_text_in_a_cell_that_run_empties_is_set_aside(original, tmp_path, is_running):
+    header, *rows = cells_of(original)
+    rows[1][header.index("path")] = "machine was busy"
+    (path := tmp_path / "results.csv").write_bytes(original.read_bytes())
+    with pytest.warns(UserWarning, match="set-aside.csv"):
+        with store.opened(tmp_path) as stored:
+            path.write_text(saved([header, *rows]), newline="")
+            if is_running:
+                stored.keep(row[0] for row in rows)
+        pbs.run(SWEEP, tmp_path)
+    assert cells_of(path) == cells_of(original)
+    assert cells_of(tmp_path / "set-aside.csv") == [header, rows[1]]
 
 
 @pytest.mark.parametrize(

@@ -34,7 +34,7 @@ _STATED_DELIMITER = re.compile(r'"?sep=([,;|\t])', re.IGNORECASE)  # a first lin
 _HEADER = re.compile(r"""[,;\t][ "]*format_version\b|\bformat_version[ "]*[,;\t]""", re.IGNORECASE)
 _VERSION = re.compile(r"([0-9]+)([.,]0*)?")
 _ID = re.compile(r"^r[0-9a-f]{20}$|\nr[0-9a-f]{20}\b")  # a cell; or a later row, inside a quote that was not closed
-_START_OF_ID = re.compile(r"r(?=[a-f]*[0-9]|$)[0-9a-f]*")  # and no word, such as "read"
+_START_OF_RUN = re.compile(r"r[0-9a-f]{20}(,.*)?|r(?=[a-f]*[0-9]|$)[0-9a-f]*", re.DOTALL)  # and no word, as "read" is
 _TELLTALES = {*STATUSES, "format_version"}  # a cell of a run, or of a header
 _MOST_IN_REMARK = 9  # filled cells, far fewer than a run has
 _SPACES = re.compile(r"(?<=[0-9])[\s'\u2019](?=[0-9]{3})")  # between thousands, as in France and Switzerland
@@ -49,13 +49,14 @@ class Sheet(NamedTuple):
     rows: list[Row]  # the runs, with their cells in the order of `COLUMNS`
     titles: list[Row]  # what a user has typed above the header
     notes: list[Row]  # and below it
+    cut: list[Row]  # a last row with no end: a run that a crash has cut short, or a note that begins like one
 
     def as_csv(self) -> str:
         return as_csv(None, [*self.titles, COLUMNS, *self.rows, *self.notes])
 
 
 def read_sheet(path: Path, keeps_all: bool = True) -> Sheet:
-    """A last row that a crash has cut short is left out. With `keeps_all`, refuse what a sheet cannot hold."""
+    """With `keeps_all`, refuse what a sheet cannot hold."""
     text = _text_of(path, keeps_all)
     lines, is_cut = _split(path, text)
     header_at = next((place for place, (_, row) in enumerate(lines) if "format_version" in _names(row)), 0)
@@ -63,12 +64,12 @@ def read_sheet(path: Path, keeps_all: bool = True) -> Sheet:
     titles, body = [row for _, row in lines[:header_at]], lines[header_at + 1 :]
     _check_columns(path, header, body, keeps_all)
     places, runs, notes = [header.index(name) for name in COLUMNS], dict[int, Row](), []
-    status_at = header.index("status")
+    status_at, cut = header.index("status"), []
     for line, row in body:
         if len(row) == len(header) and row[status_at] and _version(row, places[-1]) == int(FORMAT_VERSION):
             runs[line] = [row[place].strip() for place in places]
-        elif is_cut and line == body[-1][0] and len(row) <= len(header) and _START_OF_ID.fullmatch(row[0]):
-            continue
+        elif is_cut and line == body[-1][0] and len(row) <= len(header) and _START_OF_RUN.fullmatch(",".join(row)):
+            cut.append(row)
         elif _is_note(row):
             notes.append(row)
         else:
@@ -76,7 +77,7 @@ def read_sheet(path: Path, keeps_all: bool = True) -> Sheet:
     if not all(map(_is_note, titles)):
         raise FileError(f"{path}, line {lines[header_at][0]}: the header must be above all the runs")
     _use_decimal_points(path, runs)
-    parts = list(runs.values()), titles, notes
+    parts = list(runs.values()), titles, notes, cut
     return Sheet(*([list(map(revived, row)) for row in part] if "'" in text else part for part in parts))
 
 

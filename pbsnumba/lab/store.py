@@ -1,7 +1,8 @@
 """A sweep's folder. results.csv is the store itself: a row is appended as its run finishes.
 
 A row that the sweep no longer asks for moves to superseded.csv, from where it returns if it is asked for again. A
-user's titles and notes stay in the file that they were typed in.
+user's titles and notes stay in the file that they were typed in. Any other row whose text would be lost is copied to
+set-aside.csv, which is never read back.
 """
 
 import contextlib
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 
 __all__ = ["ASKED", "COLUMNS", "FORMAT_VERSION", "MEASURED", "RESULTS", "Row", "Store", "opened", "read_rows"]
 
-RESULTS, SUPERSEDED = "results.csv", "superseded.csv"
+RESULTS, SUPERSEDED, SET_ASIDE = "results.csv", "superseded.csv", "set-aside.csv"
 
 _LEASE_SECONDS = 30  # every process on a folder must have the same
 
@@ -33,11 +34,15 @@ class _File:
     """One of the two files, which a user may edit even while the sweep runs."""
 
     def __init__(self, path: Path) -> None:
-        self.path, self._typed, self._stamp = path, Sheet([], [], []), (0, 0)
+        self.path, self._typed, self._stamp = path, Sheet([], [], [], []), (0, 0)
 
     @property
     def has_notes(self) -> bool:
         return bool(self._typed.titles or self._typed.notes)
+
+    def take_cut_rows(self) -> list[Row]:
+        rows, self._typed = self._typed.cut, self._typed._replace(cut=[])
+        return rows
 
     def was_edited(self) -> bool:
         return self._stamp_now() != self._stamp
@@ -50,7 +55,7 @@ class _File:
 
     def read(self) -> list[Row]:
         self._stamp = self._stamp_now()
-        sheet = read_sheet(self.path) if self.path.exists() else Sheet([], [], [])
+        sheet = read_sheet(self.path) if self.path.exists() else Sheet([], [], [], [])
         self._typed = sheet._replace(rows=[])
         return sheet.rows
 
@@ -72,13 +77,22 @@ class Store:
         self.path, self._lease, self._ids = folder / RESULTS, lease, list[str]()
         self._results, self._superseded = _File(self.path), _File(folder / SUPERSEDED)
         self.rows = {row[0]: row for file in (self._superseded, self._results) for row in file.read()}
+        self._overwritten = list[Row]()
+
+    def restate(self, asked: Row) -> None:
+        """Bring what a stored row says was asked up to date: a name may have changed."""
+        row = self.rows[asked[0]]
+        if _loses_text(row, asked):
+            self._overwritten.append(row)
+        self.rows[asked[0]] = asked + row[len(asked) :]
 
     def keep(self, ids: Iterable[str]) -> None:
         """Make these the rows of results.csv, in this order. A row is never in neither file."""
         self._require_lease()
         for file in self._superseded, self._results:
             if file.was_edited():
-                file.read()  # for its notes
+                self._overwritten += [row for row in file.read() if _loses_text(row, self.rows.get(row[0], row))]
+        self._set_aside()
         self._ids = list(ids)
         wanted = {key: self.rows[key] for key in self._ids if key in self.rows}
         others = [row for key, row in self.rows.items() if key not in wanted]
@@ -97,10 +111,27 @@ class Store:
         self._results.append(rows)
         self.rows.update((row[0], row) for row in rows)
 
+    def _set_aside(self) -> None:
+        rows = [*self._overwritten, *self._superseded.take_cut_rows(), *self._results.take_cut_rows()]
+        if not rows:
+            return
+        path, self._overwritten = self.path.with_name(SET_ASIDE), []
+        earlier = path.read_bytes().rstrip(b"\r\n") + b"\r\n" if path.exists() else as_csv(COLUMNS, []).encode()
+        write_atomically(path, earlier + as_csv(None, rows).encode(errors="backslashreplace"), like=self.path)
+        warnings.warn(
+            f"{len(rows):,} of the rows were cut short, or had text in a cell that the sweep empties; they are kept as "
+            f"they were in {path}",
+            stacklevel=4,
+        )
+
     def _require_lease(self) -> None:
         owner = self._lease.owner
         if owner is None or owner.token != self._lease.token:
             raise FileError(f"another sweep took over {self.path.parent} while this one stood still; start it again")
+
+
+def _loses_text(old: Row, new: Row) -> bool:
+    return any(was and not now for was, now in zip(old, new, strict=False))
 
 
 @contextlib.contextmanager

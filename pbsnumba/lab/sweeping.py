@@ -71,7 +71,7 @@ def run(
     with store.opened(Path(folder)) as stored:
         for wish in wishes:
             if row := stored.rows.get(wish.asked[0]):
-                row[: len(wish.asked)] = wish.asked  # a name may have changed
+                stored.restate(wish.asked)
                 if retry_errors and row[_STATUS] == "error":
                     del stored.rows[row[0]]
         ids = [wish.asked[0] for wish in wishes]
