@@ -98,6 +98,12 @@ def test_forms_of_a_pancake_file(tmp_path, text, stacks):
     assert [problem.start.tolist() for problem in pbs.read("pancake", tmp_path / "a")] == stacks
 
 
+@pytest.mark.parametrize("text", ["Room 1\n3 2\n\nV.*\n...\n", "3 2\n\nV.*\n# .\n# end\n\n# 2 rows\n"])
+def test_a_room_may_have_a_title_above_and_comments_below(tmp_path, text):
+    (tmp_path / "a").write_text(text)
+    assert costs_in("vacuum", tmp_path / "a") == [3]
+
+
 def test_a_map_drawn_with_spaces_may_lose_its_trailing_ones(tmp_path):
     (tmp_path / "a").write_text("4 2\n\nV#*\n   *\n")
     assert costs_in("vacuum", tmp_path / "a") == [8]
@@ -216,6 +222,7 @@ def test_what_is_written_reads_back(tmp_path, problems):
         ("vacuum", "3 2\n\nV.*\n..\n", 4, "the row has 2 cells, but the width is 3"),
         ("vacuum", "3 2\n\nV.*\n", 1, "1 rows, but the height is 2"),
         ("vacuum", "3 1\n\nV.*\n...\n", 4, "2 rows, but the height is 1"),
+        ("vacuum", "3 1\n\nV.*\n#.#\n", 4, "2 rows, but the height is 1"),
         ("vacuum", "3 1\n\nV?*\n", 3, "unknown symbol '?' at x = 1"),
         ("vacuum", "3 1\n\n..*\n", 1, "one robot"),
         ("vacuum", "3 2\n\nV.*\n..V\n", 4, "it has 2"),
@@ -326,6 +333,18 @@ def test_a_scenario_scales_its_map(tmp_path):
     assert pbs.read("grid", tmp_path / "a.scen") == [pbs.grid(drawn, 8).problem((0, 0), (7, 0))]
     with pytest.raises(pbs.InputError, match=r"line 2: .* the map is 2 × 2"):
         pbs.read("grid", tmp_path / "a.scen", map=np.ones((2, 2)))
+
+
+def test_a_scenario_refuses_another_map_of_another_size(tmp_path):
+    for name in "city.map", "town.map":
+        (tmp_path / name).write_text(MAP)
+    (tmp_path / "a.scen").write_text("version 1\n0 city.map 2 2 0 0 0 1 1\n")
+    with pytest.raises(pbs.InputError, match=r"line 2: .* map of 2 × 2, but the map is 4 × 3"):
+        pbs.read("grid", tmp_path / "a.scen")
+    (tmp_path / "a.scen").write_text("version 1\n0 old/city.map 8 6 0 0 0 1 1\n")
+    assert costs_in("grid", tmp_path / "a.scen", map=tmp_path / "city.map") == [1]
+    with pytest.raises(pbs.InputError, match=r"line 2: .* map of 8 × 6, but the map is 4 × 3"):
+        pbs.read("grid", tmp_path / "a.scen", map=tmp_path / "town.map")
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -103,12 +103,15 @@ class _Atlas:
         self, folder: Path, name: str, connectivity: int, heuristic: str | None = None, size: Size | None = None
     ) -> Grid:
         path = self._located(folder, name, "map") if self._source is None else None
-        return self._loaded(path, self._connectivity or connectivity, self._heuristic or heuristic, size)
+        may_stretch = path is not None or _has_name(self._source, name)
+        return self._loaded(path, self._connectivity or connectivity, self._heuristic or heuristic, size, may_stretch)
 
-    def _load(self, path: Path | None, connectivity: int, heuristic: str | None, size: Size | None) -> Grid:
+    def _load(
+        self, path: Path | None, connectivity: int, heuristic: str | None, size: Size | None, may_stretch: bool
+    ) -> Grid:
         source = path or self._source
         assert source is not None
-        if size and isinstance(source, str | os.PathLike) and Path(source).suffix.lower() != ".npy":
+        if size and may_stretch and isinstance(source, str | os.PathLike) and Path(source).suffix.lower() != ".npy":
             return Grid.of_terrain(_scaled(_read_terrain(Path(source)), size), connectivity, heuristic)
         city = grid(source, connectivity, heuristic=heuristic)
         if size and size != (city.width, city.height):
@@ -116,11 +119,18 @@ class _Atlas:
         return city
 
 
+def _has_name(source: MapSource | None, name: str) -> bool:
+    """A map of another name and another size is the wrong map, not one to stretch."""
+    return isinstance(source, str | os.PathLike) and Path(source).name == PureWindowsPath(name).name
+
+
 def _scaled(terrain: np.ndarray, size: Size) -> np.ndarray:
     """Stretch a map to a scenario's width and height, as MovingAI's format asks and its own code does."""
     width, height = maps.check_size(*size)
     if width != height and (width, height) == terrain.shape:
         raise InputError(f"{_describe_misfit(size, terrain)}; the width comes first")
+    if height < terrain.shape[0] or width < terrain.shape[1]:
+        raise InputError(f"{_describe_misfit(size, terrain)}; a map is never shrunk, as it would lose walls")
     rows, columns = np.arange(height) * terrain.shape[0] // height, np.arange(width) * terrain.shape[1] // width
     return terrain[np.ix_(rows, columns)]
 

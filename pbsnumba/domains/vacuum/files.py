@@ -8,7 +8,8 @@ import numpy as np
 
 from pbsnumba.domains import maps
 from pbsnumba.domains.problem import Problem
-from pbsnumba.domains.text import Line, all_lines, filled, without_header
+from pbsnumba.domains.tables import is_prose
+from pbsnumba.domains.text import Line, all_lines, filled
 from pbsnumba.domains.vacuum.space import CHOICES, vacuum
 
 SUFFIXES = (".in", ".txt")
@@ -22,10 +23,10 @@ def read(paths: list[Path], *, cost: str | None = None, heuristic: str | None = 
         others, chosen = CHOICES.read(every_line, cost=cost, heuristic=heuristic)
         kept = set(others)
         lines = [line if line in kept else line._replace(text="") for line in every_line]  # the ignored one may state
-        size_line = without_header(filled(lines))[0]
+        size_line = _size_line(filled(lines))
         with size_line:
             size = maps.check_size(*size_line.integers(size_line.uncommented().fields(), "width height"))
-        rows = _map_rows(lines[size_line.number :], *size)
+        rows = _map_rows(_without_last_comments(lines[size_line.number :]), *size)
         codes = maps.symbols(rows, size_line, size, _ALPHABET)
         robots = np.argwhere((codes == ord("V")) | (codes == ord("@")) | (codes == ord("X")))
         if len(robots) != 1:
@@ -35,6 +36,23 @@ def read(paths: list[Path], *, cost: str | None = None, heuristic: str | None = 
             dirt = np.argwhere((codes == ord("*")) | (codes == ord("X")))
             problem = vacuum(codes != ord("#"), robots[0, ::-1], dirt[:, ::-1], **chosen)
         yield replace(problem, name=path.name)
+
+
+def _size_line(lines: list[Line]) -> Line:
+    """Return the first line below the titles. If there is none, the last line is the one to blame."""
+    return next((line for line in lines if not line.is_comment() and not is_prose(line)), lines[-1])
+
+
+def _without_last_comments(lines: list[Line]) -> list[Line]:
+    """A wall is a # too, so a comment must hold something that no row can."""
+    last_row = max(
+        (place for place, line in enumerate(lines) if not line.is_blank() and not _is_remark(line)), default=-1
+    )
+    return [line for place, line in enumerate(lines) if place <= last_row or not _is_remark(line)]
+
+
+def _is_remark(line: Line) -> bool:
+    return line.is_comment() and not set(line.cells()) <= set(_ALPHABET)
 
 
 def _could_be_a_row(line: Line, width: int) -> bool:
