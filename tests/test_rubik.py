@@ -135,6 +135,14 @@ def test_a_group_may_be_repeated_and_undone():
     assert pbs.rubik("F ((R U2)2 D)'", **SMALL) == pbs.rubik("F D' U2 R' U2 R'", **SMALL)
 
 
+def test_an_x_after_a_group_repeats_it():
+    for times in 2, 3, 6, 12:
+        assert pbs.rubik(f"(R2 U)x{times}", **SMALL) == pbs.rubik("R2 U " * times, **SMALL)
+    assert pbs.rubik("(R U)x F", **SMALL) == pbs.rubik("R U x F", **SMALL)
+    with pytest.raises(pbs.InputError, match="could repeat the group or rotate the cube"):
+        pbs.rubik("(R2 U2) x3", **SMALL)
+
+
 @pytest.mark.parametrize("scramble", [[], ["R", "U'", "F2"]])
 def test_facelets_in_any_form(tmp_path, scramble):
     letters, wanted = oracles.Cube(scramble).start, pbs.rubik(scramble, **SMALL)

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from pbsnumba.domains.choices import Choices
 from pbsnumba.domains.problem import Kind, Problem, Sides, Space, Traits
-from pbsnumba.domains.tables import Row, Table
+from pbsnumba.domains.tables import Row, Table, on_numbers
 from pbsnumba.domains.text import filled_lines
 from pbsnumba.domains.values import is_permutation, numbers, require_permutation
 from pbsnumba.errors import InputError, one_of, whole_number
@@ -210,8 +210,9 @@ def read(
 ) -> Iterator[Problem]:
     for path in paths:
         lines, chosen = _CHOICES.read(filled_lines(path), cost=cost, heuristic=heuristic)
-        table = Table(lines, _STACK_COLUMNS, is_permutation)
+        table = Table(lines, _STACK_COLUMNS, on_numbers(is_permutation))
         table.settle_header(header)
+        _CHOICES.refuse_columns(table, chosen, cost=cost, heuristic=heuristic)
         stacks, file_name = list(_stacks(table.numbers())), path.name
         for length, run in itertools.groupby(stacks, lambda row: len(row[1])):
             rows = list(run)

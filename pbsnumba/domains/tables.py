@@ -4,17 +4,19 @@ import csv
 import itertools
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
-from pbsnumba.domains.text import Line, is_number, without_comments
+from pbsnumba.domains.text import TITLE_ADVICE, Line, is_number, without_comments
 from pbsnumba.errors import one_of
 
 Row = tuple[Line, list[int]]
 _Cell = TypeVar("_Cell")
 
 _ID_COLUMNS = {"", "#", "id", "index", "instance", "name", "no", "number", "problem", "unnamed: 0"}
-_ANSWER_COLUMNS = {"cost", "length", "opt", "optimal"}
+_ANSWER_COLUMNS = {"cost", "length", "opt", "optimal", "solution"}
+_OTHER_COLUMNS = {"comment", "flips", "inverse", "moves", "n", "note", "notes", "plan", "seed", "size", "solution"}
+_NO_PROBLEM_COLUMNS = _ID_COLUMNS | _ANSWER_COLUMNS | _OTHER_COLUMNS
 _DELIMITERS = "\t;,"
 _BRACKETS = str.maketrans("[]()", "    ")  # a cell may hold a list as Python prints it
 
@@ -30,6 +32,18 @@ def is_prose(line: Line) -> bool:
     return begins_with_a_word and not has_run_of_numbers and not _has_several_cells(line)
 
 
+def numbers_its_columns(line: Line) -> bool:
+    """Whether a line is like m1,m2,m3, perhaps with a few other names."""
+    columns = _column_names(line)
+    numbers = [re.sub(r"\D", "", columns[place]).lstrip("0") or "0" for place in _numbered(columns)]
+    return len(numbers) > 1 and _counts_up(numbers)
+
+
+def on_numbers(is_problem: Callable[[list[float]], bool]) -> Callable[[list[str]], bool]:
+    """Turn a test of numbers into one of the values on a line."""
+    return lambda values: all(map(is_number, values)) and is_problem(list(map(float, values)))
+
+
 class Table:
     """The rows of a file, and the part of each that holds a problem."""
 
@@ -37,20 +51,22 @@ class Table:
         self,
         lines: list[Line],
         names: Sequence[str],
-        is_problem: Callable[[list[float]], bool] = lambda values: False,
+        is_problem: Callable[[list[str]], bool],
         is_title: Callable[[Line], bool] = is_prose,
+        goal_names: Sequence[str] = (),
     ) -> None:
         """A header may give one of `names`, the likeliest first, to the column that holds a whole problem.
 
-        `is_problem` tells whether some numbers make a problem, and `is_title` whether a line cannot be one.
+        `is_problem` tells whether some values make a problem, and `is_title` whether a line cannot be one.
+        A column with one of `goal_names` is for the caller to read.
         """
-        self._names, self._is_problem = names, is_problem
+        self._names, self._is_problem, self._goal_names = names, is_problem, goal_names
         self.header: Line | None = None
         self.columns: list[str] = []  # the header's names
         self._places: list[int] = []  # of the columns that hold the problem, if the header tells
         self._delimiter = ""  # between cells, unless each value is one
         titles = list(itertools.takewhile(lambda line: line.is_comment() or is_title(line), lines))
-        self.rows = without_comments(lines[len(titles) :])
+        self._has_titles, self.rows = bool(titles), without_comments(lines[len(titles) :])
         if headers := [line for line in titles if self._tells_columns(line, self.rows or lines)]:
             header = max(reversed(headers), key=self._count_known_columns)  # a title may be a column's name too
             self._take_header(header, lines[lines.index(header) + 1 :])
@@ -61,6 +77,17 @@ class Table:
             self._take_header(self.rows[0], self.rows[1:])
         elif (above := without_comments(titles)) and _has_a_cell_for_each_value(above[-1], self.rows[0]):
             self.header = above[-1]
+        elif above and _has_the_same_cells(above[-1], self.rows[0]):
+            self.header, self._delimiter = above[-1], _delimiter_of(above[-1])
+
+    @property
+    def has_cells(self) -> bool:
+        """Whether a delimiter sets off the columns, so that one may hold several values."""
+        return bool(self._delimiter)
+
+    @property
+    def goal_column(self) -> str | None:
+        return next((name for name in self._goal_names if name in self.columns), None)
 
     def starts_by_counting(self) -> bool:
         """Whether the first row is like 0,1,2,3, which is how pandas names columns that have no names."""
@@ -75,47 +102,61 @@ class Table:
                 "this row could be a problem, or the names of the columns as pandas writes them; say which with "
                 "header=False or header=True (in a command, --header false or --header true)"
             )
-        if header and self.header is None:
+        if header and self.header is None and (self.starts_by_counting() or not self._has_titles):
             self._take_header(self.rows[0], self.rows[1:])
 
     def problem_cells(self, line: Line) -> list[str]:
         """Return the cells of a row that hold its problem."""
         if not self._places:
-            return [line.uncommented().text]
+            return _cells(line.uncommented(), self._delimiter) if self._delimiter else [line.uncommented().text]
         return self._pick(line, self._places)
 
     def numbers(self, column: str | None = None) -> list[Row]:
         """Return the whole numbers of each row's problem, or of another column."""
         rows, first = [], self.rows[0]
         if self.header is None and (word := re.search(r"[^\W\d]{4,}", first.uncommented().text)):
-            raise first.error(f"expected a number, not {word[0][:40]!r}; if the line is a title, begin it with #")
+            raise first.error(f"expected a number, not {word[0][:40]!r}; {TITLE_ADVICE}")
         for line in self.rows:
             cells = self.problem_cells(line) if column is None else self._pick(line, [self.columns.index(column)])
-            rows.append((line, line.integers(line.fields(" ".join(cells).translate(_BRACKETS)))))
+            rows.append((line, line.integers(_values(line, cells))))
         return rows
+
+    def unread_cells(self, word: str) -> Iterator[Line]:
+        """Yield the cells outside the problem, in the columns that have a word in their names."""
+        for place, name in enumerate(self.columns):
+            if word in name and place not in self._places:
+                yield from (line._replace(text=" ".join(self._values_in(line, [place]))) for line in self.rows)
 
     def _tells_columns(self, line: Line, rows: list[Line]) -> bool:
         """Whether a line of words is a header that says where the problem is. A title may hold such words too."""
         columns = _column_names(line)
         if not self._places_in(columns):
             return False
-        if _has_several_cells(line):
-            return not line.is_comment() or len(columns) == len(_cells(rows[0], _delimiter_of(line)))
+        has_cells, fits = _has_several_cells(line), _has_the_same_cells(line, rows[0])
+        if has_cells and line.is_comment():
+            return fits
         inner = [columns[place] for place in _inner(columns)]
         if _numbered(columns) or (len(inner) == 1 and inner[0] in self._names):
             return True
-        return (columns[0] == "id" and not line.is_comment()) or self._rows_show_a_header(line, rows)
+        if columns[0] in ("id", "") and not line.is_comment():
+            return True
+        reads_as_prose = ", " in line.text
+        if has_cells and set(columns).intersection(self._names):
+            return not reads_as_prose or any(_has_the_same_cells(line, row) for row in rows)
+        if fits and not reads_as_prose:
+            return True
+        return len(inner) < len(columns) and self._rows_show_a_header(line, rows)
 
     def _rows_show_a_header(self, line: Line, rows: list[Line]) -> bool:
         """A line such as "Problem set" may be a title, or say that each row begins with an id. See which fits."""
         columns = _column_names(line)
-        if not all(self._is_problem(_without_id_and_answer(_numbers_on(row), columns)) for row in rows):
+        if not all(self._is_problem(_without_id_and_answer(_values_on(row), columns)) for row in rows):
             return False
-        is_either = all(self._is_problem(_numbers_on(row)) for row in rows)
+        is_either = all(self._is_problem(_values_on(row)) for row in rows)
         if is_either and not line.is_comment():
             raise line.error(
-                "this line could be a title, or name a column to leave out; begin a title with #, or put commas "
-                "between the names of columns"
+                "this line could be a title, or name a column to leave out; begin a title with #, or write a header "
+                f"such as id,{self._names[0]},optimal"
             )
         return not is_either
 
@@ -143,6 +184,52 @@ class Table:
         self.rows = [line for line in below if not line.is_comment() or self._has_id_like_a_comment(line)]
         if not self.rows:
             raise header.error(f"expected data, but found only {header.text[:60]!r}")
+        if self._places:
+            self._refuse_unread_problems(header)
+
+    def _refuse_unread_problems(self, header: Line) -> None:
+        """A column is left out only if its name or its cells show that it is no problem, nor part of one."""
+        known = _NO_PROBLEM_COLUMNS | {self.goal_column}
+        unread = {
+            place: name for place, name in enumerate(self.columns) if place not in self._places and name not in known
+        }
+        for place, name in unread.items():
+            if self._holds_problems([place], least=2):
+                goal = "".join(f", {each!r} for a goal" for each in self._goal_names[:1])
+                raise header.error(
+                    f"the column {name!r} holds a whole problem, but would not be read; name it {self._names[0]!r} for "
+                    f"the problem{goal}, or 'note' to leave it out"
+                )
+            if self._completes_problems(place):
+                raise header.error(
+                    f"the column {name!r} could be part of the problem; if so, name all its columns alike, as p1, p2 "
+                    "and so on; if not, name this one 'note'"
+                )
+        family = [list(unread)[place] for place in _numbered(list(unread.values()))]
+        if family and self._holds_problems(family, least=max(2, len(self._values_in(self.rows[0], self._places)))):
+            raise header.error(
+                f"the column {unread[family[0]]!r} and those like it hold a whole problem, but would not be read; "
+                "join them into one column, or delete them"
+            )
+
+    def _holds_problems(self, places: list[int], least: int) -> bool:
+        """Whether some columns hold a problem of at least so many values, wherever they are filled."""
+        filled = filter(None, (self._values_in(line, places) for line in self.rows))
+        verdicts = (len(values) >= least and self._is_problem(values) for values in filled)
+        return next(verdicts, False) and all(verdicts)
+
+    def _completes_problems(self, place: int) -> bool:
+        """Whether each row has a value in a cell, and would still be a problem with that of one more column."""
+        places = [*self._places, place]
+        rows = (self._values_in(line, places) for line in self.rows)
+        return all(len(values) == len(places) and self._is_problem(values) for values in rows)
+
+    def _values_in(self, line: Line, places: list[int]) -> list[str]:
+        cells = self._split(line)
+        return _values_on(line._replace(text=" ".join(cells[place] for place in places if place < len(cells))))
+
+    def _split(self, line: Line) -> list[str]:
+        return _cells(line, self._delimiter) if self._delimiter else line.uncommented().fields()
 
     def _has_id_like_a_comment(self, line: Line) -> bool:
         """A row's id may be #1."""
@@ -152,7 +239,7 @@ class Table:
 
     def _pick(self, line: Line, places: list[int]) -> list[str]:
         count = len(self.columns)
-        cells = _cells(line, self._delimiter) if self._delimiter else line.uncommented().fields()
+        cells = self._split(line)
         if len(cells) > count:
             cells = _cells(line.uncommented(), self._delimiter) if self._delimiter else cells
             cells = cells[:count] + _filled(cells[count:])
@@ -167,8 +254,12 @@ class Table:
         return [line._replace(text=cell).uncommented().text if "#" in cell else cell for cell in picked]
 
 
-def _numbers_on(line: Line) -> list[float]:
-    return [float(field) for field in line.uncommented().fields() if is_number(field)]
+def _values(line: Line, cells: list[str]) -> list[str]:
+    return line.fields(" ".join(cells).translate(_BRACKETS))
+
+
+def _values_on(line: Line) -> list[str]:
+    return _values(line, [line.uncommented().text])
 
 
 def _delimiter_of(line: Line) -> str:
@@ -178,6 +269,11 @@ def _delimiter_of(line: Line) -> str:
 
 def _has_several_cells(line: Line) -> bool:
     return len(_filled(_cells(line, _delimiter_of(line)))) > 1
+
+
+def _has_the_same_cells(header: Line, row: Line) -> bool:
+    cells = _cells(row, _delimiter_of(header))
+    return _has_several_cells(header) and len(_column_names(header)) in (len(cells), len(_filled(cells)))
 
 
 def _has_a_cell_for_each_value(header: Line, row: Line) -> bool:

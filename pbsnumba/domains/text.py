@@ -12,6 +12,8 @@ from typing import NamedTuple, Self
 from pbsnumba.errors import FileError, InputError
 from pbsnumba.files import read_text
 
+TITLE_ADVICE = "if the line is a title, begin it with #"
+
 _MAX_FIELDS = 1000
 _FILLED = re.compile(r'[^\s,;"]')
 _AS_SPACES = str.maketrans(',;"', "   ")
@@ -126,10 +128,14 @@ def without_header(lines: list[Line]) -> list[Line]:
     return data
 
 
+def closest_key(key: str, keys: Collection[str]) -> str | None:
+    return next(iter(difflib.get_close_matches(key[:40], keys, n=1, cutoff=0.75)), None)
+
+
 def refuse_misspelt(line: Line, key: str, keys: Collection[str]) -> None:
     """A line such as `cots: heavy` must not pass for a title."""
-    if close := difflib.get_close_matches(key[:40], keys, n=1, cutoff=0.75):
-        raise line.error(f"unknown key {key[:40]!r}; did you mean '{close[0]}:'?")
+    if close := closest_key(key, keys):
+        raise line.error(f"unknown key {key[:40]!r}; did you mean '{close}:'?")
 
 
 def keyed_lines(lines: list[Line], needed: tuple[str, ...], optional: tuple[str, ...]) -> dict[str, Line]:

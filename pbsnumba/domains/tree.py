@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pbsnumba.domains.problem import Kind, Problem, Space, Traits
-from pbsnumba.domains.tables import Table
+from pbsnumba.domains.tables import Table, on_numbers
 from pbsnumba.domains.text import filled_lines
 from pbsnumba.domains.values import numbers
 from pbsnumba.errors import InputError, whole_number
@@ -106,9 +106,13 @@ def generate(random: np.random.Generator, *, depth: int = 19) -> Iterator[Proble
         yield tree(random.choice(EDGES[:2], depth))
 
 
+def _are_edges(costs: list[float]) -> bool:
+    return bool(costs) and set(costs) <= set(EDGES)
+
+
 def read(paths: list[Path]) -> Iterator[Problem]:
     for path in paths:
-        table = Table(filled_lines(path), ("edges", "path"), lambda edges: bool(edges) and set(edges) <= set(EDGES))
+        table = Table(filled_lines(path), ("edges", "path"), on_numbers(_are_edges))
         table.settle_header(table.starts_by_counting())  # no edge costs 0 or 2
         rows = table.numbers()
         for line, edges in rows:

@@ -17,7 +17,9 @@ Turn = tuple[str, int]  # what turns, and by how many quarters clockwise
 
 _PRIME = "['’‘′`´-]"  # noqa: RUF001
 _TURN = re.compile(rf"([{FACES}]w?|[{FACES.lower()}MESxyz])([123]{_PRIME}?|{_PRIME}[123]?)?")
-_GROUP_END = re.compile(rf"\)([0-9]{{0,4}})({_PRIME}?)")
+_GROUP_END = re.compile(rf"\)(?:[x×*](?=[0-9]))?([0-9]{{0,4}})({_PRIME}?)")
+_LOOSE_REPEAT = re.compile(rf"\) (x[0-9]+)(?!{_PRIME})")
+_MARKED_TURN = re.compile(rf"[{FACES}]w?[2'’‘′`´]")  # noqa: RUF001
 _TOKEN = re.compile(rf"{_TURN.pattern}|{_GROUP_END.pattern}|.")
 _COLOUR_NAMES = {"white", "yellow", "red", "orange", "green", "blue"}
 _ADVICE = f"write one of {FACES}, a wide turn (Rw or r), a slice (MES) or a rotation (xyz), alone or with 2, 3, ' or -"
@@ -40,6 +42,20 @@ def colours_after(turns: Iterable[Turn]) -> Array:
 
 def is_turn(word: str) -> bool:
     return _TURN.fullmatch(word) is not None
+
+
+def is_scramble(words: list[str]) -> bool:
+    try:
+        return bool(_turns(words))
+    except InputError:
+        return False
+
+
+def looks_like_turns(word: str) -> bool:
+    """Whether a word could be turns, even with a slip in it. A word such as "by" is likelier English."""
+    if is_turn(word.strip("()").upper()) or _MARKED_TURN.search(word):
+        return True
+    return (word.isupper() or not word.isalpha()) and is_scramble([word])
 
 
 def facelet_symbols(words: list[str]) -> str:
@@ -71,6 +87,10 @@ def _by_centres(symbols: str) -> Array:
 
 
 def _turns(words: list[str]) -> list[Turn]:
+    if loose := _LOOSE_REPEAT.search(" ".join(words)):
+        raise InputError(
+            f"{loose[1][:20]!r} could repeat the group or rotate the cube; write (R U)2 to repeat, or x x to rotate"
+        )
     turns: list[Turn] = []
     group_starts: list[int] = []
     for word in words:

@@ -11,13 +11,14 @@ from numpy.typing import ArrayLike
 
 from pbsnumba.domains.choices import split_statements
 from pbsnumba.domains.problem import Problem
-from pbsnumba.domains.tables import Row, Table
+from pbsnumba.domains.tables import Row, Table, on_numbers
 from pbsnumba.domains.text import Line, filled_lines
 from pbsnumba.domains.tiles.space import (
     CHOICES,
     MAX_SIDE,
     WRONG_GOAL_NOTE,
     Size,
+    check_goal_text,
     check_size,
     reaches_only_blank_last,
     tile_problem,
@@ -26,7 +27,8 @@ from pbsnumba.domains.values import is_permutation
 
 SUFFIXES = (".in", ".txt", ".csv")
 
-_BOARD_COLUMNS = ("board", "permutation", "state", "start", "tiles")
+_BOARD_COLUMNS = ("board", "permutation", "state", "start", "start state", "start_state", "tiles")
+_GOAL_COLUMNS = ("goal", "goal state", "goal_state", "target", "target state", "target_state")
 
 Shape = tuple[int, int]  # width, height
 
@@ -52,8 +54,10 @@ def read(
     shape, has_noted = None if size is None else check_size(size), False
     for path in paths:
         lines, chosen = CHOICES.read(filled_lines(path), cost=cost, heuristic=heuristic)
-        lines, statements = split_statements(lines, ["goal"])
-        entries = _entries(Table(lines, _BOARD_COLUMNS, is_permutation), shape, header)
+        lines, statements = split_statements(lines, {"goal": check_goal_text})
+        table = Table(lines, _BOARD_COLUMNS, on_numbers(is_permutation), goal_names=_GOAL_COLUMNS)
+        entries = _entries(table, shape, header)
+        CHOICES.refuse_columns(table, chosen, cost=cost, heuristic=heuristic)
         stated_goal = statements["goal"].text if statements else None
         for entry in entries:
             goals: list[ArrayLike | None] = [each for each in (entry.goal, stated_goal, goal) if each is not None]
@@ -76,8 +80,8 @@ def _entries(table: Table, shape: Shape | None, header: bool | None) -> list[_En
         entry = _Entry(rows[0][0], _joined(rows), (len(rows[0][1]), len(rows)))
     elif len(rows[0][1]) <= 2:
         entry = _counted(rows)
-    elif "goal" in table.columns:
-        goals = table.numbers("goal")
+    elif table.goal_column:
+        goals = table.numbers(table.goal_column)
         return [entry._replace(goal=goal) for entry, (_, goal) in zip(_listed(rows, shape), goals, strict=True)]
     else:
         return list(_listed(rows, shape))

@@ -142,14 +142,23 @@ def _check_choices(cost: str, heuristic: str) -> None:
 CHOICES = Choices(_check_choices, cost="unit", heuristic="manhattan")
 
 
+def check_goal_text(goal: str) -> None:
+    if goal not in NAMED_GOALS:
+        _listed_goal(goal)
+
+
+def _listed_goal(goal: str) -> list[float]:
+    if not all(map(is_number, words := goal.replace(",", " ").split())):
+        raise InputError(f"the goal must be a list of tiles, or {' or '.join(NAMED_GOALS)}, not {goal[:60]!r}")
+    return list(map(float, words))
+
+
 def board_of(width: int, height: int, goal: ArrayLike | None, cost: str, heuristic: str) -> Board:
     _check_choices(cost, heuristic)
     if isinstance(goal, str) and goal in NAMED_GOALS:
         goal = NAMED_GOALS[goal](width, height)
     elif isinstance(goal, str):  # from the command line, or a file
-        if not all(map(is_number, words := goal.replace(",", " ").split())):
-            raise InputError(f"the goal must be a list of tiles, or {' or '.join(NAMED_GOALS)}, not {goal[:60]!r}")
-        goal = list(map(float, words))
+        goal = _listed_goal(goal)
     tiles = np.arange(width * height) if goal is None else _checked("the goal", goal, (width, height))[0]
     return _board(width, tuple(tiles.tolist()), cost, heuristic)
 
