@@ -287,6 +287,20 @@ def test_bad_files(tmp_path, text, options, cause):
         pbs.read("tiles", tmp_path / "a.txt", **options)
 
 
+@pytest.mark.parametrize("size", [(3, 2), (4, 4), (5, 5)])
+def test_a_long_file_gives_the_problems_that_the_constructor_does(tmp_path, size):
+    boards = np.random.default_rng(0).permuted(np.tile(np.arange(size[0] * size[1]), (5000, 1)), axis=1)
+    np.savetxt(tmp_path / "a.txt", boards, "%d")
+    found = pbs.read("tiles", tmp_path / "a.txt", size=size, goal="snail")
+    for problem, board in zip(found[::50], boards[::50], strict=True):
+        wanted = pbs.tiles(board, "snail", size=size)
+        assert [*problem.packed_start, *problem.packed_goal] == [*wanted.packed_start, *wanted.packed_goal]
+    boards[4500, :2] = 1
+    np.savetxt(tmp_path / "a.txt", boards, "%d")
+    with pytest.raises(pbs.InputError, match="line 4501: tile 1 is repeated"):
+        pbs.read("tiles", tmp_path / "a.txt", size=size, goal="snail")
+
+
 def test_the_command_takes_the_options(command):
     assert command("generate", "tiles", "-n", 2, "-o", "b", "--size", "3x2", "--goal", "1,2,3,4,5,0")[0] == 0
     assert pbs.read("tiles", "b") == pbs.generate("tiles", 2, size=(3, 2), goal=[1, 2, 3, 4, 5, 0])

@@ -1,12 +1,13 @@
 """Files of sliding tiles: one board a line, or one board with its size and its goal."""
 
+import itertools
 import math
 import warnings
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from pbsnumba.domains.choices import split_statements
@@ -17,6 +18,7 @@ from pbsnumba.domains.tiles.space import (
     CHOICES,
     MAX_SIDE,
     WRONG_GOAL_NOTE,
+    Board,
     Size,
     check_goal_text,
     check_size,
@@ -29,6 +31,8 @@ SUFFIXES = (".in", ".txt", ".csv")
 
 _BOARD_COLUMNS = ("board", "permutation", "state", "start", "start state", "start_state", "tiles")
 _GOAL_COLUMNS = ("goal", "goal state", "goal_state", "target", "target state", "target_state")
+
+_BATCH = 4096  # boards
 
 Shape = tuple[int, int]  # width, height
 
@@ -58,17 +62,36 @@ def read(
         table = Table(lines, _BOARD_COLUMNS, on_numbers(is_permutation), goal_names=_GOAL_COLUMNS)
         entries = _entries(table, shape, header)
         CHOICES.refuse_columns(table, chosen, cost=cost, heuristic=heuristic)
-        stated_goal = statements["goal"].text if statements else None
-        for entry in entries:
-            goals: list[ArrayLike | None] = [each for each in (entry.goal, stated_goal, goal) if each is not None]
-            with entry.line as line:
-                problem, *others = (tile_problem(entry.board, each, entry.shape, **chosen) for each in goals or [None])
-            if any(other != problem for other in others):
-                raise line.error("the file states another goal than the one given")
-            if not goals and not has_noted and reaches_only_blank_last(problem):
-                warnings.warn(f"{path}, line {line.number}: {WRONG_GOAL_NOTE}", stacklevel=5)
-                has_noted = True
-            yield replace(problem, name=path.name if len(entries) == 1 else f"{path.name}:{line.number}")
+        stated_goal: ArrayLike | None = statements["goal"].text if statements else None
+        goals, file_name = [each for each in (stated_goal, goal) if each is not None], path.name
+        for batch in _batches(entries):
+            names = [file_name if len(entries) == 1 else f"{file_name}:{entry.line.number}" for entry in batch]
+            for entry, problem in zip(batch, _problems(batch, names, goals, chosen), strict=True):
+                if not (has_noted or goals or entry.goal) and reaches_only_blank_last(problem):
+                    warnings.warn(f"{path}, line {entry.line.number}: {WRONG_GOAL_NOTE}", stacklevel=5)
+                    has_noted = True
+                yield problem
+
+
+def _batches(entries: list[_Entry]) -> Iterator[list[_Entry]]:
+    """Yield runs of boards that have one size and one goal."""
+    for _, run in itertools.groupby(entries, lambda entry: (len(entry.board), entry.goal)):
+        while batch := list(itertools.islice(run, _BATCH)):
+            yield batch
+
+
+def _problems(batch: list[_Entry], names: list[str], goals: list[ArrayLike], chosen: dict[str, str]) -> list[Problem]:
+    """Check and pack a batch all at once. Its first bad board, or else its first, is checked in full for all."""
+    boards = np.array([entry.board for entry in batch], np.int64)
+    is_good = (np.sort(boards) == np.arange(boards.shape[1])).all(axis=1)
+    entry = batch[int(is_good.argmin())]
+    stated: list[ArrayLike | None] = [each for each in (entry.goal, *goals) if each is not None]
+    with entry.line as line:
+        problem, *others = (tile_problem(entry.board, each, entry.shape, **chosen) for each in stated or [None])
+    if any(other != problem for other in others):
+        raise line.error("the file states another goal than the one given")
+    assert isinstance(problem.space, Board)
+    return problem.space.problems(boards, names)
 
 
 def _entries(table: Table, shape: Shape | None, header: bool | None) -> list[_Entry]:

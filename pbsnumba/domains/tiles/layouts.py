@@ -86,6 +86,11 @@ def pack(numbers: Iterable[int], layout: Any) -> tuple[int, ...]:
     return (whole - (whole >> 63 << 64),) if layout is OneWord else (whole & _FIRST_WORD, whole >> _SPLIT)
 
 
+def pack_rows(rows: Array, layout: Any) -> Array:
+    """Pack many boards at once: `pack` works as well on columns of Python's integers."""
+    return np.array(pack(rows.T.astype(object), layout), np.int64).T.copy()
+
+
 def unpack(states: Array, count: int) -> Array:
     layout = layout_for(count)()
     return layout.field(states.T[:, :, None], np.arange(0, layout.bits() * count, layout.bits()))

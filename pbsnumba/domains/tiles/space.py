@@ -3,7 +3,7 @@
 import math
 import warnings
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -71,6 +71,7 @@ class Board(Space):
             is_symmetric=True,
         )
         self.packed_goal = self.pack(self.goal)
+        self._no_goal = np.full_like(self.packed_goal, UNREACHABLE)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process has its own databases."""
@@ -111,17 +112,34 @@ class Board(Space):
         choices = CHOICES.text(cost=self.cost, heuristic=self.heuristic)
         return "".join(f"{' '.join(map(str, row))}\n" for row in rows) + choices
 
-    def is_solvable(self, board: Array) -> bool:
-        """A move swaps two cells and takes the blank one step, so the two parities change together."""
-        inversions, earlier = 0, 0
-        for home in self.homes[board].tolist():
-            inversions, earlier = inversions + (earlier >> home).bit_count(), earlier | 1 << home
-        steps = sum(divmod(int(board.argmin()), self.width) + divmod(int(self.homes[0]), self.width))
+    def is_solvable(self, boards: Array) -> Array:
+        """Whether a board can reach the goal, or each in a row of them.
+
+        A move swaps two cells and takes the blank one step, so the two parities change together.
+        """
+        homes, (earlier, later) = self.homes.astype(np.int8)[boards], _pairs(len(self.goal))
+        inversions = (homes[..., earlier] > homes[..., later]).sum(axis=-1)
+        steps = sum(divmod(boards.argmin(axis=-1), self.width) + divmod(int(self.homes[0]), self.width))
         return (inversions + steps) % 2 == 0
 
+    @cached_property
+    def misses_blank_last(self) -> bool:
+        """There are only two parities, so every board that cannot reach the goal then reaches that one."""
+        return not self.is_solvable(NAMED_GOALS["blank-last"](self.width, self.height))
+
     def problem(self, board: Array) -> Problem:
-        goal = self.packed_goal if self.is_solvable(board) else np.full_like(self.packed_goal, UNREACHABLE)
-        return Problem(self, self.pack(board), goal)
+        return Problem(self, self.pack(board), self.packed_goal if self.is_solvable(board) else self._no_goal)
+
+    def problems(self, boards: Array, names: list[str]) -> list[Problem]:
+        """Far quicker than one by one."""
+        starts = map(self.pack, boards) if self.rules.databases else layouts.pack_rows(boards, self.layout)
+        goals = (self.packed_goal if is_solvable else self._no_goal for is_solvable in self.is_solvable(boards))
+        return [Problem(self, *parts) for parts in zip(starts, goals, names, strict=True)]
+
+
+@cache
+def _pairs(count: int) -> tuple[Array, ...]:
+    return np.triu_indices(count, 1)
 
 
 @lru_cache(256)
@@ -205,9 +223,7 @@ def reaches_only_blank_last(problem: Problem) -> bool:
     """Whether a problem has no solution, but would have one if its goal had the blank last."""
     space = problem.space
     assert isinstance(space, Board)
-    if np.array_equal(problem.packed_goal, space.packed_goal):  # `Board.problem` found it solvable
-        return False
-    return not space.is_solvable(NAMED_GOALS["blank-last"](space.width, space.height))  # there are only two parities
+    return problem.packed_goal is not space.packed_goal and space.misses_blank_last
 
 
 def generate(
