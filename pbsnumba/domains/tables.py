@@ -1,23 +1,30 @@
 """Files with a problem on each row, perhaps below titles and a header that names the columns."""
 
-import csv
 import itertools
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
 
+from pbsnumba.domains.columns import (
+    ANSWER_COLUMNS,
+    ID_COLUMNS,
+    NO_PROBLEM_COLUMNS,
+    cells_of,
+    column_names,
+    counts_up,
+    delimiter_of,
+    filled_cells,
+    has_a_cell_for_each_value,
+    has_several_cells,
+    has_the_same_cells,
+    inner_places,
+    numbered_places,
+    without_id_and_answer,
+)
 from pbsnumba.domains.text import TITLE_ADVICE, Line, is_number, without_comments
 from pbsnumba.errors import one_of
 
 Row = tuple[Line, list[int]]
-_Cell = TypeVar("_Cell")
 
-_ID_COLUMNS = {"", "#", "id", "index", "instance", "name", "no", "number", "problem", "unnamed: 0"}
-_ANSWER_COLUMNS = {"cost", "length", "opt", "optimal", "solution"}
-_OTHER_COLUMNS = {"comment", "flips", "inverse", "moves", "n", "note", "notes", "plan", "seed", "size", "solution"}
-_NO_PROBLEM_COLUMNS = _ID_COLUMNS | _ANSWER_COLUMNS | _OTHER_COLUMNS
-_DELIMITERS = "\t;,"
 _BRACKETS = str.maketrans("[]()", "    ")  # a cell may hold a list as Python prints it
 
 
@@ -29,14 +36,7 @@ def is_prose(line: Line) -> bool:
         return line.uncommented().is_header()
     has_run_of_numbers = any(one and other for one, other in itertools.pairwise(numeric))
     begins_with_a_word = re.search(r"[^\W\d]{3}", fields[0]) is not None
-    return begins_with_a_word and not has_run_of_numbers and not _has_several_cells(line)
-
-
-def numbers_its_columns(line: Line) -> bool:
-    """Whether a line is like m1,m2,m3, perhaps with a few other names."""
-    columns = _column_names(line)
-    numbers = [re.sub(r"\D", "", columns[place]).lstrip("0") or "0" for place in _numbered(columns)]
-    return len(numbers) > 1 and _counts_up(numbers)
+    return begins_with_a_word and not has_run_of_numbers and not has_several_cells(line)
 
 
 def on_numbers(is_problem: Callable[[list[float]], bool]) -> Callable[[list[str]], bool]:
@@ -75,10 +75,10 @@ class Table:
             raise lines[-1].error(f"expected data, but found only {lines[-1].text[:60]!r}")
         if len(self.rows) > 1 and self._numbers_columns_beside_an_id():
             self._take_header(self.rows[0], self.rows[1:])
-        elif (above := without_comments(titles)) and _has_a_cell_for_each_value(above[-1], self.rows[0]):
+        elif (above := without_comments(titles)) and has_a_cell_for_each_value(above[-1], self.rows[0]):
             self.header = above[-1]
-        elif above and _has_the_same_cells(above[-1], self.rows[0]):
-            self.header, self._delimiter = above[-1], _delimiter_of(above[-1])
+        elif above and has_the_same_cells(above[-1], self.rows[0]):
+            self.header, self._delimiter = above[-1], delimiter_of(above[-1])
 
     @property
     def has_cells(self) -> bool:
@@ -91,8 +91,8 @@ class Table:
 
     def starts_by_counting(self) -> bool:
         """Whether the first row is like 0,1,2,3, which is how pandas names columns that have no names."""
-        cells = _filled(_cells(self.rows[0], _delimiter_of(self.rows[0])))
-        return self.header is None and len(self.rows) > 1 and len(cells) > 1 and _counts_up(cells)
+        cells = filled_cells(cells_of(self.rows[0], delimiter_of(self.rows[0])))
+        return self.header is None and len(self.rows) > 1 and len(cells) > 1 and counts_up(cells)
 
     def settle_header(self, header: bool | None) -> None:
         """`header` says whether the first row names the columns, where no words have done so."""
@@ -105,11 +105,11 @@ class Table:
         if header and self.header is None and (self.starts_by_counting() or not self._has_titles):
             self._take_header(self.rows[0], self.rows[1:])
 
-    def problem_cells(self, line: Line) -> list[str]:
-        """Return the cells of a row that hold its problem."""
+    def problem_cells(self, line: Line, may_end_early: bool = False) -> list[str]:
+        """Return the cells of a row that hold its problem. With `may_end_early`, the last of them may be empty."""
         if not self._places:
-            return _cells(line.uncommented(), self._delimiter) if self._delimiter else [line.uncommented().text]
-        return self._pick(line, self._places)
+            return cells_of(line.uncommented(), self._delimiter) if self._delimiter else [line.uncommented().text]
+        return self._pick(line, self._places, may_end_early)
 
     def numbers(self, column: str | None = None) -> list[Row]:
         """Return the whole numbers of each row's problem, or of another column."""
@@ -129,28 +129,29 @@ class Table:
 
     def _tells_columns(self, line: Line, rows: list[Line]) -> bool:
         """Whether a line of words is a header that says where the problem is. A title may hold such words too."""
-        columns = _column_names(line)
+        columns = column_names(line)
         if not self._places_in(columns):
             return False
-        has_cells, fits = _has_several_cells(line), _has_the_same_cells(line, rows[0])
+        has_cells, fits = has_several_cells(line), has_the_same_cells(line, rows[0])
         if has_cells and line.is_comment():
             return fits
-        inner = [columns[place] for place in _inner(columns)]
-        if _numbered(columns) or (len(inner) == 1 and inner[0] in self._names):
+        inner = [columns[place] for place in inner_places(columns)]
+        if numbered_places(columns) or (len(inner) == 1 and inner[0] in self._names):
             return True
         if columns[0] in ("id", "") and not line.is_comment():
             return True
-        reads_as_prose = ", " in line.text
+        reads_as_prose = ", " in line.text  # as "Pancakes, top first" does; its rows must then bear it out
         if has_cells and set(columns).intersection(self._names):
-            return not reads_as_prose or any(_has_the_same_cells(line, row) for row in rows)
+            return not reads_as_prose or any(has_the_same_cells(line, row) for row in rows)
         if fits and not reads_as_prose:
             return True
-        return len(inner) < len(columns) and self._rows_show_a_header(line, rows)
+        may_matter = len(inner) < len(columns) or any(map(is_number, columns))  # "path 20" may even be a problem
+        return may_matter and self._rows_show_a_header(line, rows)
 
     def _rows_show_a_header(self, line: Line, rows: list[Line]) -> bool:
         """A line such as "Problem set" may be a title, or say that each row begins with an id. See which fits."""
-        columns = _column_names(line)
-        if not all(self._is_problem(_without_id_and_answer(_values_on(row), columns)) for row in rows):
+        columns = column_names(line)
+        if not all(self._is_problem(without_id_and_answer(_values_on(row), columns)) for row in rows):
             return False
         is_either = all(self._is_problem(_values_on(row)) for row in rows)
         if is_either and not line.is_comment():
@@ -161,26 +162,26 @@ class Table:
         return not is_either
 
     def _count_known_columns(self, line: Line) -> int:
-        columns = _column_names(line)
-        return len(_numbered(columns)) + len({*self._names, *_ID_COLUMNS, *_ANSWER_COLUMNS}.intersection(columns))
+        columns = column_names(line)
+        return len(numbered_places(columns)) + len({*self._names, *ID_COLUMNS, *ANSWER_COLUMNS}.intersection(columns))
 
     def _numbers_columns_beside_an_id(self) -> bool:
         """Whether the first row is like id,0,1,2 or, above rows that have an index, like ,0,1,2."""
-        columns, below = _column_names(self.rows[0]), _cells(self.rows[1], _delimiter_of(self.rows[0]))
-        inner = [columns[place] for place in _inner(columns)]
-        return len(inner) < len(columns) == len(_filled(below)) and _counts_up(inner)
+        columns, below = column_names(self.rows[0]), cells_of(self.rows[1], delimiter_of(self.rows[0]))
+        inner = [columns[place] for place in inner_places(columns)]
+        return len(inner) < len(columns) == len(filled_cells(below)) and counts_up(inner)
 
     def _places_in(self, columns: list[str]) -> list[int]:
         """Pick the column that has a name; or those like t0, t1, t2; or all but a leading id and a last answer."""
         named = [columns.index(name) for name in self._names if name in columns]
-        inner = _inner(columns)
-        return named[:1] or _numbered(columns) or (inner if len(inner) < len(columns) else [])
+        inner = inner_places(columns)
+        return named[:1] or numbered_places(columns) or (inner if len(inner) < len(columns) else [])
 
     def _take_header(self, header: Line, below: list[Line]) -> None:
-        self.header, self.columns = header, _column_names(header)
+        self.header, self.columns = header, column_names(header)
         self._places = self._places_in(self.columns)
-        if _has_several_cells(header) and any(_delimiter_of(header) in line.text for line in below):
-            self._delimiter = _delimiter_of(header)
+        if has_several_cells(header) and any(delimiter_of(header) in line.text for line in below):
+            self._delimiter = delimiter_of(header)
         self.rows = [line for line in below if not line.is_comment() or self._has_id_like_a_comment(line)]
         if not self.rows:
             raise header.error(f"expected data, but found only {header.text[:60]!r}")
@@ -189,7 +190,7 @@ class Table:
 
     def _refuse_unread_problems(self, header: Line) -> None:
         """A column is left out only if its name or its cells show that it is no problem, nor part of one."""
-        known = _NO_PROBLEM_COLUMNS | {self.goal_column}
+        known = NO_PROBLEM_COLUMNS | {self.goal_column}
         unread = {
             place: name for place, name in enumerate(self.columns) if place not in self._places and name not in known
         }
@@ -205,7 +206,7 @@ class Table:
                     f"the column {name!r} could be part of the problem; if so, name all its columns alike, as p1, p2 "
                     "and so on; if not, name this one 'note'"
                 )
-        family = [list(unread)[place] for place in _numbered(list(unread.values()))]
+        family = [list(unread)[place] for place in numbered_places(list(unread.values()))]
         if family and self._holds_problems(family, least=max(2, len(self._values_in(self.rows[0], self._places)))):
             raise header.error(
                 f"the column {unread[family[0]]!r} and those like it hold a whole problem, but would not be read; "
@@ -229,26 +230,29 @@ class Table:
         return _values_on(line._replace(text=" ".join(cells[place] for place in places if place < len(cells))))
 
     def _split(self, line: Line) -> list[str]:
-        return _cells(line, self._delimiter) if self._delimiter else line.uncommented().fields()
+        return cells_of(line, self._delimiter) if self._delimiter else line.uncommented().fields()
 
     def _has_id_like_a_comment(self, line: Line) -> bool:
         """A row's id may be #1."""
         if not self._delimiter or not self._places or 0 in self._places or line.text.lstrip(' "').startswith("# "):
             return False
-        return len(_cells(line, self._delimiter)) == len(self.columns)
+        return len(cells_of(line, self._delimiter)) == len(self.columns)
 
-    def _pick(self, line: Line, places: list[int]) -> list[str]:
+    def _pick(self, line: Line, places: list[int], may_end_early: bool = False) -> list[str]:
         count = len(self.columns)
         cells = self._split(line)
         if len(cells) > count:
-            cells = _cells(line.uncommented(), self._delimiter) if self._delimiter else cells
-            cells = cells[:count] + _filled(cells[count:])
-        if len(cells) > count and places == _inner(self.columns):  # the problem is spread over more cells
-            return _without_id_and_answer(cells, self.columns)
+            cells = cells_of(line.uncommented(), self._delimiter) if self._delimiter else cells
+            cells = cells[:count] + filled_cells(cells[count:])
+        is_spread = len(cells) > count and places == inner_places(self.columns)  # the problem takes more cells than one
+        if is_spread and self.columns[-1] != "solution":  # which may be spread too
+            return without_id_and_answer(cells, self.columns)
         is_shorter_problem = max(places) == count - 1 and len(cells) > min(places)
         if len(cells) > count or (len(cells) <= max(places) and not is_shorter_problem):
             raise line.error(f"the row has {len(cells)} cells, but the header has {count}")
         picked = [cells[place] for place in places if place < len(cells)]
+        while may_end_early and len(picked) > 1 and not picked[-1]:
+            picked.pop()
         if "" in picked:
             raise line.error(f"the row has nothing in the column {self.columns[places[picked.index('')]]!r}")
         return [line._replace(text=cell).uncommented().text if "#" in cell else cell for cell in picked]
@@ -260,66 +264,3 @@ def _values(line: Line, cells: list[str]) -> list[str]:
 
 def _values_on(line: Line) -> list[str]:
     return _values(line, [line.uncommented().text])
-
-
-def _delimiter_of(line: Line) -> str:
-    """Return what separates a line's cells, or nothing if it has only one."""
-    return next((each for each in _DELIMITERS if each in line.text), "")
-
-
-def _has_several_cells(line: Line) -> bool:
-    return len(_filled(_cells(line, _delimiter_of(line)))) > 1
-
-
-def _has_the_same_cells(header: Line, row: Line) -> bool:
-    cells = _cells(row, _delimiter_of(header))
-    return _has_several_cells(header) and len(_column_names(header)) in (len(cells), len(_filled(cells)))
-
-
-def _has_a_cell_for_each_value(header: Line, row: Line) -> bool:
-    return len(_filled(_cells(header, _delimiter_of(header)))) == len(row.fields())
-
-
-def _cells(line: Line, delimiter: str) -> list[str]:
-    try:
-        cells = next(csv.reader([line.text], delimiter=delimiter or ",", skipinitialspace=True))
-    except csv.Error as error:
-        raise line.error(str(error)) from None
-    return [cell.strip() for cell in cells]
-
-
-def _filled(cells: list[str]) -> list[str]:
-    return [cell for cell in cells if cell]
-
-
-def _column_names(header: Line) -> list[str]:
-    header = header._replace(text=re.sub(r"^\s*#\s*(?=\w)", "", header.text.lower()))  # NumPy writes it as a comment
-    names = _cells(header, _delimiter_of(header))
-    while names and not names[-1]:
-        names.pop()
-    return names if len(names) > 1 else header.fields() or [""]
-
-
-def _counts_up(cells: list[str]) -> bool:
-    counted = [str(number) for number in range(len(cells) + 1)]
-    return bool(cells) and cells in (counted[:-1], counted[1:])
-
-
-def _inner(columns: list[str]) -> list[int]:
-    """Return the places of all columns but a leading id and a last answer."""
-    return _without_id_and_answer(list(range(len(columns))), columns)
-
-
-def _without_id_and_answer(cells: list[_Cell], columns: list[str]) -> list[_Cell]:
-    """Return all of a row but its id and its answer, where the header has those."""
-    return cells[columns[0] in _ID_COLUMNS : len(cells) - (columns[-1] in _ANSWER_COLUMNS)]
-
-
-def _numbered(columns: list[str]) -> list[int]:
-    """Return the places of the largest family of names that differ only in a number, in that number's order."""
-    families = defaultdict(list)
-    for place, name in enumerate(columns):
-        if match := re.fullmatch(r"(\D+)([0-9]{1,3})", name):
-            families[match[1]].append((int(match[2]), place))
-    family = max(families.values(), key=len, default=[])
-    return [place for _, place in sorted(family)] if 2 * len(family) > len(columns) else []

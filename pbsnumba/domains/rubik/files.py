@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from pbsnumba.domains.columns import numbers_its_columns
 from pbsnumba.domains.problem import Problem
 from pbsnumba.domains.rubik.notation import facelet_symbols, is_scramble, is_turn, looks_like_turns
 from pbsnumba.domains.rubik.space import CHOICES, rubik
-from pbsnumba.domains.tables import Table, numbers_its_columns
+from pbsnumba.domains.tables import Table
 from pbsnumba.domains.text import TITLE_ADVICE, Line, filled_lines, is_number
 from pbsnumba.errors import InputError
 
@@ -69,7 +70,7 @@ def _is_word(field: str) -> bool:
 
 def _words(table: Table, line: Line) -> list[str]:
     """A row may begin with a number, its id. Facelets may be numbers too."""
-    cells = [cell for cell in table.problem_cells(line) if cell]
+    cells = [cell for cell in table.problem_cells(line, may_end_early=True) if cell]
     words = line.fields(" ".join(cells))
     if words and is_number(words[0]) and len(facelet_symbols(words)) != 54:
         del words[0]
