@@ -112,7 +112,8 @@ def test_a_row_that_was_cut_short_at_any_byte_is_made_again(tmp_path):
     for end in range(whole.index(wanted[1]["id"].encode()), len(whole) - 2):
         path.write_bytes(whole[:end])
         assert store.read_rows(path) == first
-    assert pbs.run(SMALL | {"problems": problems}, tmp_path).reused == 1
+    with pytest.warns(UserWarning, match="set-aside.csv"):
+        assert pbs.run(SMALL | {"problems": problems}, tmp_path).reused == 1
     assert timeless(tmp_path) == wanted
 
 
