@@ -10,7 +10,7 @@ import numpy as np
 
 from pbsnumba.kernels import signals
 from pbsnumba.kernels.buckets import F_LIMIT
-from pbsnumba.kernels.jit import Array, signed
+from pbsnumba.kernels.jit import Array, seldom, signed
 from pbsnumba.kernels.open_list import open_list
 
 COUNTERS = np.dtype([("least_f", "u4"), ("most_f", "u4"), ("links_used", "u4")])
@@ -34,10 +34,10 @@ class Stacks(NamedTuple):
     def push(self, order: np.void, item: int, f: float, h: float, d: float) -> int:
         counters = self.counters[0]
         link, place = np.uint32(counters["links_used"] + 1), counters["least_f"]
-        if link >= len(self.links):
+        if seldom(link >= len(self.links)):
             return signals.NEEDS_STACK_LINKS
         if f != place:  # a branch, so that the usual push need not wait for f to be worked out
-            if f >= len(self.tops):
+            if seldom(f >= len(self.tops)):
                 return signals.TOO_SPREAD if f >= F_LIMIT else signals.NEEDS_STACKS
             place = np.uint32(signed(f))
             counters["least_f"], counters["most_f"] = min(counters["least_f"], place), max(counters["most_f"], place)
