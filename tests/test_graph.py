@@ -206,7 +206,9 @@ def test_a_bad_compressed_file(tmp_path, monkeypatch, content, cause):
         pbs.graph(tmp_path / "a.gr.gz")
 
 
-def test_made_roads_are_the_delaunay_triangulation():
+@pytest.mark.parametrize("patch", [200, 3000])
+def test_made_roads_are_the_delaunay_triangulation(monkeypatch, patch):
+    monkeypatch.setattr("pbsnumba.domains.graph.triangulation._PATCH", patch)
     network = pbs.generate("graph", 1, size=3000)[0].space.network
     sides = {side for corners in Delaunay(network.points).simplices for side in itertools.permutations(corners, 2)}
     assert set(zip(*network.matrix.nonzero(), strict=True)) == sides

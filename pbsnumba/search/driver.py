@@ -92,7 +92,7 @@ def _slices(
     buffers.bench.progress.view(np.uint8).fill(0)
     progress, spilled = buffers.bench.progress[0], False
     sides, end = None, 0  # a call answers the queries before `end`
-    earlier_counts = dict[str, int]()  # of the query, before it started again
+    earlier_counts: dict[str, int] = {}  # of the query, before it started again
 
     def goes_on() -> bool:
         watch(int(progress["query"]), int(outcomes["expanded"][progress["query"]]))

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from pbsnumba.domains.graph import files
+from pbsnumba.domains.graph.triangulation import neighbours
 from pbsnumba.domains.problem import Problem
 from pbsnumba.errors import InputError, whole_number
 from pbsnumba.kernels.jit import Array
@@ -54,16 +55,6 @@ def _roads(random: np.random.Generator, size: int) -> tuple[Any, Array]:
 
     require_memory(f"making a graph of {size:,} nodes", size * _BYTES_TO_MAKE)
     points = random.random((size, 2)) * _SPACING * size**0.5
-    sources, targets = _neighbours(points)
+    sources, targets = neighbours(points, _SPACING)
     weights = np.ceil(np.linalg.norm(points[sources] - points[targets], axis=1) * random.uniform(1, 1.5, len(sources)))
     return csr_array((weights, (sources, targets)), (size, size)), points
-
-
-def _neighbours(points: Array) -> tuple[Array, Array]:
-    """Return the edges of the Delaunay triangulation, both ways. They are sorted, as Qhull's order may change."""
-    from scipy.spatial import Delaunay, KDTree
-
-    nearby_first = KDTree(points).indices  # Qhull is much quicker when points near in space are near in memory
-    firsts, others = Delaunay(points[nearby_first]).vertex_neighbor_vertices
-    sources, targets = np.repeat(nearby_first, np.diff(firsts)), nearby_first[others]
-    return np.divmod(np.sort(sources.astype(np.int64) * len(points) + targets), len(points))
