@@ -194,3 +194,8 @@ def test_a_row_that_could_be_a_cube_is_refused_rather_than_skipped(tmp_path, tex
     (tmp_path / "a.txt").write_text(text)
     with pytest.raises(pbs.InputError, match=f"line 1: .*{cause}"):
         pbs.read("rubik", tmp_path / "a.txt", **SMALL)
+
+
+def test_a_cubes_text_makes_the_same_cube():
+    cube = pbs.rubik("R U2 F'", heuristic="pdb-small")
+    assert pbs.rubik(cube.text()) == pbs.rubik(cube.text(), heuristic="pdb-small") == cube

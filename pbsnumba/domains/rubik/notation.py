@@ -115,9 +115,9 @@ def _turns(words: list[str]) -> list[Turn]:
 
 def _turn(layers: str, amount: str) -> Turn:
     quarters = int(re.sub(_PRIME, "", amount) or 1)
-    return layers[0].lower() if layers.endswith("w") else layers, -quarters % 4 if re.search(
-        _PRIME, amount
-    ) else quarters
+    if re.search(_PRIME, amount):
+        quarters = -quarters % 4
+    return layers[0].lower() if layers.endswith("w") else layers, quarters
 
 
 def _undone(turns: list[Turn]) -> list[Turn]:

@@ -82,11 +82,16 @@ def _cube(heuristic: str) -> Cube:
     return Cube(heuristic)
 
 
-def rubik(scramble: str | Iterable[str | int], *, heuristic: str = "pdb") -> Problem:
+def rubik(scramble: str | Iterable[str | int], *, heuristic: str | None = None) -> Problem:
     """Return the problem of solving a cube, given the turns that scrambled it ("R U2 F'") or its 54 facelets.
 
-    Facelets are letters or digits, of any six kinds: each belongs to the face whose centre is like it.
+    Facelets are letters or digits, of any six kinds: each belongs to the face whose centre is like it. `heuristic` is
+    "pdb" unless it is given, or `scramble` is a cube's `text()` that states another.
     """
+    stated = ""
+    if isinstance(scramble, str):
+        scramble, _, stated = scramble.partition("\nheuristic:")
+    heuristic = (stated.strip() or "pdb") if heuristic is None else heuristic
     one_of("heuristic", heuristic, HEURISTICS)
     start = _packed(notation.colours_of(_words(scramble)))
     return Problem(_cube(heuristic), start, _SOLVED)
