@@ -53,7 +53,7 @@ ALL_RESOURCES = Resources()
 
 def read_or_generate(
     domain: str, paths: tuple[Path, ...], count: int | None, usual_count: int, seed: int, options: dict[str, str]
-) -> "list[pbs.Problem]":
+) -> list[pbs.Problem]:
     if paths and count is not None:
         raise InputError("--count is for generated problems, so it cannot go with a PATH")
     if paths:
@@ -61,7 +61,7 @@ def read_or_generate(
     return pbs.generate(domain, usual_count if count is None else count, seed, **typed(options))
 
 
-def read(domain: str, paths: tuple[Path, ...], options: dict[str, str]) -> "list[pbs.Problem]":
+def read(domain: str, paths: tuple[Path, ...], options: dict[str, str]) -> list[pbs.Problem]:
     if not paths:
         raise InputError("name a PATH: a problem file, or a folder of them")
     return pbs.read(domain, paths, **typed(options))

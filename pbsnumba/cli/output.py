@@ -22,7 +22,7 @@ def say(text: str) -> None:
     print("\n".join(map(printable, text.split("\n"))), flush=True)
 
 
-def json_line(name: str, result: "Result") -> str:
+def json_line(name: str, result: Result) -> str:
     fields: dict[str, Any] = {field.name: getattr(result, field.name) for field in dataclasses.fields(result)}
     del fields["search"]
     fields["path"] = None if result.path is None else result.path.tolist()
@@ -33,7 +33,7 @@ def result_header(name_width: int) -> str:
     return _result_row(name_width, "problem", "status", "cost", "lower bound", "guarantee", "expanded", "seconds")
 
 
-def result_line(name_width: int, name: str, result: "Result") -> str:
+def result_line(name_width: int, name: str, result: Result) -> str:
     costs = [f"{cost:.10g}" if cost < math.inf else "-" for cost in (result.cost, result.lower_bound)]
     work = f"{result.expanded:,}", f"{result.seconds:.4f}"
     return _result_row(name_width, printable(name), result.status, *costs, result.guarantee, *work)
@@ -43,7 +43,7 @@ def _result_row(name_width: int, name: str, *cells: str) -> str:
     return name.ljust(max(name_width, len("problem"))) + "  {:<15} {:>11} {:>11}  {:<9} {:>11} {:>8}".format(*cells)
 
 
-def print_evaluation(evaluation: "Evaluation") -> None:
+def print_evaluation(evaluation: Evaluation) -> None:
     from rich.console import Console
     from rich.table import Column, Table
 

@@ -64,7 +64,7 @@ def inner_places(columns: list[str]) -> list[int]:
     return without_id_and_answer(list(range(len(columns))), columns)
 
 
-def without_id_and_answer(cells: list[_Cell], columns: list[str]) -> list[_Cell]:
+def without_id_and_answer[Cell](cells: list[_Cell], columns: list[str]) -> list[_Cell]:
     """Return all of a row but its id and its answer, where the header has those."""
     return cells[columns[0] in ID_COLUMNS : len(cells) - (columns[-1] in ANSWER_COLUMNS)]
 

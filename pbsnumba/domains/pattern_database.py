@@ -59,7 +59,7 @@ def kept(table: Table) -> Array:
 def _read(path: Path, table: Table) -> Array | None:
     try:
         content = np.asarray(np.memmap(path, np.uint8, "r"))
-    except (OSError, ValueError):  # missing, or empty
+    except OSError, ValueError:  # missing, or empty
         return None
     entries, check = content[: table.size], content[table.size : table.size + _CHECK_BYTES + 1].tobytes()
     return entries if check == _check(entries, table) else None

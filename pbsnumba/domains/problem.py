@@ -141,12 +141,12 @@ class Space(ABC):
         return found
 
     @property
-    def for_check(self) -> "Space":
+    def for_check(self) -> Space:
         """The space as `check` wants it: with its indices tested, and with searches that leave the verdict to it."""
         return self
 
     @property
-    def shared(self) -> "Space":
+    def shared(self) -> Space:
         """The space of which this one is a light copy, with the same files; or itself. See `Graph.__reduce_ex__`."""
         return self
 
@@ -203,7 +203,7 @@ class Problem:
         with self.space.explaining():
             return replaying.cost_of(self, moves)
 
-    def alone(self) -> "Problems":
+    def alone(self) -> Problems:
         return Problems(self.space, self.packed_start[None], self.packed_goal[None])
 
     def text(self) -> str:
@@ -238,8 +238,8 @@ class Problems(Sequence[Problem]):
     @overload
     def __getitem__(self, index: int) -> Problem: ...
     @overload
-    def __getitem__(self, index: slice) -> "Problems": ...
-    def __getitem__(self, index: int | slice) -> "Problem | Problems":
+    def __getitem__(self, index: slice) -> Problems: ...
+    def __getitem__(self, index: int | slice) -> Problem | Problems:
         starts, goals = self.packed_starts[index].copy(), self.packed_goals[index].copy()
         return Problem(self.space, starts, goals) if starts.ndim == 1 else Problems(self.space, starts, goals)
 

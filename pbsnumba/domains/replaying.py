@@ -17,7 +17,7 @@ _WORTH_COMPILING = 20_000  # moves
 _UNWANTED = -1
 
 
-def cost_of(problem: "Problem", given: Iterable[Any]) -> float:
+def cost_of(problem: Problem, given: Iterable[Any]) -> float:
     space, state, moves = problem.space, problem.packed_start.copy(), list(given)
     numbers: dict[Hashable, int] = {}
     wanted = np.array([numbers.setdefault(_key(move), len(numbers)) for move in moves], np.int64)
@@ -38,7 +38,7 @@ def cost_of(problem: "Problem", given: Iterable[Any]) -> float:
     return float(progress["cost"][0])
 
 
-def _legal(space: "Space", state: Array) -> dict[int, Any]:
+def _legal(space: Space, state: Array) -> dict[int, Any]:
     found = space.children(state, space.rules)
     moves = np.array([move for move, _ in found], np.int64)
     children = np.array([child for _, child in found], np.int64).reshape(-1, len(state))

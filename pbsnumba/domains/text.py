@@ -47,10 +47,10 @@ class Line(NamedTuple):
     def is_comment(self) -> bool:
         return "#" in self.text and self.uncommented().is_blank()
 
-    def uncommented(self) -> "Line":
+    def uncommented(self) -> Line:
         return self._replace(text=_COMMENT.sub("", self.text)) if "#" in self.text else self
 
-    def trimmed(self) -> "Line":
+    def trimmed(self) -> Line:
         return self._replace(text=self.text.strip(' \t,;"'))
 
     def fields(self, part: str | None = None) -> list[str]:

@@ -82,7 +82,7 @@ def _root_rows(problem: Problem) -> Array:
     return last.samples[0] if last and last.samples else np.zeros(0)
 
 
-def _one_pass(start_h: float, is_whole: bool) -> Generator[policies.Wish, Pass, None]:
+def _one_pass(start_h: float, is_whole: bool) -> Generator[policies.Wish, Pass]:
     yield policies.Wish(start_h, stride=1)
 
 

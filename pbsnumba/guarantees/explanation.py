@@ -16,7 +16,7 @@ _UNTRAINED = ("max-fmin", "oracle")
 _THRESHOLDS = ("absolute", "h-ratio", "per-h")
 
 
-def shortfall(model: "Model") -> str | None:
+def shortfall(model: Model) -> str | None:
     if model.needs_refit:
         return REFIT
     if model.guarantee != "certain" or model.method in _UNTRAINED:
@@ -35,7 +35,7 @@ def shortfall(model: "Model") -> str | None:
     return None
 
 
-def explain(model: "Model") -> str:
+def explain(model: Model) -> str:
     bound, search = f"within {100 * model.epsilon:.10g}% of optimal", model.search
     share = f"on at least {100 * (1 - model.delta):.10g}% of problems drawn like the training ones"
     promises = {
@@ -53,7 +53,7 @@ def explain(model: "Model") -> str:
     return "\n".join([*lines, f"Promise: {promises[model.guarantee]}."])
 
 
-def _learned(model: "Model") -> str:
+def _learned(model: Model) -> str:
     search, rank, tested_on, failures = model.lesson
     if model.method in _UNTRAINED:
         return f"nothing; {model.method} needs no training"

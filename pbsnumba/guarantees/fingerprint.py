@@ -24,7 +24,7 @@ class Fingerprint(NamedTuple):
     generated: tuple[int, ...]
 
     @classmethod
-    def of(cls, search: Search, sample: Sample) -> "Fingerprint":
+    def of(cls, search: Search, sample: Sample) -> Fingerprint:
         """Use the training problems that look hardest; or, where their maps are large, made ones on the same rules."""
         problems = [sample.problems[row] for row in np.argsort(np.nan_to_num(-sample.start_h, neginf=0))[:_PROBES]]
         if options := next(filter(None, (problem.space.small_options() for problem in problems)), None):

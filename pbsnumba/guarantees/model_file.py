@@ -21,7 +21,7 @@ _PLAIN = ("method", "epsilon", "delta", "confidence", "trained_on", "limited")
 _COUNTS = ("rank", "tested_on", "failures")
 
 
-def content_of(model: "Model") -> dict[str, Any]:
+def content_of(model: Model) -> dict[str, Any]:
     search, fingerprint = model.lesson.search, model.fingerprint
     learned = {
         "algorithm": search.algorithm,

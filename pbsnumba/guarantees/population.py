@@ -13,7 +13,7 @@ class Population(NamedTuple):
     options: dict[str, list[str | int]]  # the values that each may take; one that is not here may take any
 
     @classmethod
-    def of(cls, problems: Sequence[Problem]) -> "Population":
+    def of(cls, problems: Sequence[Problem]) -> Population:
         if not problems:
             raise InputError("there are no problems to learn from")
         spaces = spaces_of(problems)

@@ -41,7 +41,7 @@ class Sample:
     def __len__(self) -> int:
         return len(self.cost)
 
-    def __getitem__(self, rows: slice | ArrayLike) -> "Sample":
+    def __getitem__(self, rows: slice | ArrayLike) -> Sample:
         """Return the sample of the rows that a slice, a mask or a list of numbers picks."""
         picked = np.atleast_1d(np.arange(len(self))[rows])  # type: ignore[index]
         source: Sequence[Problem] | None = None
@@ -107,7 +107,7 @@ class Sample:
         storage.store(path, "pbsnumba-sample", {**self.population._asdict(), **columns, "problems": packed})
 
     @classmethod
-    def from_content(cls, content: dict[str, Any]) -> "Sample":
+    def from_content(cls, content: dict[str, Any]) -> Sample:
         cost, start_h = (np.array(storage.restored(content[name]), float) for name in ("cost", "start_h"))
         population = Population(content["domain"], content["options"])
         return cls(population, cost, start_h, np.array(content["exact"], bool), content["problems"])

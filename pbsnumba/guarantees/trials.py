@@ -49,7 +49,7 @@ class Trials:
     bar: ProgressBar
     _searches: list[int] = field(default_factory=lambda: [0])  # shared with the parts that `replace` makes
 
-    def answers(self, search: Search, limits: Limits, keep: Keep) -> Generator[Answers, None, None]:
+    def answers(self, search: Search, limits: Limits, keep: Keep) -> Generator[Answers]:
         problems = self.sample.problems
         batch = run_batch(problems, search, limits, self.threads, keep, "Calibrating", len(problems) // _STEPS + 1)
         done = 0

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Validation:
-    model: "Model"
+    model: Model
     results: Results
     failures: int  # solutions that are known to miss the bound
     undecided: int  # where a limit left that unknown
@@ -23,7 +23,7 @@ class Validation:
     high: float  # and at most this, with the same confidence, even if every undecided problem is a failure
 
     @classmethod
-    def of(cls, model: "Model", sample: Sample, results: Results) -> "Validation":
+    def of(cls, model: Model, sample: Sample, results: Results) -> Validation:
         from scipy.stats import binomtest
 
         sample.judge(results.cost, results.lower_bound)

@@ -83,7 +83,7 @@ class _HelperCompiler(Compiler):  # type: ignore[misc]
         super().__init__(typing, target, _HelperLibrary(target.codegen(), "helper"), *rest)
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """Let kernels call `function`. Python can still call it too."""
     if function not in _callable:
         _callable.add(function)
@@ -295,7 +295,7 @@ def public_members(cls: type) -> dict[str, Any]:
     return {name: member for base in bases for name, member in vars(base).items() if not name.startswith("_")}
 
 
-def with_defaults(cls: Class, defaults: type) -> Class:
+def with_defaults[Class: type](cls: Class, defaults: type) -> Class:
     """Give a class the methods of `defaults` that it lacks. A NamedTuple can have no second base."""
     for name, method in public_members(defaults).items():
         if not hasattr(cls, name):
@@ -303,7 +303,7 @@ def with_defaults(cls: Class, defaults: type) -> Class:
     return cls
 
 
-def inlined_methods(cls: Class) -> Class:
+def inlined_methods[Class: type](cls: Class) -> Class:
     """Let kernels call the methods of a NamedTuple class. The call is resolved by type, and inlined."""
     for name, member in public_members(cls).items():
         if isinstance(member, FunctionType):
@@ -354,11 +354,8 @@ def _compiles_to(*, returns: Any, emit: Callable[..., Any]) -> Callable[[Functio
 def _emit_clock(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     # CPython's own performance counter needs no GIL, and exists wherever Python does.
     now = cgutils.alloca_once(builder, ir.IntType(64))
-    name, arguments = "PyTime_PerfCounterRaw", [now]
-    if sys.version_info < (3, 13):
-        name, arguments = "_PyTime_GetPerfCounterWithInfo", [now, cgutils.get_null_value(cgutils.voidptr_t)]
-    function_type = ir.FunctionType(ir.IntType(32), [argument.type for argument in arguments])
-    builder.call(cgutils.get_or_insert_function(builder.module, function_type, name), arguments)
+    function_type = ir.FunctionType(ir.IntType(32), [now.type])
+    builder.call(cgutils.get_or_insert_function(builder.module, function_type, "PyTime_PerfCounterRaw"), [now])
     return builder.fmul(builder.sitofp(builder.load(now), ir.DoubleType()), ir.DoubleType()(1e-9))
 
 

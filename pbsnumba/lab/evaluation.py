@@ -105,7 +105,7 @@ class Evaluation:
             rows.append(Summary(method, count, finished, seconds, int(results.expanded.sum()), speed_up, *quality))
         return rows
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """Draw each method's time, expansions and share within the bound."""
         from pbsnumba.lab.evaluation_plot import evaluation_figure
 

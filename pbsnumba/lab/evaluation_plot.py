@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from pbsnumba.lab.evaluation import Evaluation
 
 
-def evaluation_figure(evaluation: "Evaluation") -> Figure:
+def evaluation_figure(evaluation: Evaluation) -> Figure:
     rows = evaluation.rows
     figure = Figure(figsize=(10, 1.7 + 0.4 * len(rows)), layout="constrained")
     figure.suptitle(repr(evaluation), parse_math=False)

@@ -141,12 +141,12 @@ class Report:
         """Table environments, which need the package booktabs."""
         return "\n".join(map(as_latex, self.tables))
 
-    def cactus(self) -> "Figure":
+    def cactus(self) -> Figure:
         from pbsnumba.lab.report_plots import cactus
 
         return cactus(self.sets)
 
-    def scatter(self) -> "Figure":
+    def scatter(self) -> Figure:
         from pbsnumba.lab.report_plots import scatter
 
         return scatter(self.sets, self.baselines)

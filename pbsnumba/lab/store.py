@@ -73,7 +73,7 @@ class _File:
 
 
 class Store:
-    def __init__(self, folder: Path, lease: "SoftFileLease") -> None:
+    def __init__(self, folder: Path, lease: SoftFileLease) -> None:
         self.path, self._lease, self._ids = folder / RESULTS, lease, list[str]()
         self._results, self._superseded = _File(self.path), _File(folder / SUPERSEDED)
         self.rows = {row[0]: row for file in (self._superseded, self._results) for row in file.read()}

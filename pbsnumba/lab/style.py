@@ -12,7 +12,7 @@ MARKERS = "os^Dv<>P"
 DASHES = ("-", "--", "-.", ":")
 
 
-def png(figure: "Figure") -> bytes:
+def png(figure: Figure) -> bytes:
     figure.savefig(picture := io.BytesIO(), format="png", dpi=150)
     return picture.getvalue()
 

@@ -53,7 +53,7 @@ def revived(cell: str) -> str:
 def as_text(table: Table) -> str:
     rows = [[printable(cell) for cell in row] for row in (table.header, *table.rows)]
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-    lines = ["  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in rows]
+    lines = ["  ".join([name.ljust(first), *map(str.rjust, cells, widths, strict=False)]) for name, *cells in rows]
     return "\n".join([printable(table.title), *lines, *textwrap.wrap(printable(table.note), 110)]) + "\n"
 
 

@@ -34,7 +34,7 @@ class Answers(NamedTuple):
     trace: Trace | None = None
     iterations: tuple[tuple[Iteration, ...], ...] = ()  # for each query
 
-    def only(self, query: int) -> "Answers":
+    def only(self, query: int) -> Answers:
         one = slice(query, query + 1)
         return self._replace(
             outcomes=self.outcomes[one], incumbents=self.incumbents[one], iterations=self.iterations[one]

@@ -41,7 +41,7 @@ def run_batch(
     keep: Keep,
     activity: str = "Solving",
     max_chunk: int = MAX_CHUNK,
-) -> Generator[Answers, None, None]:
+) -> Generator[Answers]:
     """Yield the answers in the problems' order, as they become known, for at most `max_chunk` problems at a time."""
     if helpers := workers.current.get():
         with ProgressBar(activity, len(problems)) as bar:
@@ -140,7 +140,7 @@ def _answer_all(
             size = min(2 * size, max_chunk)
 
 
-def _answer_trivial(chunks: list[Problems], limits: Limits, monitor: "_Monitor") -> dict[Problems, Answers]:
+def _answer_trivial(chunks: list[Problems], limits: Limits, monitor: _Monitor) -> dict[Problems, Answers]:
     """Try lone problems briefly on this thread, while most prove trivial: threads would only queue for the GIL."""
     answered: dict[Problems, Answers] = {}
     brief, misses = limits._replace(expansions=min(limits.expansions, _TRIVIAL_EXPANSIONS)), 0

@@ -39,7 +39,7 @@ def call(kernel: Kernel, arguments: tuple[Any, ...], space: Space) -> int:
         raise space.explained(error) from None
 
 
-def await_result(future: Future[T], *meanwhile: Callable[[], None]) -> T:
+def await_result[T](future: Future[T], *meanwhile: Callable[[], None]) -> T:
     while not future.done() and not wait([future], SLICE_SECONDS).done:
         for call in meanwhile:
             call()

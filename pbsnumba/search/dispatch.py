@@ -25,7 +25,7 @@ def spread(
     task_for: Callable[[range], Task],
     after_crash: Callable[[int], Any],
     watch: Callable[[], None],
-) -> Generator[dict[int, Piece], None, None]:
+) -> Generator[dict[int, Piece]]:
     """Yield, several times a second, the pieces that have arrived, by their first item. Closing it stops the workers.
 
     An item that may have been crowded out of memory, or whose process died, is tried again when no other runs. If its

@@ -72,7 +72,7 @@ class Pass:
     path: tuple[Array, Array] | None  # of a better solution than the task knew
     samples: list[Array] = field(default_factory=list)
 
-    def add(self, share: "Pass") -> None:
+    def add(self, share: Pass) -> None:
         self.stop, self.cost, self.path = share.stop, share.cost, share.path or self.path
         self.least, self.most, self.block = (
             min(self.least, share.least),
@@ -132,7 +132,7 @@ class Passes:
                         break
         return whole
 
-    def _ahead(self, tasks: list[Task], count: int, watch: Callable[[], None]) -> Generator[Pass | None, None, None]:
+    def _ahead(self, tasks: list[Task], count: int, watch: Callable[[], None]) -> Generator[Pass | None]:
         """Yield the tasks' results in order; or None for each, if the caller is to run it itself."""
         if self._threads == 1:
             yield from [None] * len(tasks)

@@ -29,17 +29,17 @@ class Wish(NamedTuple):
     rows: int = MOST_ROWS  # that it should have, about
 
 
-Policy = Callable[[float, bool], Generator[Wish, Pass, None]]  # from h(start), and whether all costs are whole
+Policy = Callable[[float, bool], Generator[Wish, Pass]]  # from h(start), and whether all costs are whole
 
 
-def idastar(start_h: float, is_whole: bool) -> Generator[Wish, Pass, None]:
+def idastar(start_h: float, is_whole: bool) -> Generator[Wish, Pass]:
     """Korf 1985: the least f that was pruned."""
     found = yield Wish(start_h)
     while True:
         found = yield Wish(found.least)
 
 
-def dfstar(start_h: float, is_whole: bool) -> Generator[Wish, Pass, None]:
+def dfstar(start_h: float, is_whole: bool) -> Generator[Wish, Pass]:
     """Vempaty, Kumar and Korf 1991: twice the last bound."""
     bound = start_h
     while True:
@@ -47,7 +47,7 @@ def dfstar(start_h: float, is_whole: bool) -> Generator[Wish, Pass, None]:
         bound = max(2 * bound, found.least)
 
 
-def idastar_cr(start_h: float, is_whole: bool) -> Generator[Wish, Pass, None]:
+def idastar_cr(start_h: float, is_whole: bool) -> Generator[Wish, Pass]:
     """Sarkar et al. 1991: the bound that lets in as many of the pruned nodes as were just expanded."""
     wish = Wish(start_h, stride=1, rows=_LEAST_ROWS)
     while True:
@@ -64,7 +64,7 @@ def idastar_cr(start_h: float, is_whole: bool) -> Generator[Wish, Pass, None]:
 
 def idastar_im(
     start_h: float, is_whole: bool, experience: Experience | None = None, least_rows: int = _LEAST_ROWS
-) -> Generator[Wish, Pass, None]:
+) -> Generator[Wish, Pass]:
     """Burns and Ruml 2013: the bound at which the incremental model predicts twice the expansions."""
     experience, wish = experience or Experience(), Wish(start_h, stride=1, rows=least_rows)
     earlier, root, step, last_size = -math.inf, None, 0.0, 0
@@ -81,7 +81,7 @@ def idastar_im(
         step, last_size, wish = bound - wish.bound, found.expanded, _sampled(bound, found, least_rows)
 
 
-def bts(start_h: float, is_whole: bool) -> Generator[Wish, Pass, None]:
+def bts(start_h: float, is_whole: bool) -> Generator[Wish, Pass]:
     """Helmert et al. 2019: gallop, then bisect, for a bound that takes 2 to 8 times the last expansions."""
     least, last = start_h, 0
     while True:

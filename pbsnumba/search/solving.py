@@ -117,7 +117,7 @@ def run_many(
 
 def stream(
     problems: Sequence[Problem], search: Search, limits: Limits, threads: int | None, paths: bool
-) -> Generator[Result, None, None]:
+) -> Generator[Result]:
     """Yield the results in order, soon after each is known, so that an interruption loses little."""
     max_chunk = len(problems) // _STREAM_STEPS + 1
     for answers in run_batch(problems, search, limits, threads, Keep(paths), max_chunk=max_chunk):

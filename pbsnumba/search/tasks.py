@@ -30,7 +30,7 @@ _LEAST_ROOM = 2**24
 
 _halt: Any = None  # in a process of the client's own: a pipe that is readable while its tasks are to stop
 _turns = crowding.Turns()
-_hosts: set["Host"] = set()  # of the tasks that are running
+_hosts: set[Host] = set()  # of the tasks that are running
 _hosts_lock = threading.Lock()
 
 

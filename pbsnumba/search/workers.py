@@ -23,7 +23,7 @@ _POLL_SECONDS = 0.1
 _RECOUNT_SECONDS = 1
 _LOST = "the connection to the Dask scheduler was lost; a sweep keeps what was finished"
 
-current: ContextVar["Workers | None"] = ContextVar("workers", default=None)  # batches go to these, if there are any
+current: ContextVar[Workers | None] = ContextVar("workers", default=None)  # batches go to these, if there are any
 
 
 @dataclass(eq=False)

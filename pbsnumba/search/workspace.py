@@ -61,7 +61,7 @@ _GROWTH |= {
 _NO_RISKS = refuters.Risks(np.zeros(0), np.zeros(0), np.zeros(0), np.zeros(0), 0)  # a search brings its own
 
 _idle_lock = threading.Lock()
-_idle: list["Workspace"] = []
+_idle: list[Workspace] = []
 
 
 class Shape(NamedTuple):

@@ -84,13 +84,13 @@ class Graph(Space):
             return Problem(self._shared, starts, goals)
         return Problem(self._shared._with_goals(goals), starts, goals[:1])
 
-    def _with_goals(self, goals: Array) -> "Graph":
+    def _with_goals(self, goals: Array) -> Graph:
         space = copy.copy(self)
         space.rules, space.traits, space.rules_type = self.rules._replace(goals=goals), self.traits, self.rules_type
         return space
 
     @property
-    def shared(self) -> "Graph":
+    def shared(self) -> Graph:
         return self._shared
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> Any:

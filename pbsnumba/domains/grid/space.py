@@ -70,11 +70,11 @@ class Grid(Space):
         return Sides(self.rules, self.rules._replace(is_backward=True))
 
     @classmethod
-    def of_terrain(cls, terrain: Array, connectivity: int, heuristic: str | None) -> "Grid":
+    def of_terrain(cls, terrain: Array, connectivity: int, heuristic: str | None) -> Grid:
         return cls(terrain.astype(np.uint8, order="C"), _NO_COSTS, connectivity, heuristic)
 
     @classmethod
-    def of_array(cls, values: ArrayLike, connectivity: int, heuristic: str | None) -> "Grid":
+    def of_array(cls, values: ArrayLike, connectivity: int, heuristic: str | None) -> Grid:
         cells = maps.check_array(values)
         if maps.is_mask(cells):
             return cls.of_terrain(cells, connectivity, heuristic)
@@ -88,7 +88,7 @@ class Grid(Space):
             )
         return cls(free.astype(np.uint8), _NO_COSTS if (costs[free] == 1).all() else costs, connectivity, heuristic)
 
-    def with_options(self, connectivity: int, heuristic: str | None) -> "Grid":
+    def with_options(self, connectivity: int, heuristic: str | None) -> Grid:
         return Grid(self._terrain, self._costs, connectivity, heuristic)
 
     @property

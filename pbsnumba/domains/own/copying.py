@@ -17,8 +17,6 @@ from pbsnumba.domains.own.arrays import frozen
 from pbsnumba.kernels import jit
 from pbsnumba.kernels.fingerprint import is_versioned
 
-_ATTRIBUTE_LOADS = ("LOAD_ATTR", "LOAD_METHOD")
-
 
 @dataclass
 class Reads:
@@ -37,7 +35,7 @@ def reads_of(function: FunctionType) -> Reads:
         if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
             reads.global_names.add(step.argval)
         *earlier, loaded = _variables_loaded(step) or [""]
-        is_attribute = following.opname in _ATTRIBUTE_LOADS
+        is_attribute = following.opname == "LOAD_ATTR"
         if is_attribute:
             (reads.of_self if loaded == self_name else reads.of_others).add(following.argval)
         reads.passes_self_on |= self_name in earlier or (loaded == self_name and not is_attribute)
@@ -52,7 +50,7 @@ def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
 
 
 def _variables_loaded(step: dis.Instruction) -> list[str]:
-    """From Python 3.13, one instruction may load two."""
+    """One instruction may load two."""
     if "LOAD_FAST" not in step.opname and step.opname != "LOAD_DEREF":
         return []
     return list(step.argval) if isinstance(step.argval, tuple) else [step.argval]

@@ -105,7 +105,7 @@ class Domain:
     def is_checked(self) -> bool:
         return not self.settings["unchecked"]
 
-    def space(self, length: int, moves: int) -> "OwnSpace":
+    def space(self, length: int, moves: int) -> OwnSpace:
         if (length, moves) not in self._spaces:
             self._spaces[length, moves] = OwnSpace(self, length, moves, self.is_checked)
         return self._spaces[length, moves]

@@ -58,7 +58,7 @@ class Pieces(NamedTuple):
     moves: Array  # by move and placement
 
     @classmethod
-    def with_stickers(cls, count: int) -> "Pieces":
+    def with_stickers(cls, count: int) -> Pieces:
         slots = {tuple(np.flatnonzero((cubie == _CUBIES).all(axis=1)).tolist()) for cubie in _CUBIES}
         rows = [sorted(slot, key=lambda facelet: facelet // 9 % 3) for slot in sorted(slots) if len(slot) == count]
         facelets = np.array([[row[0], *row[:0:-1]] if _is_left_handed(row) else row for row in rows])
