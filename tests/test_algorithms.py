@@ -80,7 +80,9 @@ def test_the_open_based_sum_equals_a_recomputation(generator, monkeypatch):
                 ]
             )
             risk = -np.log1p(-chances[chances < 1]).sum()
-            assert buffers.refuters.counters["sum"][0] / 2**24 == pytest.approx(risk + 64 * sum(chances == 1), abs=1e-4)
+            assert buffers.open_risk.counters["sum"][0] / 2**24 == pytest.approx(
+                risk + 64 * sum(chances == 1), abs=1e-4
+            )
             assert (result.status == "solved") == (np.prod(1 - chances) >= 0.7)
             partial_sums += risk > 0
         assert whole.guarantee in ("assumed", "certain", "optimal")

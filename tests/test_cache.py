@@ -10,7 +10,7 @@ from mishaps import NO_FLOCK
 RULES = """
 from typing import NamedTuple
 import helper
-from pbsnumba.kernels.jit import inlined_methods
+from pbsnumba.kernels.compiling import inlined_methods
 
 @inlined_methods
 class Rules(NamedTuple):
@@ -20,7 +20,7 @@ class Rules(NamedTuple):
         return helper.scaled(self.size) + 1
 """
 HELPER = """
-from pbsnumba.kernels.jit import inlined
+from pbsnumba.kernels.compiling import inlined
 FACTOR = 10
 
 @inlined
@@ -29,7 +29,8 @@ def scaled(value):
 """
 PROGRAM = """
 import importlib, pathlib, sys
-from pbsnumba.kernels import cache, jit
+from pbsnumba.kernels.compiling import cache
+from pbsnumba.kernels.compiling import jit
 
 def kernel(rules):
     return rules.cost()

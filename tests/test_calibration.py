@@ -54,8 +54,8 @@ def test_the_study_catches_a_rule_that_is_too_bold(study):
 def test_one_recorded_run_tells_where_every_rung_stops(routes, generator, limit):
     fitted = pbs.fit(routes[:200], 0.02, 0.3, method="calibrated-stop", generator=generator, expansion_limit=limit)
     ladder, limits = ladders.by_stop(generator, 0.02), Limits(expansions=limit or 10**9)
-    counts = [failures(rung, routes[:200], limits) for rung in ladder[: ladder.index(fitted.lesson.search) + 2]]
-    assert counts[-2] == fitted.lesson.failures < fitted.rank <= counts[-1]
+    counts = [failures(rung, routes[:200], limits) for rung in ladder[: ladder.index(fitted.fitted.search) + 2]]
+    assert counts[-2] == fitted.fitted.failures < fitted.rank <= counts[-1]
 
 
 def test_a_climb_ends_at_the_first_rung_that_fails(routes):
@@ -63,7 +63,7 @@ def test_a_climb_ends_at_the_first_rung_that_fails(routes):
     counts = [failures(rung, routes[:300]) for rung in ladder]
     passed = ladder[: next(place for place, count in enumerate(counts) if count >= fitted.rank)]
     work = [run_many(routes[:300].problems, rung, Limits(), 1, False).expanded.sum() for rung in passed]
-    assert fitted.lesson.search == passed[np.argmin(work)]
+    assert fitted.fitted.search == passed[np.argmin(work)]
     assert f"wastar at weight {fitted.search.weight} missed the bound on {counts[np.argmin(work)]} of 300" in str(
         fitted
     )
@@ -91,7 +91,7 @@ def test_auto_never_tests_on_a_problem_that_chose_the_ladder(routes, monkeypatch
     )
     fitted = pbs.fit(routes[:200])
     pilot, rest = sorted(seen, key=len)
-    assert (len(pilot | rest), len(pilot & rest), len(rest)) == (200, 0, fitted.lesson.tested_on)
+    assert (len(pilot | rest), len(pilot & rest), len(rest)) == (200, 0, fitted.fitted.tested_on)
 
 
 def test_a_fit_depends_on_neither_threads_nor_the_form_of_its_input(routes, model):

@@ -13,7 +13,7 @@ import pytest
 import pbsnumba as pbs
 from pbsnumba import machine, trust
 from pbsnumba.files import write_atomically
-from pbsnumba.kernels import cache
+from pbsnumba.kernels.compiling import cache
 
 GB = 10**9
 OTHER = 54321  # a user's or a group's number

@@ -177,7 +177,7 @@ def test_a_reader_and_an_edit_on_the_command_line(command, tmp_path):
     assert re.search(
         r"starts.txt: Counter.read \(.*line \d+\): ValueError", command("solve", "counter.py:Counter", "starts.txt")[2]
     )
-    assert "has no 'Count'; it has Counter" in command("check", "counter.py:Count")[2]
+    assert "'Count' (did you mean Counter?)" in command("check", "counter.py:Count")[2]
     assert "unknown domain option 'size'" in command("check", "counter.py:Counter", "--size", 3)[2]
     (tmp_path / "counter.py").write_text("class Counter(:")
     assert "SyntaxError" in command("check", "counter.py:Counter")[2]

@@ -14,7 +14,7 @@ from hanoi import Hanoi
 
 import pbsnumba as pbs
 from pbsnumba.domains.own.snapshot import snapshot_of
-from pbsnumba.kernels import fits, jit
+from pbsnumba.kernels.compiling import fits, jit
 from pbsnumba.search import parcels
 
 STORED = Path(__file__).parent / "stored"

@@ -52,11 +52,11 @@ def test_a_depth_first_search_skips_redundant_turns():
     assert result.generated / result.expanded == pytest.approx(13.35, abs=0.1)  # Korf's branching factor
 
 
-def test_an_outlook_holds_the_entry_of_every_child():
+def test_a_word_holds_the_entry_of_every_child():
     for problem in pbs.generate("rubik", 50, depth=15, **SMALL):
         rules, state = problem.space.tree_rules, problem.packed_start
         for move, child in problem.space.children(state, rules):
-            assert rules.first_h(rules.outlook(state), move) == rules.corners[rules.patterns(child, child)[0]]
+            assert rules.first_h(rules.child_entries(state), move) == rules.corners[rules.patterns(child, child)[0]]
 
 
 def test_files(tmp_path):

@@ -69,7 +69,7 @@ def undisturbed(tmp_path_factory):
 def test_rows_are_what_solve_gives(undisturbed):
     sweep, rows = undisturbed
     problems, model = pbs.generate("pancake", 500, 1, size=25), pbs.load(sweep.parent / "out" / rows[4]["model"])
-    assert model.lesson == pbs.fit(pbs.generate("pancake", 40, 2, size=25), method="h-ratio").lesson
+    assert model.fitted == pbs.fit(pbs.generate("pancake", 40, 2, size=25), method="h-ratio").fitted
     for first, results in (3, pbs.solve_many(problems, "wastar", epsilon=0.5)), (4, model.solve_many(problems)):
         assert [(float(row["cost"]), int(row["expanded"])) for row in rows[first::5]] == [
             (r.cost, r.expanded) for r in results

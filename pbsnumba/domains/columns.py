@@ -3,11 +3,8 @@
 import csv
 import re
 from collections import defaultdict
-from typing import TypeVar
 
 from pbsnumba.domains.text import Line
-
-_Cell = TypeVar("_Cell")
 
 ID_COLUMNS = {"", "#", "id", "index", "instance", "name", "no", "number", "problem", "unnamed: 0"}
 ANSWER_COLUMNS = {"cost", "length", "opt", "optimal", "solution"}
@@ -64,7 +61,7 @@ def inner_places(columns: list[str]) -> list[int]:
     return without_id_and_answer(list(range(len(columns))), columns)
 
 
-def without_id_and_answer[Cell](cells: list[_Cell], columns: list[str]) -> list[_Cell]:
+def without_id_and_answer[Cell](cells: list[Cell], columns: list[str]) -> list[Cell]:
     """Return all of a row but its id and its answer, where the header has those."""
     return cells[columns[0] in ID_COLUMNS : len(cells) - (columns[-1] in ANSWER_COLUMNS)]
 

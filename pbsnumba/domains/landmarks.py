@@ -11,7 +11,7 @@ import numpy as np
 
 from pbsnumba import machine
 from pbsnumba.domains.values import max_whole_cost
-from pbsnumba.kernels.jit import Array, inlined
+from pbsnumba.kernels.compiling import Array, inlined
 
 COUNT = 8
 NONE = np.zeros((0, 2 * COUNT))

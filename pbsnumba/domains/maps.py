@@ -8,7 +8,7 @@ import numpy as np
 from pbsnumba.domains.text import Line
 from pbsnumba.domains.values import has_mask, numbers
 from pbsnumba.errors import InputError, whole_number
-from pbsnumba.kernels.jit import Array, inlined, inlined_methods, lowest_bit, signed
+from pbsnumba.kernels.compiling import Array, inlined, inlined_methods, lowest_bit, signed
 
 CELL_LIMIT = 2**26
 SIDE_LIMIT = 2**20

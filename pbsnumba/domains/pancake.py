@@ -16,9 +16,9 @@ from pbsnumba.domains.tables import Row, Table, on_numbers
 from pbsnumba.domains.text import filled_lines
 from pbsnumba.domains.values import is_permutation, numbers, require_permutation
 from pbsnumba.errors import InputError, one_of, whole_number
+from pbsnumba.kernels.compiling import Array, as_bytes, inlined, signed, with_defaults
 from pbsnumba.kernels.contract import rules
-from pbsnumba.kernels.jit import Array, as_bytes, inlined, signed, with_defaults
-from pbsnumba.kernels.tables import is_same
+from pbsnumba.kernels.states import is_same
 
 MAX_SIZE = 255
 COSTS = ("unit", "heavy")

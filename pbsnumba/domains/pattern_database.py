@@ -13,9 +13,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pbsnumba import machine
-from pbsnumba.kernels import cache
-from pbsnumba.kernels.jit import Array
-from pbsnumba.kernels.patterns import sweep
+from pbsnumba.kernels.compiling import Array, cache
+from pbsnumba.kernels.tools.patterns import sweep
 from pbsnumba.progress import ProgressBar
 
 _CHECK_BYTES = 4

@@ -13,9 +13,8 @@ import numpy as np
 
 from pbsnumba.domains import replaying
 from pbsnumba.errors import InputError
-from pbsnumba.kernels import jit
+from pbsnumba.kernels.compiling import Array, jit
 from pbsnumba.kernels.contract import ILLEGAL, NO_MOVE
-from pbsnumba.kernels.jit import Array
 
 CHOICES = ("heuristic", "cost")  # the options that a problem's file does not state
 

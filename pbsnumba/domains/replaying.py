@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pbsnumba.errors import InputError
-from pbsnumba.kernels import cache, replay
+from pbsnumba.kernels.compiling import Array, cache
 from pbsnumba.kernels.contract import NO_MOVE
-from pbsnumba.kernels.jit import Array
+from pbsnumba.kernels.tools import replay
 
 if TYPE_CHECKING:
     from pbsnumba.domains.problem import Problem, Space

@@ -14,8 +14,8 @@ from pbsnumba.domains.tables import Table, on_numbers
 from pbsnumba.domains.text import filled_lines
 from pbsnumba.domains.values import numbers
 from pbsnumba.errors import InputError, whole_number
+from pbsnumba.kernels.compiling import Array, inlined
 from pbsnumba.kernels.contract import rules
-from pbsnumba.kernels.jit import Array, inlined
 
 MAX_DEPTH = 30  # two bits an edge fill a word
 EDGES = (1, 20, 100)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from pbsnumba.errors import InputError
-from pbsnumba.kernels.jit import Array
+from pbsnumba.kernels.compiling import Array
 
 COST_LIMIT = 1e100  # of one move: no sum or product in a search can then overflow
 

@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from pbsnumba.guarantees import ladders
-from pbsnumba.guarantees.promise import Lesson, Promise
+from pbsnumba.guarantees.promise import FittedSearch, Promise
 from pbsnumba.guarantees.trials import Trial, Trials, succeeds
 from pbsnumba.kernels.bounds import all_within
 from pbsnumba.search.settings import Keep, Search
@@ -18,16 +18,16 @@ from pbsnumba.search.settings import Keep, Search
 _HOPELESS = 4  # times the cheapest rung's work: past that, boldness has stopped paying
 
 
-def calibrated_weight(trials: Trials, promise: Promise, algorithm: str) -> Lesson:
+def calibrated_weight(trials: Trials, promise: Promise, algorithm: str) -> FittedSearch:
     ladder = ladders.by_weight(algorithm, promise.epsilon)
     return climb(trials, promise, ladder, [Search(algorithm, promise.epsilon)])
 
 
-def calibrated_stop(trials: Trials, promise: Promise, generator: str) -> Lesson:
+def calibrated_stop(trials: Trials, promise: Promise, generator: str) -> FittedSearch:
     """One run of the certain rung shows where every other would have stopped. A bolder one is never dearer."""
     certain, ladder = Search(generator, promise.epsilon), ladders.by_stop(generator, promise.epsilon)
     if not (rank := promise.rank(len(trials.sample))):
-        return Lesson(certain)
+        return FittedSearch(certain)
     stop_weights, optima = np.array([[rung.stop_weight] for rung in ladder]), iter(trials.sample.cost)
     failures = np.zeros(len(ladder), int)
     for answers in trials.answers(certain, trials.limits, Keep(incumbents=True)):
@@ -41,11 +41,11 @@ def calibrated_stop(trials: Trials, promise: Promise, generator: str) -> Lesson:
             failures += ~succeeds(costs[kept], last["lower_bound"], promise.epsilon, next(optima))
     passed = int(np.r_[failures < rank, False].argmin())
     if not passed:
-        return Lesson(certain, rank)
-    return Lesson(ladder[passed - 1], rank, len(trials.sample), int(failures[passed - 1]))
+        return FittedSearch(certain, rank)
+    return FittedSearch(ladder[passed - 1], rank, len(trials.sample), int(failures[passed - 1]))
 
 
-def climb(trials: Trials, promise: Promise, ladder: ladders.Ladder, certain: list[Search]) -> Lesson:
+def climb(trials: Trials, promise: Promise, ladder: ladders.Ladder, certain: list[Search]) -> FittedSearch:
     """Return the cheapest of the rungs that pass, and of some certain searches, which need no test."""
     rank, best = promise.rank(len(trials.sample)), Trial(certain[0], 0, math.inf)
     for rung in ladder if rank else []:
@@ -57,5 +57,5 @@ def climb(trials: Trials, promise: Promise, ladder: ladders.Ladder, certain: lis
         trial = trials.run(search, budget=best.work)
         best = trial if trial.work <= best.work else best
     if best.search.guarantee != "probable":
-        return Lesson(best.search, rank)
-    return Lesson(best.search, rank, len(trials.sample), best.failures)
+        return FittedSearch(best.search, rank)
+    return FittedSearch(best.search, rank, len(trials.sample), best.failures)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from pbsnumba.guarantees.promise import Lesson, Promise
+from pbsnumba.guarantees.promise import FittedSearch, Promise
 from pbsnumba.guarantees.quantile import problems_needed
 from pbsnumba.guarantees.sample import Sample, shuffled
 from pbsnumba.guarantees.trials import Trials
@@ -15,30 +15,32 @@ _LEAST_PER_BIN = 25
 _EDGE_SHARE = 10  # one problem in so many fixes the bins
 
 
-def max_fmin(trials: Trials, promise: Promise, generator: str) -> Lesson:
+def max_fmin(trials: Trials, promise: Promise, generator: str) -> FittedSearch:
     """Stop at U ≤ (1 + ε) × the greatest proven lower bound."""
-    return Lesson(Search(generator, promise.epsilon))
+    return FittedSearch(Search(generator, promise.epsilon))
 
 
-def oracle(trials: Trials, promise: Promise, generator: str) -> Lesson:
+def oracle(trials: Trials, promise: Promise, generator: str) -> FittedSearch:
     """Stop at U ≤ (1 + ε) × Opt, which no condition can beat on the same anytime generator."""
     told = Threshold(is_told=True)
-    return Lesson(Search(generator, promise.epsilon, guarantee="certain", condition="oracle", threshold=told))
+    return FittedSearch(Search(generator, promise.epsilon, guarantee="certain", condition="oracle", threshold=told))
 
 
-def absolute(trials: Trials, promise: Promise, generator: str) -> Lesson:
+def absolute(trials: Trials, promise: Promise, generator: str) -> FittedSearch:
     """Stop at U ≤ (1 + ε) × a low quantile of Opt."""
     threshold = Threshold(cost=_quantile(trials.sample, "cost", promise))
-    return Lesson(thresholded(generator, promise.epsilon, "absolute", threshold), promise.rank(len(trials.sample)))
+    return FittedSearch(
+        thresholded(generator, promise.epsilon, "absolute", threshold), promise.rank(len(trials.sample))
+    )
 
 
-def h_ratio(trials: Trials, promise: Promise, generator: str) -> Lesson:
+def h_ratio(trials: Trials, promise: Promise, generator: str) -> FittedSearch:
     """Stop at U ≤ (1 + ε) × h(start) × a low quantile of Opt / h(start)."""
     threshold = Threshold(ratios=(_quantile(trials.sample, "h-ratio", promise),))
-    return Lesson(thresholded(generator, promise.epsilon, "h-ratio", threshold), promise.rank(len(trials.sample)))
+    return FittedSearch(thresholded(generator, promise.epsilon, "h-ratio", threshold), promise.rank(len(trials.sample)))
 
 
-def per_h(trials: Trials, promise: Promise, generator: str) -> Lesson:
+def per_h(trials: Trials, promise: Promise, generator: str) -> FittedSearch:
     """As `h_ratio`, with a quantile for each bin of h(start).
 
     The bins are fixed by the h of problems that are then left out, so that the rest are a plain sample of each.
@@ -53,17 +55,19 @@ def per_h(trials: Trials, promise: Promise, generator: str) -> Lesson:
     shared = promise._replace(confidence=1 - (1 - promise.confidence) / (len(tops) + 1))
     places = np.searchsorted(tops, sample.start_h)
     ratios = tuple(_quantile(sample[places == place], "h-ratio", shared) for place in range(len(tops) + 1))
-    return Lesson(thresholded(generator, promise.epsilon, "per-h", Threshold(0.0, ratios, tuple(tops.tolist()))), rank)
+    return FittedSearch(
+        thresholded(generator, promise.epsilon, "per-h", Threshold(0.0, ratios, tuple(tops.tolist()))), rank
+    )
 
 
-def open_based(trials: Trials, promise: Promise, generator: str) -> Lesson:
+def open_based(trials: Trials, promise: Promise, generator: str) -> FittedSearch:
     """Stop once no open node is likely to lead to a solution below U / (1 + ε)."""
     search = Search(generator, promise.epsilon)
     if bins := trials.sample.bins_within(trials.limits, trials.threads) if promise.delta else []:
         ratios, tops = tuple(tuple(each.ratios.values.tolist()) for each in bins), [each.most_h for each in bins]
         learned = OpenBased(promise.delta, ratios, tuple(tops[:-1]))
         search = search._replace(guarantee="assumed", condition="open-based", open_based=learned)
-    return Lesson(search)
+    return FittedSearch(search)
 
 
 def thresholded(generator: str, epsilon: float, condition: str, threshold: Threshold) -> Search:

@@ -11,8 +11,8 @@ from pbsnumba.domains.problem import Problem, check_problem, check_problems
 from pbsnumba.domains.values import numbers
 from pbsnumba.errors import InputError, real_number
 from pbsnumba.guarantees.population import Population
-from pbsnumba.kernels import census
-from pbsnumba.kernels.jit import Array
+from pbsnumba.kernels.compiling import Array
+from pbsnumba.kernels.loops import census
 from pbsnumba.progress import ProgressBar
 from pbsnumba.search import policies
 from pbsnumba.search.deepening import descend
@@ -82,8 +82,8 @@ def _root_rows(problem: Problem) -> Array:
     return last.samples[0] if last and last.samples else np.zeros(0)
 
 
-def _one_pass(start_h: float, is_whole: bool) -> Generator[policies.Wish, Pass]:
-    yield policies.Wish(start_h, stride=1)
+def _one_pass(start_h: float, is_whole: bool) -> Generator[policies.Request, Pass]:
+    yield policies.Request(start_h, stride=1)
 
 
 def _thinned(rows: Array, most: int) -> Array:

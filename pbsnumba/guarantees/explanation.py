@@ -54,7 +54,7 @@ def explain(model: Model) -> str:
 
 
 def _learned(model: Model) -> str:
-    search, rank, tested_on, failures = model.lesson
+    search, rank, tested_on, failures = model.fitted
     if model.method in _UNTRAINED:
         return f"nothing; {model.method} needs no training"
     if reason := shortfall(model):

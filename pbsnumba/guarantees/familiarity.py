@@ -13,7 +13,7 @@ import numpy as np
 from pbsnumba.domains.problem import Problem
 from pbsnumba.guarantees.population import Population, values_seen
 from pbsnumba.guarantees.sample import Sample
-from pbsnumba.kernels.jit import Array
+from pbsnumba.kernels.compiling import Array
 from pbsnumba.search.settings import Familiar, Spans, size_of
 
 _OUTERMOST = 10

@@ -17,7 +17,7 @@ from pbsnumba.guarantees.promise import Promise, check_promise
 from pbsnumba.guarantees.sample import Sample, measure_within, unmeasured
 from pbsnumba.guarantees.soundness import require_sound_heuristic
 from pbsnumba.guarantees.trials import Trials
-from pbsnumba.kernels.jit import Array
+from pbsnumba.kernels.compiling import Array
 from pbsnumba.progress import ProgressBar
 from pbsnumba.search import workers
 from pbsnumba.search.batch import check_threads
@@ -75,14 +75,14 @@ def fit_within(
     if uses_costs and sample is not known:
         sample = measure_within(sample.problems, limits, threads)
     with ProgressBar("Calibrating; searches so far") as bar:
-        lesson = method.learn(Trials(sample, limits, threads, bar), promise, generator or method.default)
-    fingerprint = Fingerprint.of(lesson.search, sample) if lesson.tested_on else None
+        fitted = method.learn(Trials(sample, limits, threads, bar), promise, generator or method.default)
+    fingerprint = Fingerprint.of(fitted.search, sample) if fitted.tested_on else None
     limited = int((~sample.exact).sum()) * uses_costs
     familiar = None
-    if lesson.search.guarantee in ("probable", "assumed"):
-        start_h = sample.start_h if uses_costs else _start_h(problems, lesson.search, threads)
+    if fitted.search.guarantee in ("probable", "assumed"):
+        start_h = sample.start_h if uses_costs else _start_h(problems, fitted.search, threads)
         familiar = with_costs(familiar_from(start_h, sample.population, problems), sample, promise.epsilon)
-    model = Model(sample.population, name, *promise, len(sample), limited, lesson, fingerprint, familiar=familiar)
+    model = Model(sample.population, name, *promise, len(sample), limited, fitted, fingerprint, familiar=familiar)
     if promise.delta and model.shortfall():
         warnings.warn(f"the model solves with the certain bound only: {model.shortfall()}", stacklevel=3)
     return model

@@ -31,7 +31,7 @@ def load(path: PathLike, domain: object = None) -> Model | Sample:
         model = Model(**model_file.fields_of(_model_as_latest(content, version)))
     except (KeyError, TypeError, ValueError, AttributeError) as error:
         raise FileError(f"{path}: this release cannot use the file's content: {error}") from None
-    if model.fingerprint and not model.fingerprint.matches(model.lesson.search, model.population.domain):
+    if model.fingerprint and not model.fingerprint.matches(model.fitted.search, model.population.domain):
         warnings.warn(f"{path}: the model solves with the certain bound only: {REFIT}", stacklevel=2)
         return replace(model, needs_refit=True)
     return model

@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 
 from pbsnumba.errors import InputError, one_of
 from pbsnumba.guarantees import calibration, conditions, selection
-from pbsnumba.guarantees.promise import Lesson, Promise
+from pbsnumba.guarantees.promise import FittedSearch, Promise
 from pbsnumba.guarantees.trials import Trials
-from pbsnumba.search.algorithms import ANYTIME, BOUNDED_COST, WEIGHTED, WEIGHTED_KIN
+from pbsnumba.search.algorithms import ANYTIME, BOUNDED_COST, WEIGHTED, WEIGHTED_ASTARS
 
 
 class Method(NamedTuple):
-    learn: Callable[[Trials, Promise, Any], Lesson]
+    learn: Callable[[Trials, Promise, Any], FittedSearch]
     generators: Sequence[str]
     default: str | None = "apts"
     needs_costs: bool = True  # the optimal ones
@@ -23,7 +23,7 @@ GENERATORS = [*_STOPPABLE, *WEIGHTED]
 METHODS = {
     "auto": Method(selection.auto, GENERATORS, default=None),
     "calibrated-weight": Method(calibration.calibrated_weight, WEIGHTED, default="wastar"),
-    "calibrated-patience": Method(selection.calibrated_patience, WEIGHTED_KIN, default="wastar"),
+    "calibrated-patience": Method(selection.calibrated_patience, WEIGHTED_ASTARS, default="wastar"),
     "calibrated-stop": Method(calibration.calibrated_stop, ANYTIME),
     "max-fmin": Method(conditions.max_fmin, GENERATORS, needs_costs=False),
     "absolute": Method(conditions.absolute, _STOPPABLE),

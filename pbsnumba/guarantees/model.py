@@ -10,7 +10,7 @@ from pbsnumba.files import PathLike
 from pbsnumba.guarantees import explanation, model_file, storage
 from pbsnumba.guarantees.fingerprint import Fingerprint
 from pbsnumba.guarantees.population import Population
-from pbsnumba.guarantees.promise import Lesson
+from pbsnumba.guarantees.promise import FittedSearch
 from pbsnumba.guarantees.sample import Sample, measure_within
 from pbsnumba.guarantees.validation import Validation
 from pbsnumba.search.algorithms import choose
@@ -31,18 +31,18 @@ class Model:
     confidence: float
     trained_on: int
     limited: int  # training problems whose optimal search hit a limit
-    lesson: Lesson
+    fitted: FittedSearch
     fingerprint: Fingerprint | None = None  # of a calibrated search
     needs_refit: bool = False  # this release does not reproduce the fingerprint
     familiar: Familiar | None = None  # a certain model needs none, and files before version 3 hold none
 
     @cached_property
     def search(self) -> Search:
-        return choose(epsilon=self.epsilon) if self.needs_refit else self.lesson.search._replace(familiar=self.familiar)
+        return choose(epsilon=self.epsilon) if self.needs_refit else self.fitted.search._replace(familiar=self.familiar)
 
     @property
     def generator(self) -> str:
-        return self.lesson.search.algorithm
+        return self.fitted.search.algorithm
 
     @property
     def guarantee(self) -> str:
@@ -51,12 +51,12 @@ class Model:
 
     @property
     def rank(self) -> int:
-        return self.lesson.rank
+        return self.fitted.rank
 
     @property
     def quantile(self) -> float | None:
         """The q of `absolute` or `h-ratio`."""
-        threshold = self.lesson.search.threshold
+        threshold = self.fitted.search.threshold
         return (threshold.cost or sum(threshold.ratios) or None) if threshold and not threshold.tops else None
 
     def solve(

@@ -8,7 +8,7 @@ from pbsnumba.errors import InputError, one_of, real_number, whole_number
 from pbsnumba.guarantees.fingerprint import Fingerprint
 from pbsnumba.guarantees.methods import METHODS
 from pbsnumba.guarantees.population import Population
-from pbsnumba.guarantees.promise import Lesson, check_promise
+from pbsnumba.guarantees.promise import FittedSearch, check_promise
 from pbsnumba.guarantees.storage import nulled, restored
 from pbsnumba.search.algorithms import ALL_SEARCHES, DEEPENING
 from pbsnumba.search.planning import PROOFS
@@ -22,7 +22,7 @@ _COUNTS = ("rank", "tested_on", "failures")
 
 
 def content_of(model: Model) -> dict[str, Any]:
-    search, fingerprint = model.lesson.search, model.fingerprint
+    search, fingerprint = model.fitted.search, model.fingerprint
     learned = {
         "algorithm": search.algorithm,
         "guarantee": search.guarantee,
@@ -36,7 +36,7 @@ def content_of(model: Model) -> dict[str, Any]:
     return {
         **model.population._asdict(),
         **{name: getattr(model, name) for name in _PLAIN},
-        **{name: getattr(model.lesson, name) for name in _COUNTS},
+        **{name: getattr(model.fitted, name) for name in _COUNTS},
         "search": learned,
         "familiar": model.familiar and {key: nulled(value) for key, value in model.familiar._asdict().items()},
         "fingerprint": fingerprint and {key: nulled(value) for key, value in fingerprint._asdict().items()},
@@ -47,7 +47,7 @@ def fields_of(content: dict[str, Any]) -> dict[str, Any]:
     """Return the arguments of `Model`."""
     one_of("method", content["method"], METHODS)
     promise = check_promise(content["epsilon"], content["delta"], content["confidence"])
-    lesson = Lesson(
+    fitted = FittedSearch(
         _search(content["search"], promise.epsilon), *(whole_number(name, content[name], 0) for name in _COUNTS)
     )
     stored = content["fingerprint"]
@@ -55,7 +55,7 @@ def fields_of(content: dict[str, Any]) -> dict[str, Any]:
         "population": Population(content["domain"], content["options"]),
         **{name: content[name] for name in _PLAIN},
         **promise._asdict(),
-        "lesson": lesson,
+        "fitted": fitted,
         "familiar": content["familiar"] and _familiar(**content["familiar"]),
         "fingerprint": stored and Fingerprint(**{key: restored(value) for key, value in stored.items()}),
     }

@@ -19,7 +19,7 @@ class Promise(NamedTuple):
         return safe_rank(count, self.delta, self.confidence)
 
 
-class Lesson(NamedTuple):
+class FittedSearch(NamedTuple):
     """A search that keeps a promise, and the evidence for that."""
 
     search: Search

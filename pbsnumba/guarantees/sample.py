@@ -19,7 +19,7 @@ from pbsnumba.guarantees.distribution import Distribution
 from pbsnumba.guarantees.population import Population
 from pbsnumba.guarantees.soundness import require_bounds_below
 from pbsnumba.guarantees.state_ratios import RatioBin, bin_by_h, sample_states
-from pbsnumba.kernels.jit import Array
+from pbsnumba.kernels.compiling import Array
 from pbsnumba.search import workers
 from pbsnumba.search.algorithms import AUTOMATIC
 from pbsnumba.search.limits import Limits, check_limits

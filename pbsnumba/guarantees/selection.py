@@ -10,11 +10,11 @@ from dataclasses import replace
 from pbsnumba.guarantees import ladders
 from pbsnumba.guarantees.calibration import climb
 from pbsnumba.guarantees.ladders import Ladder
-from pbsnumba.guarantees.promise import Lesson, Promise
+from pbsnumba.guarantees.promise import FittedSearch, Promise
 from pbsnumba.guarantees.quantile import problems_needed
 from pbsnumba.guarantees.sample import Sample, shuffled
 from pbsnumba.guarantees.trials import Trials
-from pbsnumba.search.algorithms import ANYTIME, BOUNDED_COST, WEIGHTED, WEIGHTED_KIN, choose
+from pbsnumba.search.algorithms import ANYTIME, BOUNDED_COST, WEIGHTED, WEIGHTED_ASTARS, choose
 from pbsnumba.search.planning import settled
 from pbsnumba.search.settings import Search
 
@@ -25,7 +25,7 @@ _LEAST_PILOT, _USUAL_PILOT, _MOST_PILOT = 8, 24, 1000
 _PILOT_SHARE = 5  # one problem in so many
 
 
-def auto(trials: Trials, promise: Promise, generator: str | None) -> Lesson:
+def auto(trials: Trials, promise: Promise, generator: str | None) -> FittedSearch:
     """With a generator, only its own ladders compete."""
     pilot, rest = _split(trials, promise)
     generators, epsilon = [generator] if generator else _GENERATORS, promise.epsilon
@@ -37,7 +37,7 @@ def auto(trials: Trials, promise: Promise, generator: str | None) -> Lesson:
     return climb(rest, promise, _promising(candidates, pilot, promise, len(rest.sample), certain[0]), certain)
 
 
-def calibrated_patience(trials: Trials, promise: Promise, algorithm: str) -> Lesson:
+def calibrated_patience(trials: Trials, promise: Promise, algorithm: str) -> FittedSearch:
     """Most rungs are too patient to differ from the certain one, so a pilot finds where to start."""
     (pilot, rest), certain = _split(trials, promise), Search(algorithm, promise.epsilon)
     ladder = _promising([ladders.by_patience(algorithm, promise.epsilon)], pilot, promise, len(rest.sample), certain)
@@ -45,7 +45,7 @@ def calibrated_patience(trials: Trials, promise: Promise, algorithm: str) -> Les
 
 
 def _ladders(generator: str, epsilon: float, pilot: Sample) -> list[Ladder]:
-    found = [ladders.by_patience(generator, epsilon)] if generator in WEIGHTED_KIN else []
+    found = [ladders.by_patience(generator, epsilon)] if generator in WEIGHTED_ASTARS else []
     if generator in WEIGHTED:
         return [*found, ladders.by_weight(generator, epsilon)]
     if generator in ANYTIME:

@@ -7,7 +7,7 @@ import numpy as np
 from pbsnumba.domains.problem import Problem, spaces_of
 from pbsnumba.errors import InputError
 from pbsnumba.kernels.bounds import exceeds
-from pbsnumba.kernels.jit import Array
+from pbsnumba.kernels.compiling import Array
 from pbsnumba.search.checking import check
 
 _CHECKED_PROBLEMS = 8

@@ -12,7 +12,7 @@ import numpy as np
 
 from pbsnumba.domains.problem import Problem, Problems
 from pbsnumba.guarantees.distribution import Distribution
-from pbsnumba.kernels.jit import Array
+from pbsnumba.kernels.compiling import Array
 from pbsnumba.search import driver
 from pbsnumba.search.algorithms import AUTOMATIC
 from pbsnumba.search.batch import run_batch

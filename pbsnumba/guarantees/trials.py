@@ -10,7 +10,7 @@ import numpy as np
 
 from pbsnumba.guarantees.sample import Sample
 from pbsnumba.kernels.bounds import all_within
-from pbsnumba.kernels.jit import Array
+from pbsnumba.kernels.compiling import Array
 from pbsnumba.progress import ProgressBar
 from pbsnumba.search import planning
 from pbsnumba.search.answers import Answers

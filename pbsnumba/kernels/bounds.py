@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from pbsnumba.kernels.jit import Array, inlined
+from pbsnumba.kernels.compiling import Array, inlined
 
 EXACT_LIMIT = 2.0**53
 TOLERANCE = 1e-12  # of a real cost

@@ -20,7 +20,7 @@ These are optional:
     steps_to_go(state, goal)                      d, the heuristic under unit costs; by default h / the cheapest move
     node_type(state, last)                        a small number that tells the incremental model which nodes are alike
     rank(state), unrank(number, state)            a state's place in an array, if its first word is not that already
-    foresee(state, last, goal)                    `prefetch` what the children's h will read, if that is seldom cached
+    prefetch_h(state, last, goal)                 `prefetch` what the children's h will read, if that is seldom cached
     verify(state)                                 raise an error if the rules are at fault there; only `check` asks
     words(count)                                  a state's number of words, if that is a constant
     in_lanes()                                    True if `words` is at most `LANE_WORDS`, the moves are numbered below
@@ -41,8 +41,8 @@ what they declare:
 If h is the greater of two look-ups in tables too large for the cache, and the space has at most 62 numbered moves and
 no cycles to look out for, these let a depth-first search overlap the look-ups, and build only children that pass one:
 
-    outlook(state)                    a word that holds the first look-up of every child
-    first_h(outlook, move)            any finite value, if the move is illegal
+    child_entries(state)              a word that holds the first look-up of every child
+    first_h(child_entries, move)      any finite value, if the move is illegal
     second_key(state), second_h(key)
 
 A state is a fixed number of int64 words, at most `jit.SCRATCH_WORDS`; equal states must have equal words. A move is a
@@ -54,7 +54,7 @@ Kernels check no bounds, so a domain validates its input before it builds its ru
 
 from typing import Any, Protocol
 
-from pbsnumba.kernels.jit import Array, Class, inlined, inlined_methods, public_members, signed, with_defaults
+from pbsnumba.kernels.compiling import Array, Class, inlined, inlined_methods, public_members, signed, with_defaults
 
 NO_MOVE = 0xFEFF  # its low byte is 255
 ILLEGAL = -1
@@ -77,13 +77,13 @@ class Rules(Protocol):
     def node_type(self, state: Array, last: int) -> int: ...
     def words(self, count: int) -> int: ...
     def in_lanes(self) -> bool: ...
-    def outlook(self, state: Array) -> int: ...
-    def first_h(self, outlook: int, move: int) -> float: ...
+    def child_entries(self, state: Array) -> int: ...
+    def first_h(self, child_entries: int, move: int) -> float: ...
     def second_key(self, state: Array) -> int: ...
     def second_h(self, key: int) -> float: ...
     def allows(self, state: Array, last: int, move: int) -> bool: ...
     def verify(self, state: Array) -> None: ...
-    def foresee(self, state: Array, last: int, goal: Array) -> None: ...
+    def prefetch_h(self, state: Array, last: int, goal: Array) -> None: ...
     def audit_state(self, state: Array, h: float, goal: Array, number: int) -> None: ...
     def audit_move(self, state: Array, h: float, move: int, child: Array, child_h: float, goal: Array) -> None: ...
     def audit_path(self, states: Array, moves: Array, goal: Array) -> None: ...
@@ -134,7 +134,7 @@ class _Defaults:
     def verify(self, state: Array) -> None:
         pass
 
-    def foresee(self, state: Array, last: int, goal: Array) -> None:
+    def prefetch_h(self, state: Array, last: int, goal: Array) -> None:
         pass
 
     def allows(self, state: Array, last: int, move: int) -> bool:

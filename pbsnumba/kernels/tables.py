@@ -11,8 +11,9 @@ import numpy as np
 
 from pbsnumba.kernels import signals
 from pbsnumba.kernels.bounds import is_no_cheaper
+from pbsnumba.kernels.compiling import Array, inlined_methods, prefetch, signed, with_defaults
 from pbsnumba.kernels.contract import NO_MOVE
-from pbsnumba.kernels.jit import Array, inlined, inlined_methods, prefetch, signed, with_defaults
+from pbsnumba.kernels.states import copy_state, hash_of
 
 NODE = np.dtype([("g", "f8"), ("parent", "u4"), ("move", "u2"), ("mark", "u2")])
 COMPACT_NODE = np.dtype([("parent", "u4"), ("g", "u2"), ("move", "u1"), ("mark", "u1")])
@@ -25,21 +26,6 @@ HASH_COUNTERS = np.dtype([("count", "u4"), ("bits", "u4"), ("cleared", "u8"), ("
 _LAST_EPOCH = 2**16 - 2
 _FIRST_BITS = 8
 _CHORE_SIZE = 2**17  # slots cleared or nodes indexed between two looks at the clock
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
-
-
-@inlined
-def copy_state(source: Array, target: Array, words: int) -> None:
-    for word in range(words):
-        target[word] = source[word]
-
-
-@inlined
-def is_same(state: Array, other: Array) -> bool:
-    difference = 0
-    for word in range(len(state)):
-        difference |= state[word] ^ other[word]
-    return difference == 0
 
 
 @inlined_methods
@@ -149,16 +135,6 @@ RANKED = {
     dense: inlined_methods(with_defaults(type(f"Ranked{dense.__name__}", (_Ranked,), {}), dense))
     for dense in (DenseTable, TwinDenseTable)
 }
-
-
-@inlined
-def hash_of(state: Array, words: int) -> np.uint64:
-    """Each word is mixed alone, so that its multiplications need not wait for the last word's."""
-    total = np.uint64(0)
-    for word in range(words):
-        mixed = np.uint64(state[word]) * _MIXER
-        total = (total << np.uint64(23) | total >> np.uint64(41)) + (mixed ^ mixed >> np.uint64(32)) * _MIXER
-    return total >> np.uint64(1)
 
 
 @inlined_methods

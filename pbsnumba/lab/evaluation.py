@@ -21,7 +21,7 @@ from pbsnumba.guarantees.sample import Sample, measure_within
 from pbsnumba.guarantees.soundness import require_bounds_below
 from pbsnumba.guarantees.trials import succeeds
 from pbsnumba.kernels.bounds import all_within
-from pbsnumba.kernels.jit import Array
+from pbsnumba.kernels.compiling import Array
 from pbsnumba.lab.style import png
 from pbsnumba.lab.tables import as_csv
 from pbsnumba.search.algorithms import DEEPENING, WITHOUT_BOUND

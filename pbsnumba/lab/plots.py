@@ -16,7 +16,7 @@ from pbsnumba.errors import InputError, one_of
 from pbsnumba.guarantees.sample import Sample
 from pbsnumba.guarantees.state_ratios import RatioBin
 from pbsnumba.guarantees.validation import Validation
-from pbsnumba.kernels.jit import Array
+from pbsnumba.kernels.compiling import Array
 from pbsnumba.lab import style
 from pbsnumba.search.algorithms import DEEPENING
 from pbsnumba.search.limits import Limits

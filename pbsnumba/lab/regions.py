@@ -7,9 +7,9 @@ import numpy as np
 
 from pbsnumba.domains.problem import Problem, check_problem
 from pbsnumba.errors import InputError, one_of
-from pbsnumba.kernels import records
 from pbsnumba.kernels.bounds import all_within
-from pbsnumba.kernels.jit import Array
+from pbsnumba.kernels.compiling import Array
+from pbsnumba.kernels.loops import records
 from pbsnumba.kernels.tables import NODE_LIMIT
 from pbsnumba.search.algorithms import FLOOD, WITHOUT_BOUND, choose
 from pbsnumba.search.limits import Limits, check_limits

@@ -10,7 +10,7 @@ import numpy as np
 
 from pbsnumba.errors import FileError, one_of
 from pbsnumba.files import PathLike, write_into
-from pbsnumba.kernels.jit import Array
+from pbsnumba.kernels.compiling import Array
 from pbsnumba.lab import results_file, store
 from pbsnumba.lab.style import png
 from pbsnumba.lab.tables import Table, as_latex, as_markdown, as_text

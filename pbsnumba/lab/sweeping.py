@@ -46,7 +46,7 @@ class Tally:
         return f"{self.runs:,} runs in {self.path}: {self.runs - self.reused:,} new, {self.reused:,} reused{failed}"
 
 
-class _Wish(NamedTuple):
+class _Request(NamedTuple):
     asked: store.Row
     problem: Problem
     setting: Setting
@@ -67,18 +67,18 @@ def run(
     `threads` runs go on at once, by default one for each processor; or they go to a Dask `client`, or a scheduler's
     address. A run that fails is a row with its error, and is made again only with `retry_errors`.
     """
-    threads, wishes = check_threads(threads), list(_wishes(read_sweep(sweep)))
+    threads, requests = check_threads(threads), list(_requests(read_sweep(sweep)))
     with store.opened(Path(folder)) as stored:
-        for wish in wishes:
-            if row := stored.rows.get(wish.asked[0]):
-                stored.restate(wish.asked)
+        for request in requests:
+            if row := stored.rows.get(request.asked[0]):
+                stored.restate(request.asked)
                 if retry_errors and row[_STATUS] == "error":
                     del stored.rows[row[0]]
-        ids = [wish.asked[0] for wish in wishes]
+        ids = [request.asked[0] for request in requests]
         stored.keep(ids)
-        if missing := [wish for wish in wishes if wish.asked[0] not in stored.rows]:
+        if missing := [request for request in requests if request.asked[0] not in stored.rows]:
             with workers.started(min(threads, len(missing)), client) as helpers:
-                _make(sorted(missing, key=lambda wish: wish.turn), stored, helpers)
+                _make(sorted(missing, key=lambda request: request.turn), stored, helpers)
             stored.keep(ids)
         errors = [row[store.COLUMNS.index("error")] for key in ids if (row := stored.rows[key])[_STATUS] == "error"]
         return Tally(stored.path, len(ids), len(ids) - len(missing), len(errors), errors[0] if errors else "")
@@ -99,7 +99,7 @@ class _Column(NamedTuple):
     training: Sequence[Problem] | None
 
 
-def _wishes(sweep: Sweep) -> Iterator[_Wish]:
+def _requests(sweep: Sweep) -> Iterator[_Request]:
     """A run's id stands for all that shapes its outcome.
 
     The settings take turns, so that a part of a sweep is fair, and each goes first as often: a problem's second search
@@ -120,7 +120,7 @@ def _wishes(sweep: Sweep) -> Iterator[_Wish]:
                 # The letter keeps a spreadsheet from reading an id as a number.
                 asked = [f"r{identity}", name, title, setting.label, problem.domain, kind_of(problem.space), *origin]
                 turn = total + (number - len(problems)) * len(columns) + (place + number) % len(columns)
-                yield _Wish(asked + cells, problem, setting, learned_from, turn)
+                yield _Request(asked + cells, problem, setting, learned_from, turn)
 
 
 def _columns(sweep: Sweep, tests: ProblemSet, training: ProblemSet | None) -> Iterator[_Column]:
@@ -163,22 +163,22 @@ def _kind(space: Space) -> str:
     return "; ".join(f"{name}={value}" for name, value in space.kind.items())
 
 
-def _make(wishes: list[_Wish], stored: store.Store, helpers: workers.Workers) -> None:
+def _make(requests: list[_Request], stored: store.Store, helpers: workers.Workers) -> None:
     models, samples, runs, failures = dict[str, Model | InputError](), dict[tuple[int, Limits], Sample](), [], []
-    for wish in wishes:
-        search, name = wish.setting.search, wish.asked[-1]
+    for request in requests:
+        search, name = request.setting.search, request.asked[-1]
         if search is None:
             if name not in models:
-                models[name] = _model(stored.path.parent / name, wish, samples)
+                models[name] = _model(stored.path.parent / name, request, samples)
             try:
                 if isinstance(model := models[name], InputError):
                     raise model
-                model.population.check([wish.problem])
+                model.population.check([request.problem])
                 search = model.search
             except InputError as error:
-                failures.append(wish.asked + failure("", error.with_traceback(None)))
+                failures.append(request.asked + failure("", error.with_traceback(None)))
                 continue
-        runs.append(Run(wish.asked, wish.problem, search, wish.setting.limits))
+        runs.append(Run(request.asked, request.problem, search, request.setting.limits))
     stored.append(failures)
     with ProgressBar("Running", len(runs)) as bar:
         before = len(stored.rows)
@@ -191,9 +191,9 @@ def _make(wishes: list[_Wish], stored: store.Store, helpers: workers.Workers) ->
         perform(runs, helpers, keep)
 
 
-def _model(path: Path, wish: _Wish, samples: dict[tuple[int, Limits], Sample]) -> Model | InputError:
+def _model(path: Path, request: _Request, samples: dict[tuple[int, Limits], Sample]) -> Model | InputError:
     """A model is kept, so that all its rows come from one fit, however often the sweep starts."""
-    setting, training = wish.setting, wish.training
+    setting, training = request.setting, request.training
     assert setting.promise
     assert training
     if path.exists():

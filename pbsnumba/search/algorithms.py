@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from pbsnumba.domains.values import COST_LIMIT
 from pbsnumba.errors import InputError, one_of, real_number, whole_number
-from pbsnumba.kernels import orders, records
+from pbsnumba.kernels.loops import records
+from pbsnumba.kernels.open_lists import orders
 from pbsnumba.search.settings import Search
 
 MAX_EPSILON = 1e9
@@ -92,7 +93,7 @@ WITHOUT_BOUND = [name for name, algorithm in ALGORITHMS.items() if "bound" not i
 ANYTIME = [name for name, algorithm in ALGORITHMS.items() if algorithm.anytime]
 TWO_SIDED = [name for name, algorithm in ALGORITHMS.items() if algorithm.meets]
 WEIGHTED = [name for name, algorithm in ALGORITHMS.items() if algorithm.bounded and algorithm.weighted]
-WEIGHTED_KIN = [name for name in WEIGHTED if not ALGORITHMS[name].follows]  # wastar and its like
+WEIGHTED_ASTARS = [name for name in WEIGHTED if not ALGORITHMS[name].follows]  # wastar and its like
 
 AUTOMATIC = "automatic"  # stands for the algorithm that suits each space
 
@@ -102,10 +103,10 @@ def order_weight(search: Search) -> float:
     return search.weight or algorithm.weight or (1 + search.epsilon if algorithm.weighted else 1.0)
 
 
-def is_bold(search: Search) -> bool:
+def is_overweight(search: Search) -> bool:
     """Whether it is wastar or one of its kin at more than the weight that is certain, and so has no bound to keep."""
     is_past_certain = order_weight(search) > 1 + search.epsilon or search.patience < math.inf
-    return is_past_certain and search.algorithm in WEIGHTED_KIN
+    return is_past_certain and search.algorithm in WEIGHTED_ASTARS
 
 
 def check_epsilon(epsilon: object) -> float:

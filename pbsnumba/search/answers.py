@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from pbsnumba.domains.problem import Space
-from pbsnumba.kernels.jit import Array
+from pbsnumba.kernels.compiling import Array
 from pbsnumba.search.settings import Search
 
 

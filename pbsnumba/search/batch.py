@@ -13,8 +13,8 @@ import numpy as np
 from pbsnumba import machine
 from pbsnumba.domains.problem import Problem, Problems, Space
 from pbsnumba.errors import InputError, whole_number
-from pbsnumba.kernels import records
-from pbsnumba.kernels.jit import Array
+from pbsnumba.kernels.compiling import Array
+from pbsnumba.kernels.loops import records
 from pbsnumba.progress import ProgressBar
 from pbsnumba.search import compiled, crowding, dispatch, driver, workers
 from pbsnumba.search.answers import Answers

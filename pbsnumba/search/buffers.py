@@ -9,7 +9,7 @@ import numpy as np
 
 from pbsnumba import machine
 from pbsnumba.kernels import signals, tables
-from pbsnumba.kernels.jit import Array
+from pbsnumba.kernels.compiling import Array
 
 FIRST_LENGTH = 256
 

@@ -10,7 +10,7 @@ import numpy as np
 from pbsnumba.domains.problem import Problem, check_problems
 from pbsnumba.errors import InputError, whole_number
 from pbsnumba.kernels.bounds import differs, exceeds
-from pbsnumba.kernels.jit import Array
+from pbsnumba.kernels.compiling import Array
 from pbsnumba.progress import ProgressBar
 from pbsnumba.search.surveying import Subgraph, subgraph
 

@@ -8,7 +8,7 @@ import math
 from typing import NamedTuple
 
 from pbsnumba.domains.problem import Traits
-from pbsnumba.search.algorithms import ALL_SEARCHES, Reopening, is_bold, order_weight
+from pbsnumba.search.algorithms import ALL_SEARCHES, Reopening, is_overweight, order_weight
 from pbsnumba.search.settings import Search
 
 
@@ -39,7 +39,7 @@ def claim_of(search: Search, traits: Traits) -> Claim:
     change, so its order proves nothing.
     """
     algorithm = ALL_SEARCHES[search.algorithm]
-    if is_bold(search):
+    if is_overweight(search):
         return Claim(reopens=False, weight=math.inf)
     is_safe_without = {
         Reopening.ALWAYS: False,

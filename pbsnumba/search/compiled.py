@@ -5,8 +5,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any, TypeVar
 
 from pbsnumba.domains.problem import Space
-from pbsnumba.kernels import cache
-from pbsnumba.kernels.jit import Kernel
+from pbsnumba.kernels.compiling import Kernel, cache
 from pbsnumba.progress import ProgressBar
 
 SLICE_SECONDS = 0.02

@@ -5,8 +5,8 @@ import threading
 from collections.abc import Callable, Iterator
 
 from pbsnumba.domains.problem import Problems
-from pbsnumba.kernels import records
-from pbsnumba.kernels.jit import Array
+from pbsnumba.kernels.compiling import Array
+from pbsnumba.kernels.loops import records
 from pbsnumba.search.answers import Answers
 
 

@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from pbsnumba.domains.problem import Problems, Space
-from pbsnumba.kernels import records
 from pbsnumba.kernels.bounds import raised
-from pbsnumba.kernels.depth_first import Task
-from pbsnumba.kernels.frames import BLOCK_CHILDREN, LANE_BLOCK
-from pbsnumba.kernels.jit import Array
-from pbsnumba.kernels.stopping import label
+from pbsnumba.kernels.compiling import Array
+from pbsnumba.kernels.loops import records
+from pbsnumba.kernels.loops.depth_first import Task
+from pbsnumba.kernels.loops.frames import BLOCK_CHILDREN, LANE_BLOCK
+from pbsnumba.kernels.loops.stopping import label
 from pbsnumba.search.answers import Answers, Iteration
 from pbsnumba.search.compiled import Watcher
 from pbsnumba.search.incremental import simulator
@@ -82,27 +82,27 @@ def descend(
     began = time.perf_counter()
     start_h = lower_bound = passes.start_h(task)
     passes.deadline = began + limits.seconds
-    wishes, stop = policy(start_h, is_whole), records.EXHAUSTED
+    requests, stop = policy(start_h, is_whole), records.EXHAUSTED
 
     def proof() -> int:
         return label(cost, lower_bound, 1.0, task.is_whole, len(path[0]) if path else 0)
 
     while proof() != records.OPTIMAL:
         try:
-            wish = wishes.send(found) if found else next(wishes)
+            request = requests.send(found) if found else next(requests)
         except StopIteration:
             break
-        bound, left = max(wish.bound, lower_bound), limits.expansions - expanded
+        bound, left = max(request.bound, lower_bound), limits.expansions - expanded
         bound = float(np.floor(raised(bound, True))) if is_whole else bound
         task = task._replace(
             bound=bound,
             cost=cost,
             enough=lower_bound,
-            expansion_limit=int(min(wish.budget, left)),
+            expansion_limit=int(min(request.budget, left)),
             earlier=expanded,
-            measures=wish.budget < math.inf,
-            stride=wish.stride,
-            most_rows=2 * wish.rows,
+            measures=request.budget < math.inf,
+            stride=request.stride,
+            most_rows=2 * request.rows,
         )
         found = passes.run(task, found)
         iterations.append(Iteration(bound, found.expanded))
@@ -110,7 +110,7 @@ def descend(
         expanded, generated = expanded + found.expanded, generated + found.generated
         if stop == records.EXHAUSTED:
             lower_bound = max(lower_bound, min(found.least, cost))
-        elif stop != records.EXPANSION_LIMIT or wish.budget >= left:
+        elif stop != records.EXPANSION_LIMIT or request.budget >= left:
             break
     is_proven = proof() == records.OPTIMAL
     outcome = {

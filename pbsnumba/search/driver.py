@@ -9,10 +9,11 @@ import numpy as np
 
 from pbsnumba.domains.problem import Problems, Sides, Traits
 from pbsnumba.errors import InputError
-from pbsnumba.kernels import records, signals
-from pbsnumba.kernels.best_first import best_first
-from pbsnumba.kernels.bidirectional import bidirectional
-from pbsnumba.kernels.jit import Array
+from pbsnumba.kernels import signals
+from pbsnumba.kernels.compiling import Array
+from pbsnumba.kernels.loops import records
+from pbsnumba.kernels.loops.best_first import best_first
+from pbsnumba.kernels.loops.bidirectional import bidirectional
 from pbsnumba.search import compiled, deepening, guard, planning, workspace
 from pbsnumba.search.algorithms import ALL_SEARCHES, AUTOMATIC, DEEPENING
 from pbsnumba.search.answers import Answers, Trace
@@ -59,8 +60,8 @@ def progress_of(
     trace = np.empty((keep.trace, 2 + words), np.int64) if keep.trace else None
 
     def answers(outcomes: Array) -> Answers:
-        bench, end = buffers.bench, outcomes["path_at"][-1] + outcomes["path_size"][-1]
-        paths = (bench.path_moves[:end].copy(), bench.path_states[:end].copy()) if keep.paths else None
+        search_state, end = buffers.search_state, outcomes["path_at"][-1] + outcomes["path_size"][-1]
+        paths = (search_state.path_moves[:end].copy(), search_state.path_states[:end].copy()) if keep.paths else None
         nodes = buffers.reached(keep.nodes, queries.space) if keep.nodes else None
         rows = None if trace is None else trace[: outcomes["expanded"][0]]
         traced = None if rows is None else Trace(rows[:, 0], rows[:, 1].view(float), rows[:, 2:])
@@ -89,8 +90,8 @@ def _slices(
     space, starts, goals = queries.space, queries.packed_starts, queries.packed_goals
     plan = usual_plan = planning.plan(search, space.traits, space.rules.defers(), limits, keep)
     open_lists = planning.open_lists(search, space.traits)
-    buffers.bench.progress.view(np.uint8).fill(0)
-    progress, spilled = buffers.bench.progress[0], False
+    buffers.search_state.progress.view(np.uint8).fill(0)
+    progress, spilled = buffers.search_state.progress[0], False
     sides, end = None, 0  # a call answers the queries before `end`
     earlier_counts: dict[str, int] = {}  # of the query, before it started again
 
@@ -103,13 +104,24 @@ def _slices(
             sides = _sides(queries, end, search) if buffers.shape.sides == 2 else None
             end = end + 1 if sides and not sides.is_shared else len(outcomes)
             plan, spilled, earlier_counts = usual_plan, False, {}
-        open_list, bench = buffers.open_list(open_lists[spilled]), _bench(buffers, search, space.traits, trace)
-        arguments: tuple[Any, ...] = buffers.table_for(space), open_list, bench, plan, starts, goals, outcomes[:end]
+        open_list, search_state = (
+            buffers.open_list(open_lists[spilled]),
+            _search_state(buffers, search, space.traits, trace),
+        )
+        arguments: tuple[Any, ...] = (
+            buffers.table_for(space),
+            open_list,
+            search_state,
+            plan,
+            starts,
+            goals,
+            outcomes[:end],
+        )
         if sides:
             arguments = sides[:2], *arguments, goals[:0] if sides.roots is None else sides.roots
         else:
             arguments = space.rules, *arguments
-        parts = type(bench.rounds), type(bench.refuters), type(bench.lifts)
+        parts = type(search_state.rounds), type(search_state.open_risk), type(search_state.pathmax)
         key = space.rules_type, type(arguments[1]), open_lists[spilled], parts
         if key not in compiled.kernels:
             waited, kernel = time.perf_counter(), bidirectional if sides else best_first
@@ -117,7 +129,7 @@ def _slices(
             progress["began"] += time.perf_counter() - waited  # compiling is not searching
         progress["pause_at"] = time.perf_counter() + compiled.SLICE_SECONDS
         signal = compiled.call(compiled.kernels[key], arguments, space)
-        del arguments, open_list, bench  # or they would keep the old buffers alive as they grow
+        del arguments, open_list, search_state  # or they would keep the old buffers alive as they grow
         if signal == signals.OK:
             if earlier_counts:
                 outcomes[end - 1] = _at_least(outcomes[end - 1], earlier_counts)[0]
@@ -166,15 +178,17 @@ def _sides(queries: Problems, query: int, search: Search) -> Sides:
     return sides
 
 
-def _bench(buffers: workspace.Workspace, search: Search, traits: Traits, trace: Array | None) -> records.Bench:
-    bench = buffers.bench if trace is None else buffers.bench._replace(trace=trace)
+def _search_state(
+    buffers: workspace.Workspace, search: Search, traits: Traits, trace: Array | None
+) -> records.SearchState:
+    search_state = buffers.search_state if trace is None else buffers.search_state._replace(trace=trace)
     if planning.lifts(search, traits):
-        bench = bench._replace(lifts=buffers.lifts)
+        search_state = search_state._replace(pathmax=buffers.pathmax)
     if ALL_SEARCHES[search.algorithm].rounds:
-        bench = bench._replace(rounds=buffers.rounds)
+        search_state = search_state._replace(rounds=buffers.rounds)
     if search.open_based:
-        bench = bench._replace(refuters=buffers.refuters._replace(risks=search.open_based.risks))
-    return bench
+        search_state = search_state._replace(open_risk=buffers.open_risk._replace(risks=search.open_based.risks))
+    return search_state
 
 
 def start_h(queries: Problems, search: Search, limits: Limits, watch: Watcher) -> Array:

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from pbsnumba.domains.problem import Problems
-from pbsnumba.kernels import records
-from pbsnumba.kernels.jit import Array
+from pbsnumba.kernels.compiling import Array
+from pbsnumba.kernels.loops import records
 from pbsnumba.search import planning
 from pbsnumba.search.answers import Answers, Iteration
 from pbsnumba.search.limits import Limits

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pbsnumba.kernels import census
 from pbsnumba.kernels.bounds import TOLERANCE
-from pbsnumba.kernels.jit import Array, Kernel
-from pbsnumba.kernels.simulation import ANY_DEPTH, Transitions, simulate
+from pbsnumba.kernels.compiling import Array, Kernel
+from pbsnumba.kernels.loops import census
+from pbsnumba.kernels.tools.simulation import ANY_DEPTH, Transitions, simulate
 from pbsnumba.search import compiled
 
 _RISE_BINS = 100  # of Δf, for each key; a bin keeps its mean, so a few distinct values stay exact

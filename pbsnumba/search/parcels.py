@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 
 from pbsnumba.domains.problem import Space
 from pbsnumba.errors import InputError
-from pbsnumba.kernels.fingerprint import is_versioned
+from pbsnumba.kernels.compiling.fingerprint import is_versioned
 
 _SMALL_BYTES = 2**12  # such a space goes with every task
 _KEPT_BYTES = 2**30

@@ -17,9 +17,10 @@ from functools import partial
 import numpy as np
 
 from pbsnumba.domains.problem import Space
-from pbsnumba.kernels import census, frames, records, signals, trail
-from pbsnumba.kernels.depth_first import TALLY, TASK, Task, depth_first
-from pbsnumba.kernels.jit import Array
+from pbsnumba.kernels import signals
+from pbsnumba.kernels.compiling import Array
+from pbsnumba.kernels.loops import census, frames, records, trail
+from pbsnumba.kernels.loops.depth_first import TALLY, TASK, Task, depth_first
 from pbsnumba.search import compiled
 from pbsnumba.search.buffers import Buffers, unshared_zeros
 
@@ -191,7 +192,7 @@ class Passes:
 def _kind_of_frames(space: Space) -> type[frames.Frames]:
     if space.has_cycles:
         return frames.Frames
-    if hasattr(space.rules, "outlook"):
+    if hasattr(space.rules, "child_entries"):
         return frames.StagedFrames
     return frames.LaneFrames if space.rules.in_lanes() else frames.Frames
 

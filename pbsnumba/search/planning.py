@@ -7,10 +7,11 @@ import numpy as np
 
 from pbsnumba.domains.problem import Space, Traits
 from pbsnumba.errors import InputError
-from pbsnumba.kernels import orders, records
 from pbsnumba.kernels.bounds import EXACT_LIMIT, LONGEST_SUM, TOLERANCE, raised
-from pbsnumba.kernels.jit import Array
-from pbsnumba.search.algorithms import ALL_SEARCHES, AUTOMATIC, DEEPENING, WEIGHTED_KIN, is_bold, order_weight
+from pbsnumba.kernels.compiling import Array
+from pbsnumba.kernels.loops import records
+from pbsnumba.kernels.open_lists import orders
+from pbsnumba.search.algorithms import ALL_SEARCHES, AUTOMATIC, DEEPENING, WEIGHTED_ASTARS, is_overweight, order_weight
 from pbsnumba.search.claims import claim_of
 from pbsnumba.search.limits import Limits
 from pbsnumba.search.settings import Keep, Search
@@ -84,7 +85,7 @@ def open_lists(search: Search, traits: Traits) -> tuple[str, str]:
     order = _order(search)
     general = "focal" if ALL_SEARCHES[search.algorithm].follows or order == orders.BY_BEES else "heap"
     needs_d = order >= orders.BY_EES or (order == orders.BY_DISTANCE and traits.max_whole_cost > 1)
-    if traits.state_count and is_bold(search):
+    if traits.state_count and is_overweight(search):
         return "rounded", general
     if needs_d or not _fits_buckets(traits):
         return general, general
@@ -147,7 +148,7 @@ def plan(search: Search, traits: Traits, can_defer: bool, limits: Limits, keep: 
         is_whole=traits.has_whole_costs,
         follows=algorithm.follows,
         reopens=claim.reopens,
-        relinks=algorithm.rounds or (is_bold(search) and not can_defer),
+        relinks=algorithm.rounds or (is_overweight(search) and not can_defer),
         defers=algorithm.informed and not needs_every_child,
         lifts_parents=search.pathmax == "bidirectional",
         reports=keep.incumbents,
@@ -163,7 +164,7 @@ def _cutoff(bound: float, traits: Traits) -> float:
 
 
 def _order(search: Search) -> int:
-    is_astar = search.algorithm in WEIGHTED_KIN and order_weight(search) == 1 and not is_bold(search)
+    is_astar = search.algorithm in WEIGHTED_ASTARS and order_weight(search) == 1 and not is_overweight(search)
     return orders.BY_F if is_astar else ALL_SEARCHES[search.algorithm].order
 
 

@@ -12,8 +12,8 @@ from typing import Any, overload
 
 import numpy as np
 
-from pbsnumba.kernels import records
-from pbsnumba.kernels.jit import Array
+from pbsnumba.kernels.compiling import Array
+from pbsnumba.kernels.loops import records
 from pbsnumba.search import planning
 from pbsnumba.search.algorithms import DEEPENING
 from pbsnumba.search.answers import Answers, Iteration

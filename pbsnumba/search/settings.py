@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pbsnumba.domains.problem import Space
-from pbsnumba.kernels import refuters
-from pbsnumba.kernels.jit import Array
+from pbsnumba.kernels.compiling import Array
+from pbsnumba.kernels.loops import open_risk
 
 
 class Threshold(NamedTuple):
@@ -34,14 +34,14 @@ class OpenBased:
     tops: tuple[float, ...]
 
     @cached_property
-    def risks(self) -> refuters.Risks:
+    def risks(self) -> open_risk.Risks:
         sizes = [len(ratios) for ratios in self.ratios]
         chances = np.concatenate([np.arange(1, size + 1) / size for size in sizes])
         with np.errstate(divide="ignore"):
-            risks = np.minimum(np.ceil(-np.log1p(-chances) * refuters.UNITS), refuters.SURE_RISK).astype(np.int64)
-        budget = int(-math.log1p(-self.delta) * refuters.UNITS)
+            risks = np.minimum(np.ceil(-np.log1p(-chances) * open_risk.UNITS), open_risk.SURE_RISK).astype(np.int64)
+        budget = int(-math.log1p(-self.delta) * open_risk.UNITS)
         firsts, ratios = np.cumsum([0, *sizes], dtype=np.int64), np.concatenate(self.ratios, dtype=float)
-        return refuters.Risks(np.array(self.tops, float), firsts, ratios, risks, budget)
+        return open_risk.Risks(np.array(self.tops, float), firsts, ratios, risks, budget)
 
 
 Spans = tuple[tuple[float, float], ...]  # each has its least and its greatest value

@@ -11,8 +11,9 @@ import numpy as np
 from pbsnumba import machine
 from pbsnumba.domains.problem import Problem, Problems
 from pbsnumba.errors import InputError
-from pbsnumba.kernels import signals, survey, tables
-from pbsnumba.kernels.jit import Array, UserCodeError
+from pbsnumba.kernels import signals, tables
+from pbsnumba.kernels.compiling import Array, UserCodeError
+from pbsnumba.kernels.tools import survey
 from pbsnumba.search import compiled, driver
 from pbsnumba.search.limits import Limits
 from pbsnumba.search.settings import Keep, Search

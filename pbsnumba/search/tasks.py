@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 from pbsnumba import machine
 from pbsnumba.domains.problem import Problems, Space
-from pbsnumba.kernels import cache
+from pbsnumba.kernels.compiling import cache
 from pbsnumba.search import crowding, driver, parcels, workspace
 from pbsnumba.search.answers import Answers
 from pbsnumba.search.limits import Limits

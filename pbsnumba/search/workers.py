@@ -13,7 +13,7 @@ from typing import Any
 
 import pbsnumba
 from pbsnumba.errors import InputError
-from pbsnumba.kernels import cache
+from pbsnumba.kernels.compiling import cache
 from pbsnumba.search import parcels, tasks
 from pbsnumba.search.parcels import WorkersError as WorkersError
 from pbsnumba.search.tasks import Progress, Task

@@ -7,23 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pbsnumba.domains.problem import Space, Traits
-from pbsnumba.kernels import (
-    binary_heap,
-    buckets,
-    focal,
-    frontiers,
-    heap,
-    lifts,
-    orders,
-    records,
-    refuters,
-    rounded,
-    rounds,
-    signals,
-    stacks,
-    tables,
-)
-from pbsnumba.kernels.jit import Array
+from pbsnumba.kernels import signals, tables
+from pbsnumba.kernels.compiling import Array
+from pbsnumba.kernels.loops import frontiers, open_risk, pathmax, records, rounds
+from pbsnumba.kernels.open_lists import binary_heap, buckets, focal, heap, orders, rounded, stacks
 from pbsnumba.search.buffers import FIRST_LENGTH, Buffers, machine_has, unshared_zeros
 
 _IDLE_BYTES = 2**29  # kept for later searches, in all
@@ -46,10 +33,10 @@ _GROWTH = {
     signals.NEEDS_FOCAL: ("focal", ("entries", "by_f", "by_estimate", "waiting", "focal")),
     signals.NEEDS_ROUND_MARKS: ("rounds", ("closed_in",)),
     signals.NEEDS_WAITERS: ("rounds", ("waiters",)),
-    signals.NEEDS_MEMBER_INDEX: ("refuters", ("place_of",)),
-    signals.NEEDS_MEMBERS: ("refuters", ("members",)),
+    signals.NEEDS_MEMBER_INDEX: ("open_risk", ("place_of",)),
+    signals.NEEDS_MEMBERS: ("open_risk", ("members",)),
     signals.NEEDS_LIFTS: ("lifts", ("h",)),
-    signals.NEEDS_PATH: ("bench", ("path_moves", "path_states")),
+    signals.NEEDS_PATH: ("search_state", ("path_moves", "path_states")),
 }
 _TWIN_LISTS = {kind: [f"{kind}_{place}" for place in range(frontiers.LIST_COUNT)] for kind in ("stacks", "heap")}
 _GROWTH |= {
@@ -58,7 +45,7 @@ _GROWTH |= {
     for place, part in enumerate(_TWIN_LISTS.get(kind, ()))
 }
 
-_NO_RISKS = refuters.Risks(np.zeros(0), np.zeros(0), np.zeros(0), np.zeros(0), 0)  # a search brings its own
+_NO_RISKS = open_risk.Risks(np.zeros(0), np.zeros(0), np.zeros(0), np.zeros(0), 0)  # a search brings its own
 
 _idle_lock = threading.Lock()
 _idle: list[Workspace] = []
@@ -109,15 +96,15 @@ class Workspace(Buffers):
             links=new(buckets.LINK),
             counters=new(buckets.COUNTERS, 1),
         )
-        self.stacks, self.heap, self.lifts = _new_stacks(), _new_heap(), lifts.Lifts(new("f8"))
+        self.stacks, self.heap, self.pathmax = _new_stacks(), _new_heap(), pathmax.Pathmax(new("f8"))
         self.rounded = rounded.Rounded(new("u4"), new(rounded.LINK), new(rounded.COUNTERS, 1))
         entry = binary_heap.ENTRY
         self.focal = focal.Focal(
             new(focal.ENTRY), new(entry), new(entry), new(entry), new(entry), new(focal.COUNTERS, 1)
         )
         self.rounds = rounds.Rounds(new("u4"), new(rounds.WAITER), new(rounds.COUNTERS, 1))
-        self.refuters = refuters.Refuters(new(refuters.MEMBER), new("u4"), new(refuters.COUNTERS, 1), _NO_RISKS)
-        self.bench = records.Bench(
+        self.open_risk = open_risk.OpenRisk(new(open_risk.MEMBER), new("u4"), new(open_risk.COUNTERS, 1), _NO_RISKS)
+        self.search_state = records.SearchState(
             progress=new(records.PROGRESS, 1),
             order=new(orders.ORDER, 1),
             moves=new("u2", moves),
@@ -178,8 +165,8 @@ def acquire(traits: Traits, shape: Shape, block: int, limit: float) -> Workspace
         return (
             idle.shape == shape
             and (idle.dense_states >= dense_states > 0 or idle.dense_states == dense_states)
-            and len(idle.bench.moves) >= traits.max_moves
-            and len(idle.bench.children) >= children
+            and len(idle.search_state.moves) >= traits.max_moves
+            and len(idle.search_state.children) >= children
             and idle.nbytes - dense_states * state_bytes <= limit * _CARRIED_SHARE
         )
 

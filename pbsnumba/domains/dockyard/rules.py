@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pbsnumba.kernels.compiling import Array, inlined, scratch
 from pbsnumba.kernels.contract import rules
-from pbsnumba.kernels.jit import Array, inlined, scratch
 
 MAX_CONTAINERS = MAX_LOCATIONS = 64
 MAX_PILES = 128

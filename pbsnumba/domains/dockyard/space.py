@@ -13,7 +13,7 @@ from pbsnumba.domains.dockyard.rules import MAX_CONTAINERS, MAX_LOCATIONS, MAX_P
 from pbsnumba.domains.problem import Kind, Problem, Space, Traits
 from pbsnumba.domains.values import COST_LIMIT, max_whole_cost, numbers, read_only
 from pbsnumba.errors import InputError, real_number, whole_number
-from pbsnumba.kernels.jit import Array
+from pbsnumba.kernels.compiling import Array
 
 
 class Yard(Space):

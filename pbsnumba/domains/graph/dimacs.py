@@ -13,7 +13,7 @@ import numpy as np
 from pbsnumba.domains.text import Line, is_number
 from pbsnumba.errors import FileError
 from pbsnumba.files import read_text
-from pbsnumba.kernels.jit import Array
+from pbsnumba.kernels.compiling import Array
 
 FILE_LIMIT = 2**31  # the challenge's largest has 1.4 GB
 

@@ -23,7 +23,7 @@ from pbsnumba.domains.problem import Problem
 from pbsnumba.domains.text import filled_lines, keyed_lines, locate
 from pbsnumba.errors import FileError, whole_number
 from pbsnumba.files import read_array
-from pbsnumba.kernels.jit import Array
+from pbsnumba.kernels.compiling import Array
 
 SUFFIXES = (".in", ".p2p")
 

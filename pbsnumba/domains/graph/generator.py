@@ -9,7 +9,7 @@ from pbsnumba.domains.graph import files
 from pbsnumba.domains.graph.triangulation import neighbours
 from pbsnumba.domains.problem import Problem
 from pbsnumba.errors import InputError, whole_number
-from pbsnumba.kernels.jit import Array
+from pbsnumba.kernels.compiling import Array
 from pbsnumba.machine import require_memory
 
 MAX_MADE = 2_000_000

@@ -12,7 +12,7 @@ from pbsnumba.domains.problem import Traits
 from pbsnumba.domains.values import COST_LIMIT, cost_unit, max_whole_cost, numbers
 from pbsnumba.errors import InputError, whole_number
 from pbsnumba.kernels.bounds import exceeds
-from pbsnumba.kernels.jit import Array
+from pbsnumba.kernels.compiling import Array
 from pbsnumba.machine import require_memory
 
 NODE_LIMIT = 2**26
@@ -114,7 +114,7 @@ class Network:
         (firsts, targets, weights), parts = self.forward, ("indptr", "indices", "data")
         paid = weights[weights > 0] if weights.any() else np.ones(1)
         return Traits(
-            max_moves=int(max(np.diff(firsts).max(), min(np.bincount(targets).max(initial=1), 2**16))),
+            max_moves=max(int(np.diff(firsts).max()), min(int(np.bincount(targets).max(initial=1)), 2**16)),
             max_whole_cost=max_whole_cost(weights),
             usual_cost=float(np.median(paid[:: len(paid) // 1000 + 1])),
             least_cost=float(paid.min()),

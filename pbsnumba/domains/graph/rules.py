@@ -7,8 +7,8 @@ import numpy as np
 
 from pbsnumba.domains import landmarks
 from pbsnumba.kernels.bounds import count_below
+from pbsnumba.kernels.compiling import Array, prefetch, signed
 from pbsnumba.kernels.contract import rules
-from pbsnumba.kernels.jit import Array, prefetch, signed
 
 MOST_AIMED_AT = 64  # goals; with more, finding the nearest would cost more than it saves
 
@@ -58,7 +58,7 @@ class GraphRules(NamedTuple):
             least = min(least, self.toward(state[0], self.goals[index] if len(self.goals) else goal[0]))
         return least
 
-    def foresee(self, state: Array, last: int, goal: Array) -> None:
+    def prefetch_h(self, state: Array, last: int, goal: Array) -> None:
         for edge in range(self.firsts[np.uint32(state[0])], self.firsts[np.uint32(state[0] + 1)]):
             prefetch(self.firsts, self.targets[edge])
             prefetch(self.landmarks if len(self.landmarks) else self.points, self.targets[edge])

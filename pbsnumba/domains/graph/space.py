@@ -16,10 +16,9 @@ from pbsnumba.domains.graph.rules import GraphRules
 from pbsnumba.domains.problem import Kind, Problem, Problems, Sides, Space, Traits, check_problem
 from pbsnumba.domains.values import max_whole_cost, numbers
 from pbsnumba.errors import InputError, one_of
-from pbsnumba.kernels import cache
 from pbsnumba.kernels.bounds import exceeds, tolerance
-from pbsnumba.kernels.jit import Array
-from pbsnumba.kernels.survey import fill_h
+from pbsnumba.kernels.compiling import Array, cache
+from pbsnumba.kernels.tools.survey import fill_h
 
 HEURISTICS = ("coordinates", "landmarks", "none")
 SMALL_SIZE = 5000  # edges; a model may carry a few graphs of this size

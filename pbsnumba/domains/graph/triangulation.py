@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pbsnumba.kernels.jit import Array
+from pbsnumba.kernels.compiling import Array
 
 _PATCH = 20_000  # points
 # In spacings. A longer edge from a point this far inside the square needs an empty disc as wide, which has the

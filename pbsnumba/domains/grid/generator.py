@@ -9,7 +9,7 @@ from pbsnumba.domains import maps
 from pbsnumba.domains.grid.files import MapSource, grid
 from pbsnumba.domains.problem import Problem
 from pbsnumba.errors import InputError, whole_number
-from pbsnumba.kernels.jit import Array
+from pbsnumba.kernels.compiling import Array
 
 _PLOT = 32  # the side of the square that holds one room
 _LOOP_SHARE = 0.15  # of the neighbouring rooms that get a corridor they do not need

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pbsnumba.domains import landmarks, maps
+from pbsnumba.kernels.compiling import Array
 from pbsnumba.kernels.contract import rules
-from pbsnumba.kernels.jit import Array
 
 DIAGONAL = math.sqrt(2)
 

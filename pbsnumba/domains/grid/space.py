@@ -13,7 +13,7 @@ from pbsnumba.domains.grid.rules import DIAGONAL, GridRules, LandmarkRules, Manh
 from pbsnumba.domains.problem import Kind, Problem, Problems, Sides, Space, Traits
 from pbsnumba.domains.values import COST_LIMIT, cost_unit, max_whole_cost, read_only
 from pbsnumba.errors import InputError, one_of
-from pbsnumba.kernels.jit import Array
+from pbsnumba.kernels.compiling import Array
 
 WALL, GROUND, WATER = range(3)
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from pbsnumba.domains import maps
-from pbsnumba.kernels.jit import Array
+from pbsnumba.kernels.compiling import Array
 
 _copies = weakref.WeakValueDictionary[tuple[np.dtype[Any], str], Array]()
 _digests: dict[int, str] = {}  # by the id of a frozen array, while it lasts

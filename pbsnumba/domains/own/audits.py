@@ -5,10 +5,10 @@ from typing import Any
 
 from pbsnumba.domains.own.evidence import ContradictionError, note
 from pbsnumba.kernels.bounds import differs, exceeds
+from pbsnumba.kernels.compiling import Array, scratch, seldom, signed
 from pbsnumba.kernels.contract import ILLEGAL, NO_MOVE
-from pbsnumba.kernels.jit import Array, scratch, seldom, signed
-from pbsnumba.kernels.paths import cheapest_move
-from pbsnumba.kernels.tables import copy_state, is_same
+from pbsnumba.kernels.loops.paths import cheapest_move
+from pbsnumba.kernels.states import copy_state, is_same
 
 _SAMPLE_STEP = 64
 _FREE_LOOKS = 4096  # moves that may be tried, in looking for reverses, before that is rationed

@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 
 from pbsnumba.domains.own.arrays import frozen
-from pbsnumba.kernels import jit
-from pbsnumba.kernels.fingerprint import is_versioned
+from pbsnumba.kernels.compiling import jit
+from pbsnumba.kernels.compiling.fingerprint import is_versioned
 
 
 @dataclass

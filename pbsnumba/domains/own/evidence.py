@@ -9,8 +9,8 @@ from collections.abc import Callable
 import numpy as np
 
 from pbsnumba.errors import InputError
-from pbsnumba.kernels.jit import Array, bits_of, inlined
-from pbsnumba.kernels.tables import copy_state
+from pbsnumba.kernels.compiling import Array, bits_of, inlined
+from pbsnumba.kernels.states import copy_state
 
 _NUMBERS = 3
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from pbsnumba.domains.own.copying import Reads, reads_of
 from pbsnumba.domains.own.snapshot import RulesCopier
-from pbsnumba.kernels import jit
-from pbsnumba.kernels.fingerprint import fingerprints, names_in
+from pbsnumba.kernels.compiling import jit
+from pbsnumba.kernels.compiling.fingerprint import fingerprints, names_in
 
 OPTION = "code digest"  # of a kind; later versions name it otherwise
 

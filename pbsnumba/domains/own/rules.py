@@ -7,8 +7,7 @@ import numpy as np
 
 from pbsnumba.domains.own.audits import Audits
 from pbsnumba.domains.own.evidence import ContradictionError, note
-from pbsnumba.kernels.contract import NO_MOVE
-from pbsnumba.kernels.jit import (
+from pbsnumba.kernels.compiling import (
     Array,
     inlined,
     inlined_methods,
@@ -20,7 +19,8 @@ from pbsnumba.kernels.jit import (
     to_write,
     with_defaults,
 )
-from pbsnumba.kernels.tables import is_same
+from pbsnumba.kernels.contract import NO_MOVE
+from pbsnumba.kernels.states import is_same
 
 MOVE_LIMIT = 65_000
 WHOLE_COSTS, WHOLE_H = 1, 2  # bits
@@ -103,7 +103,7 @@ class OwnRules(NamedTuple):
             self.require_lawful_h(child, child_h)
         return child_h if self.tries_illegal_moves() else max(child_h, 0.0) + 0.0
 
-    def foresee(self, state: Array, last: int, goal: Array) -> None:
+    def prefetch_h(self, state: Array, last: int, goal: Array) -> None:
         pass
 
     def defers(self) -> bool:

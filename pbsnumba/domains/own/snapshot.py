@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from pbsnumba.domains.own.arrays import as_field
 from pbsnumba.domains.own.copying import Copier
 from pbsnumba.errors import InputError
-from pbsnumba.kernels import jit
-from pbsnumba.kernels.fingerprint import fingerprints
+from pbsnumba.kernels.compiling import jit
+from pbsnumba.kernels.compiling.fingerprint import fingerprints
 
 # Each method's parameters, and what it returns.
 METHODS = {
@@ -43,13 +43,13 @@ class Snapshot(NamedTuple):
 def snapshot_of(rules: object) -> Snapshot:
     _check_methods(rules)
     copier, name = RulesCopier(rules), type(rules).__name__
-    digests = fingerprints((function for _, function in sorted(copier.methods.items())), _without_layout)
+    digests = fingerprints((function for _, function in sorted(copier.methods.items())), without_layout)
     fields = dict(sorted(copier.fields.items()))
     digest = hashlib.sha256(repr([name, [*fields], sorted(copier.methods), *digests.values()]).encode()).hexdigest()
     return Snapshot(name, copier.methods, fields, digest[:12])
 
 
-def _without_layout(code: CodeType) -> list[Any]:
+def without_layout(code: CodeType) -> list[Any]:
     """Spell out code so that docstrings and the names of its variables do not count."""
     named = {*dis.hasconst, *dis.hasname}
     steps = [(step.opname, step.argval if step.opcode in named else step.arg) for step in dis.get_instructions(code)]

@@ -1,18 +1,16 @@
 """A user's class as `generate` and `read` see a domain, and finding that class by its name."""
 
-import importlib
 import json
-import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 import numpy as np
 
 from pbsnumba.domains.own.arrays import as_it_is_now
 from pbsnumba.domains.own.options import parameters_of, restored
+from pbsnumba.domains.own.references import find
 from pbsnumba.domains.own.space import FORMAT_VERSION, Domain
 from pbsnumba.domains.own.translation import blaming
 from pbsnumba.domains.problem import Problem
@@ -22,7 +20,7 @@ from pbsnumba.files import read_text
 
 class Source:
     def __init__(self, domain: object) -> None:
-        self._own = _find(domain) if isinstance(domain, str) else domain.own if isinstance(domain, Domain) else domain
+        self._own = find(domain) if isinstance(domain, str) else domain.own if isinstance(domain, Domain) else domain
         self._class = self._own if isinstance(self._own, type) else type(self._own)
         self.SUFFIXES = (".in", *getattr(self._own, "suffixes", ()))
 
@@ -104,24 +102,3 @@ def _problem(domain: Domain, made: Any) -> Problem:
         return made
     has_goal = isinstance(made, tuple) and len(made) == 2 and np.ndim(made[0]) > 0
     return domain.problem(*made) if has_goal else domain.problem(made)
-
-
-def _find(reference: str) -> object:
-    place, _, name = reference.rpartition(":")
-    with blaming(f"loading {place}"):
-        module = _run_file(Path(place)) if place.endswith(".py") else importlib.import_module(place)
-    if not hasattr(module, name):
-        defined = [key for key, value in vars(module).items() if isinstance(value, type) and hasattr(value, "apply")]
-        raise InputError(f"{place} has no {name!r}{f'; it has {defined[0]}' if defined else ''}")
-    return getattr(module, name)
-
-
-def _run_file(path: Path) -> ModuleType:
-    """Run it afresh: Python's own cache can miss an edit that is made within a second."""
-    source, module = read_text(path), ModuleType(f"pbsnumba_domain_{path.stem}")
-    module.__file__ = str(path.resolve())
-    sys.modules[module.__name__] = module
-    if (folder := str(path.resolve().parent)) not in sys.path:
-        sys.path.append(folder)  # as for a script, so that it can import its neighbours
-    exec(compile(source, module.__file__, "exec"), vars(module))
-    return module

@@ -22,9 +22,8 @@ from pbsnumba.domains.own.translation import blaming, functions_reached, rules_c
 from pbsnumba.domains.problem import Kind, Problem, Sides, Space, Traits
 from pbsnumba.domains.values import COST_LIMIT, numbers
 from pbsnumba.errors import InputError, one_of, real_number, whole_number
-from pbsnumba.kernels import cache, jit
+from pbsnumba.kernels.compiling import SCRATCH_WORDS, Array, cache, jit, to_write
 from pbsnumba.kernels.contract import LANE_MOVES
-from pbsnumba.kernels.jit import SCRATCH_WORDS, Array, to_write
 
 FORMAT_VERSION = 2
 

@@ -4,7 +4,7 @@ import contextlib
 import threading
 import traceback
 from collections import namedtuple
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from types import FunctionType
 from typing import Any
@@ -12,7 +12,8 @@ from typing import Any
 from pbsnumba.domains.own.copying import Copier, reads_of
 from pbsnumba.domains.own.snapshot import METHODS, Snapshot
 from pbsnumba.errors import InputError
-from pbsnumba.kernels import contract, jit
+from pbsnumba.kernels import contract
+from pbsnumba.kernels.compiling import jit
 
 _HERE = str(Path(__file__).parent)
 _MAKE_STATES = ("apply", "unrank")
@@ -24,7 +25,10 @@ _classes: dict[tuple[str, bool], Any] = {}
 def rules_class(snapshot: Snapshot, is_checked: bool) -> Any:
     with _lock:
         if (snapshot.digest, is_checked) not in _classes:
-            copier = _Registrar(snapshot, is_checked)
+            returns = {
+                method: METHODS[name][1] if name in METHODS else None for name, method in snapshot.methods.items()
+            }
+            copier = Registrar(returns, is_checked, functions_reached(snapshot, _MAKE_STATES))
             methods = {name: copier.copy(method) for name, method in snapshot.methods.items()}
             methods["has_checks"] = _yes if is_checked else _no
             base = namedtuple(snapshot.name, ["has_fields", *snapshot.fields])  # type: ignore[misc]  # Numba needs one
@@ -41,20 +45,20 @@ def _no(self: Any) -> bool:
     return False
 
 
-class _Registrar(Copier):
-    """Makes copies that Numba will compile."""
+class Registrar(Copier):
+    """Makes copies that Numba will compile. `returns` has the functions that kernels call, and what each returns."""
 
-    def __init__(self, snapshot: Snapshot, is_checked: bool) -> None:
+    def __init__(
+        self, returns: Mapping[FunctionType, str | None], is_checked: bool, state_makers: Collection[FunctionType] = ()
+    ) -> None:
         super().__init__()
-        self._returns = {method: METHODS[name][1] for name, method in snapshot.methods.items() if name in METHODS}
-        self._methods, self._is_checked = set(snapshot.methods.values()), is_checked
-        self._state_makers = functions_reached(snapshot, _MAKE_STATES)
+        self._returns, self._is_checked, self._state_makers = returns, is_checked, state_makers
 
     def stand_in(self, copy: FunctionType, original: FunctionType) -> Any:
-        from pbsnumba.kernels.fits import tests_for
+        from pbsnumba.kernels.compiling.fits import tests_for
 
         tests = tests_for(copy.__qualname__, original in self._state_makers) if self._is_checked else None
-        is_recursive = original not in self._methods and original.__name__ in reads_of(original).global_names
+        is_recursive = original not in self._returns and original.__name__ in reads_of(original).global_names
         return jit.from_user(copy, self._returns.get(original), tests, is_recursive)
 
 

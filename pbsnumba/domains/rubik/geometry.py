@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pbsnumba.kernels.jit import Array
+from pbsnumba.kernels.compiling import Array
 
 FACES = "URFDLB"  # opposite faces are three apart
 MOVES = [face + turn for face in FACES for turn in ("", "2", "'")]

@@ -9,7 +9,7 @@ import numpy as np
 from pbsnumba.domains.rubik.geometry import FACES, QUARTER_TURNS
 from pbsnumba.domains.text import is_number
 from pbsnumba.errors import InputError, whole_number
-from pbsnumba.kernels.jit import Array
+from pbsnumba.kernels.compiling import Array
 
 MAX_TURNS = 1000
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from pbsnumba.domains.pattern_database import Recipe
 from pbsnumba.domains.rubik.geometry import CORNERS, EDGES, MOVES, Pieces
-from pbsnumba.kernels.jit import Array, inlined_methods, signed
+from pbsnumba.kernels.compiling import Array, inlined_methods, signed
 
 MOVE_COUNT = len(MOVES)
 TWIST_VALUES = np.append(3 ** np.arange(7), 0)  # by slot; the last twist follows from the others

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pbsnumba.domains.rubik.child_entries import NONE, child_entry
 from pbsnumba.domains.rubik.geometry import EDGES, FIELD_BITS
-from pbsnumba.domains.rubik.outlooks import NONE, child_entry
 from pbsnumba.domains.rubik.patterns import MOVE_COUNT, TWIST_COUNT, TWIST_MOVES, TWIST_VALUES, TWISTS
+from pbsnumba.kernels.compiling import Array, inlined, prefetch, scratch, signed
 from pbsnumba.kernels.contract import rules
-from pbsnumba.kernels.jit import Array, inlined, prefetch, scratch, signed
-from pbsnumba.kernels.patterns import place_next
-from pbsnumba.kernels.tables import is_same
+from pbsnumba.kernels.states import is_same
+from pbsnumba.kernels.tools.patterns import place_next
 
 _LOW_HALF = 2**32 - 1
 _EDGE_MOVES = EDGES.moves
@@ -71,7 +71,7 @@ class CubeRules(NamedTuple):
     first_edges: Array
     last_edges: Array
     is_small: bool  # they hold four edges each, not six, and no twists of corners
-    outlooks: Array = NONE  # only a depth-first search has them
+    child_table: Array = NONE  # only a depth-first search has them
     is_backward: bool = False
     orders_opposites: bool = False  # turns of opposite faces commute, so a depth-first search makes them in one order
 
@@ -116,7 +116,7 @@ class CubeRules(NamedTuple):
         corners, edges = self.patterns(state, goal)
         return max(float(self.corners[np.uint64(corners)]), self.second_h(edges))
 
-    def foresee(self, state: Array, last: int, goal: Array) -> None:
+    def prefetch_h(self, state: Array, last: int, goal: Array) -> None:
         child, corners, edges, count = scratch(2), scratch(MOVE_COUNT), scratch(MOVE_COUNT), 0
         for move in range(0 if self.is_small else MOVE_COUNT):
             if self.allows(state, last, move):
@@ -143,16 +143,16 @@ class CubeRules(NamedTuple):
             return _edge_pattern(word, 4) | _edge_pattern(word >> 8 * FIELD_BITS, 4) << 32
         return _edge_pattern(word, 6) | _edge_pattern(word >> 6 * FIELD_BITS, 6) << 32
 
-    def outlook(self, state: Array) -> int:
+    def child_entries(self, state: Array) -> int:
         """The corners alone rule out most children."""
         slots, twists = state[0] >> 32, state[0] & _LOW_HALF
         for row in range(2):  # for the children that are built; a row may end in the next one's cache line
             prefetch(self.slot_moves, slots + row)
             prefetch(TWIST_MOVES, twists + row)
-        return signed(self.outlooks[np.uint64(self.corner_pattern(slots, twists))])
+        return signed(self.child_table[np.uint64(self.corner_pattern(slots, twists))])
 
-    def first_h(self, outlook: int, move: int) -> float:
-        return float(child_entry(outlook, move))
+    def first_h(self, child_entries: int, move: int) -> float:
+        return float(child_entry(child_entries, move))
 
     def second_key(self, state: Array) -> int:
         return self.edge_patterns(state[1])

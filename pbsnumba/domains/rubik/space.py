@@ -10,13 +10,13 @@ from pbsnumba.domains.choices import Choices
 from pbsnumba.domains.pattern_database import database
 from pbsnumba.domains.problem import Kind, Problem, Sides, Space, Traits
 from pbsnumba.domains.rubik import notation, patterns
+from pbsnumba.domains.rubik.child_entries import child_entry_table
 from pbsnumba.domains.rubik.geometry import CORNERS, EDGES, FACES, MOVES, Pieces
-from pbsnumba.domains.rubik.outlooks import outlooks_of
 from pbsnumba.domains.rubik.rules import CubeRules, number_corners
 from pbsnumba.domains.values import has_mask
 from pbsnumba.errors import InputError, one_of, whole_number
+from pbsnumba.kernels.compiling import Array
 from pbsnumba.kernels.contract import NO_MOVE
-from pbsnumba.kernels.jit import Array
 
 HEURISTICS = ("pdb", "pdb-small")
 CHOICES = Choices(lambda heuristic: one_of("heuristic", heuristic, HEURISTICS), heuristic="pdb")
@@ -54,7 +54,9 @@ class Cube(Space):
     def tree_rules(self) -> CubeRules:
         with_twists = not self.rules.is_small
         name, turns = patterns.corner_recipe(with_twists).name, patterns.corner_turns(with_twists)
-        return self.rules._replace(outlooks=outlooks_of(name, self.rules.corners, turns), orders_opposites=True)
+        return self.rules._replace(
+            child_table=child_entry_table(name, self.rules.corners, turns), orders_opposites=True
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process has its own databases."""

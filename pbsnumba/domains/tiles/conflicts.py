@@ -9,7 +9,7 @@ from functools import cache
 
 import numpy as np
 
-from pbsnumba.kernels.jit import Array
+from pbsnumba.kernels.compiling import Array
 
 LONGEST_LINE = 5
 BASE = LONGEST_LINE + 1

@@ -13,8 +13,8 @@ from pbsnumba.domains import maps
 from pbsnumba.domains.pattern_database import database
 from pbsnumba.domains.tiles import patterns
 from pbsnumba.domains.tiles.rules import MOVES, UNREACHABLE, ConflictRules
-from pbsnumba.kernels.jit import Array, inlined_methods, prefetch, scratch, signed
-from pbsnumba.kernels.tables import copy_state
+from pbsnumba.kernels.compiling import Array, inlined_methods, prefetch, scratch, signed
+from pbsnumba.kernels.states import copy_state
 
 _GROUPS = 4  # on every board, so that all share a type; a spare one has no tiles
 _ONE_ZERO = np.frombuffer(b"\0", np.uint8)  # read-only, as a mapped database is
@@ -96,7 +96,7 @@ class PatternRules(ConflictRules):
     def child_heuristic(self, state: Array, h: float, move: int, child: Array, goal: Array) -> float:
         return self.heuristic(child, goal) if self.databases.views else h + self.conflict_change(state, move)
 
-    def foresee(self: Any, state: Array, last: int, goal: Array) -> None:
+    def prefetch_h(self: Any, state: Array, last: int, goal: Array) -> None:
         child = scratch()[: self.words(0)]
         for move in range(MOVES if self.databases.views else 0):
             if self.allows(state, last, move):

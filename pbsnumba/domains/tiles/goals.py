@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pbsnumba.kernels.jit import Array
+from pbsnumba.kernels.compiling import Array
 
 
 def blank_last(width: int, height: int) -> Array:

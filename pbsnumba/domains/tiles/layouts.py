@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from pbsnumba.kernels.jit import Array, inlined, lowest_bit
+from pbsnumba.kernels.compiling import Array, inlined, lowest_bit
 
 Words = Any  # a state, or a tuple like one
 

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pbsnumba.domains.pattern_database import Recipe
-from pbsnumba.kernels.jit import Array, inlined, inlined_methods, lowest_bit, scratch
-from pbsnumba.kernels.patterns import place_next
+from pbsnumba.kernels.compiling import Array, inlined, inlined_methods, lowest_bit, scratch
+from pbsnumba.kernels.tools.patterns import place_next
 
 _MOST_TILES = 6  # in a group, but for the 15-puzzle
 # Korf and Felner's groups for the 24-puzzle, as cells, with the blank's home first.

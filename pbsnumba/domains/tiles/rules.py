@@ -12,9 +12,9 @@ import numpy as np
 
 from pbsnumba.domains.tiles.conflicts import BASE, LONGEST_LINE
 from pbsnumba.domains.tiles.layouts import Words
+from pbsnumba.kernels.compiling import Array, scratch
 from pbsnumba.kernels.contract import rules
-from pbsnumba.kernels.jit import Array, scratch
-from pbsnumba.kernels.tables import is_same
+from pbsnumba.kernels.states import is_same
 
 UNREACHABLE = 0  # as a goal's first word, where the start has the wrong parity
 MOVES = 4

@@ -19,7 +19,7 @@ from pbsnumba.domains.tiles.goals import NAMED_GOALS
 from pbsnumba.domains.tiles.rules import UNREACHABLE, ConflictRules, ManhattanRules, UnitManhattanRules, rules_class
 from pbsnumba.domains.values import cost_unit, max_whole_cost, numbers, read_only, require_permutation
 from pbsnumba.errors import InputError, one_of, whole_number
-from pbsnumba.kernels.jit import Array
+from pbsnumba.kernels.compiling import Array
 
 MAX_SIDE = conflicts.LONGEST_LINE
 COSTS: dict[str, Any] = {"unit": np.ones_like, "heavy": np.positive, "sqrt": np.sqrt, "inverse": np.reciprocal}
@@ -119,7 +119,8 @@ class Board(Space):
         """
         homes, (earlier, later) = self.homes.astype(np.int8)[boards], _pairs(len(self.goal))
         inversions = (homes[..., earlier] > homes[..., later]).sum(axis=-1)
-        steps = sum(divmod(boards.argmin(axis=-1), self.width) + divmod(int(self.homes[0]), self.width))
+        row, column = np.divmod(boards.argmin(axis=-1), self.width)
+        steps = row + column + sum(divmod(int(self.homes[0]), self.width))
         return (inversions + steps) % 2 == 0
 
     @cached_property

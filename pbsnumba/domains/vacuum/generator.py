@@ -8,7 +8,7 @@ from pbsnumba.domains import maps
 from pbsnumba.domains.problem import Problem
 from pbsnumba.domains.vacuum.space import MAX_DIRT, vacuum
 from pbsnumba.errors import InputError, one_of, real_number, whole_number
-from pbsnumba.kernels.jit import Array
+from pbsnumba.kernels.compiling import Array
 
 
 def generate(

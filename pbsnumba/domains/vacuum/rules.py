@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pbsnumba.domains import maps
+from pbsnumba.kernels.compiling import Array, bit_count, lowest_bit, scratch, signed
 from pbsnumba.kernels.contract import rules
-from pbsnumba.kernels.jit import Array, bit_count, lowest_bit, scratch, signed
 
 SUCK = 4  # a move, and in `exits` the bit of a cell that starts dirty
 

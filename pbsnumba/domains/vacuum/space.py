@@ -13,7 +13,7 @@ from pbsnumba.domains.problem import Kind, Problem, Space, Traits
 from pbsnumba.domains.vacuum.rules import RULES, SUCK
 from pbsnumba.domains.values import read_only
 from pbsnumba.errors import InputError, one_of, whole_number
-from pbsnumba.kernels.jit import Array
+from pbsnumba.kernels.compiling import Array
 from pbsnumba.machine import require_memory
 
 MAX_DIRT = 37  # with the number of a cell, it fills one word

@@ -1,0 +1,1 @@
+"""The three search loops, and their steps."""

@@ -1,0 +1,1 @@
+"""The open lists of the best-first and bidirectional loops."""

@@ -1,0 +1,1 @@
+"""Kernels that serve a search without being one: surveys, replays, pattern databases and predictions."""
