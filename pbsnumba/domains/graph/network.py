@@ -74,6 +74,9 @@ def _as_csgraph_reads(matrix: Any) -> Any:
     edges = matrix.copy()
     if edges.format == "coo":
         edges = (edges if edges.dtype == bool else edges.astype(float)).tocsr()  # a sum of integers could overflow
+    if edges.format == "bsr":  # zeros fill its blocks
+        edges = edges.tocsr()
+        edges.eliminate_zeros()
     return edges.astype(float, copy=False).tocoo()
 
 
