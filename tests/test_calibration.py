@@ -15,6 +15,7 @@ from pbsnumba.guarantees.state_ratios import bin_by_h
 from pbsnumba.search import planning
 from pbsnumba.search.limits import Limits
 from pbsnumba.search.solving import run_many
+from pbsnumba.search.thread_executor import ThreadExecutor
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +34,7 @@ def model(routes):
 
 
 def failures(search, sample, limits=Limits()):  # noqa: B008
-    cost = run_many(sample.problems, search, limits, 1, False).cost
+    cost = run_many(sample.problems, search, limits, ThreadExecutor(1), False).cost
     return int((cost > (1 + search.epsilon) * sample.cost + 1e-9).sum())
 
 
@@ -62,7 +63,7 @@ def test_a_climb_ends_at_the_first_rung_that_fails(routes):
     fitted, ladder = pbs.fit(routes[:300], method="calibrated-weight"), ladders.by_weight("wastar", 0.1)
     counts = [failures(rung, routes[:300]) for rung in ladder]
     passed = ladder[: next(place for place, count in enumerate(counts) if count >= fitted.rank)]
-    work = [run_many(routes[:300].problems, rung, Limits(), 1, False).expanded.sum() for rung in passed]
+    work = [run_many(routes[:300].problems, rung, Limits(), ThreadExecutor(1), False).expanded.sum() for rung in passed]
     assert fitted.fitted.search == passed[np.argmin(work)]
     assert f"wastar at weight {fitted.search.weight} missed the bound on {counts[np.argmin(work)]} of 300" in str(
         fitted

@@ -21,10 +21,13 @@ from mishaps import Crashing, wait_until
 import pbsnumba as pbs
 from pbsnumba.domains import catalog, maps
 from pbsnumba.progress import ProgressBar
-from pbsnumba.search import crowding, workers
+from pbsnumba.search import crowding, dispatch, workers
+from pbsnumba.search.algorithms import choose
 from pbsnumba.search.limits import Limits
 from pbsnumba.search.settings import Keep, Search
-from pbsnumba.search.tasks import Host
+from pbsnumba.search.solving import run_many
+from pbsnumba.search.tasks import Host, Piece, Task
+from pbsnumba.search.worker_executor import WorkerExecutor
 
 EASY = pbs.generate("pancake", 4, size=16)
 HUNGRY = pbs.generate("pancake", 2, size=16, heuristic="gap-9")  # each takes gigabytes
@@ -46,6 +49,10 @@ def cluster_of(count, threads=1, **options):
 def small_worker():
     with cluster_of(1, threads=2, memory_limit="600MB") as client:
         yield client
+
+
+def costs_on(started, problems):
+    return run_many(problems, choose("idastar"), Limits(), WorkerExecutor(started), paths=False).cost.tolist()
 
 
 def running(client):
@@ -114,8 +121,8 @@ def test_a_problem_that_kills_its_workers_costs_only_its_own_row():
 
 def test_workers_that_come_late_all_get_work(sent):
     def solve_on(client):
-        with workers.on(client):
-            pbs.solve_many(pbs.generate(**ENDLESS) * 24, "idastar")
+        with workers.started(1, client) as started:
+            costs_on(started, pbs.generate(**ENDLESS) * 24)
 
     with cluster_of(0, threads=12, memory_limit=0) as client, ThreadPoolExecutor(1) as pool:
         with Client(client.scheduler.address, set_as_default=False) as early:
@@ -158,12 +165,24 @@ def test_a_batch_that_is_given_up_frees_its_workers(small_worker, on_dask, monke
         if next(polls) == 5:
             raise InterruptedError
 
-    with workers.started(1, small_worker if on_dask else None):
-        costs = pbs.solve_many(EASY, "idastar").cost.tolist()
+    with workers.started(1, small_worker if on_dask else None) as started:
+        costs = costs_on(started, EASY)
         with monkeypatch.context() as patch, pytest.raises(InterruptedError):
             patch.setattr(ProgressBar, "update", interrupt_soon)
-            pbs.solve_many(pbs.generate(**ENDLESS) * 8, "idastar")
-        assert pbs.solve_many(EASY, "idastar").cost.tolist() == costs
+            costs_on(started, pbs.generate(**ENDLESS) * 8)
+        assert costs_on(started, EASY) == costs
+
+
+@pytest.mark.parametrize("on_dask", [False, True])
+def test_a_users_function_travels_to_a_worker_and_back(small_worker, on_dask):
+    def apply(host, spaces, function):
+        yield Piece(1, (function(2), function))
+
+    with workers.started(1, small_worker if on_dask else None) as started:
+        value, function = dispatch.alone(started, Task(apply, [], (lambda g: 3 * g,)), lambda: None).value
+        assert (value, function(3)) == (6, 9)
+        with pytest.raises(pbs.InputError, match="the search cannot be sent to another process"):
+            started.submit(Task(apply, [], (threading.Lock(),)))
 
 
 @pytest.fixture(scope="module")

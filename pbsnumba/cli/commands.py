@@ -101,6 +101,7 @@ def solve(
     from pbsnumba.search.algorithms import choose
     from pbsnumba.search.limits import check_limits
     from pbsnumba.search.solving import stream
+    from pbsnumba.search.thread_executor import ThreadExecutor
 
     limits = check_limits(resources.time_limit, resources.memory_limit, resources.expansion_limit)
     search = choose(algorithm, epsilon, block, weight=weight, bound=bound, pathmax=pathmax, reopen=reopen)
@@ -118,7 +119,7 @@ def solve(
         fitted.population.check(problems)
         search = fitted.search._replace(block=search.block)
     width = max(len(output.printable(problem.name)) for problem in problems)
-    with contextlib.closing(stream(problems, search, limits, resources.threads, json)) as results:
+    with contextlib.closing(stream(problems, search, limits, ThreadExecutor(resources.threads), json)) as results:
         for problem, result in zip(problems, results, strict=True):
             if problem is problems[0] and not json:
                 print(output.result_header(width))

@@ -63,7 +63,7 @@ def per_h(trials: Trials, promise: Promise, generator: str) -> FittedSearch:
 def open_based(trials: Trials, promise: Promise, generator: str) -> FittedSearch:
     """Stop once no open node is likely to lead to a solution below U / (1 + ε)."""
     search = Search(generator, promise.epsilon)
-    if bins := trials.sample.bins_within(trials.limits, trials.threads) if promise.delta else []:
+    if bins := trials.sample.bins_within(trials.limits, trials.executor) if promise.delta else []:
         ratios, tops = tuple(tuple(each.ratios.values.tolist()) for each in bins), [each.most_h for each in bins]
         learned = OpenBased(promise.delta, ratios, tuple(tops[:-1]))
         search = search._replace(guarantee="assumed", condition="open-based", open_based=learned)

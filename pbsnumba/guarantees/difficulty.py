@@ -21,6 +21,7 @@ from pbsnumba.search.limits import Limits, check_limits
 from pbsnumba.search.passes import Pass
 from pbsnumba.search.settings import Search
 from pbsnumba.search.solving import run_many
+from pbsnumba.search.thread_executor import ThreadExecutor
 
 _MOST_ROWS = 2**21  # of the census; past that, each problem's are thinned
 _QUICK = Search("xdp", 0.5), Limits(expansions=10**6)
@@ -95,5 +96,5 @@ def _thinned(rows: Array, most: int) -> Array:
 
 
 def _guess_costs(problems: Sequence[Problem]) -> Array:
-    results = run_many(problems, *_QUICK, None, False, "Guessing costs")
+    results = run_many(problems, *_QUICK, ThreadExecutor(), False, "Guessing costs")
     return np.where(results.status == "solved", results.cost, results.lower_bound)

@@ -9,9 +9,11 @@ from pbsnumba.domains import archive, catalog
 from pbsnumba.domains.problem import Problem
 from pbsnumba.errors import InputError
 from pbsnumba.guarantees.sample import Sample
+from pbsnumba.search.batch import Executor
 from pbsnumba.search.limits import Limits
 from pbsnumba.search.settings import Search
 from pbsnumba.search.solving import run_many
+from pbsnumba.search.thread_executor import ThreadExecutor
 
 _PROBES = 4
 _LIMITS = Limits(expansions=20_000)  # enough for blocks to grow
@@ -24,22 +26,22 @@ class Fingerprint(NamedTuple):
     generated: tuple[int, ...]
 
     @classmethod
-    def of(cls, search: Search, sample: Sample) -> Fingerprint:
+    def of(cls, search: Search, sample: Sample, executor: Executor) -> Fingerprint:
         """Use the training problems that look hardest; or, where their maps are large, made ones on the same rules."""
         problems = [sample.problems[row] for row in np.argsort(np.nan_to_num(-sample.start_h, neginf=0))[:_PROBES]]
         if options := next(filter(None, (problem.space.small_options() for problem in problems)), None):
             problems = catalog.generate(options.pop("domain", sample.population.domain), _PROBES, **options)
-        return cls(archive.pack(problems) or "", *_outcomes(search, problems))
+        return cls(archive.pack(problems) or "", *_outcomes(search, problems, executor))
 
     def matches(self, search: Search, domain: str) -> bool:
         try:
-            return _outcomes(search, archive.unpack(domain, self.problems)) == self[1:]
+            return _outcomes(search, archive.unpack(domain, self.problems), ThreadExecutor(1)) == self[1:]
         except InputError:
             return False
 
 
 def _outcomes(
-    search: Search, problems: Sequence[Problem]
+    search: Search, problems: Sequence[Problem], executor: Executor
 ) -> tuple[tuple[float, ...], tuple[int, ...], tuple[int, ...]]:
-    results = run_many(problems, search, _LIMITS, 1, False)
+    results = run_many(problems, search, _LIMITS, executor, False)
     return tuple(results.cost.tolist()), tuple(results.expanded.tolist()), tuple(results.generated.tolist())

@@ -19,8 +19,8 @@ from pbsnumba.guarantees.soundness import require_sound_heuristic
 from pbsnumba.guarantees.trials import Trials
 from pbsnumba.kernels.compiling import Array
 from pbsnumba.progress import ProgressBar
-from pbsnumba.search import workers
-from pbsnumba.search.batch import check_threads
+from pbsnumba.search.batch import Executor
+from pbsnumba.search.executors import executor_for
 from pbsnumba.search.limits import Limits, check_limits
 from pbsnumba.search.settings import Search
 from pbsnumba.search.solving import run_many
@@ -50,8 +50,8 @@ def fit(
     """
     promise, limits = check_promise(epsilon, delta, confidence), check_limits(time_limit, memory_limit, expansion_limit)
     known = train if isinstance(train, Sample) else check_problems(train)
-    with workers.on(client):
-        return fit_within(known, promise, method, generator, limits, threads)
+    with executor_for(threads, client) as executor:
+        return fit_within(known, promise, method, generator, limits, executor)
 
 
 def fit_within(
@@ -60,9 +60,9 @@ def fit_within(
     name: str,
     generator: str | None,
     limits: Limits,
-    threads: int | None,
+    executor: Executor,
 ) -> Model:
-    method, threads = check_method(name, generator), check_threads(threads)
+    method = check_method(name, generator)
     sample = known if isinstance(known, Sample) else unmeasured(check_problems(known))
     if not len(sample):
         raise InputError("there are no problems to learn from")
@@ -73,14 +73,14 @@ def fit_within(
     sample.judge(np.full(len(sample), math.inf), sample.start_h)
     uses_costs = method.needs_costs and promise.rank(len(sample)) > 0
     if uses_costs and sample is not known:
-        sample = measure_within(sample.problems, limits, threads)
+        sample = measure_within(sample.problems, limits, executor)
     with ProgressBar("Calibrating; searches so far") as bar:
-        fitted = method.learn(Trials(sample, limits, threads, bar), promise, generator or method.default)
-    fingerprint = Fingerprint.of(fitted.search, sample) if fitted.tested_on else None
+        fitted = method.learn(Trials(sample, limits, executor, bar), promise, generator or method.default)
+    fingerprint = Fingerprint.of(fitted.search, sample, executor) if fitted.tested_on else None
     limited = int((~sample.exact).sum()) * uses_costs
     familiar = None
     if fitted.search.guarantee in ("probable", "assumed"):
-        start_h = sample.start_h if uses_costs else _start_h(problems, fitted.search, threads)
+        start_h = sample.start_h if uses_costs else _start_h(problems, fitted.search, executor)
         familiar = with_costs(familiar_from(start_h, sample.population, problems), sample, promise.epsilon)
     model = Model(sample.population, name, *promise, len(sample), limited, fitted, fingerprint, familiar=familiar)
     if promise.delta and model.shortfall():
@@ -88,5 +88,5 @@ def fit_within(
     return model
 
 
-def _start_h(problems: Sequence[Problem], search: Search, threads: int) -> Array:
-    return run_many(problems, search, Limits(expansions=0), threads, False).start_h
+def _start_h(problems: Sequence[Problem], search: Search, executor: Executor) -> Array:
+    return run_many(problems, search, Limits(expansions=0), executor, False).start_h

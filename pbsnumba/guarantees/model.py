@@ -18,6 +18,7 @@ from pbsnumba.search.limits import check_limits
 from pbsnumba.search.result import Result, Results
 from pbsnumba.search.settings import Familiar, Search
 from pbsnumba.search.solving import run_many, run_one
+from pbsnumba.search.thread_executor import ThreadExecutor
 
 
 @dataclass(frozen=True, repr=False)
@@ -87,7 +88,7 @@ class Model:
         """Solve each problem, as `pbsnumba.solve_many` does."""
         problems, limits = check_problems(problems), check_limits(time_limit, memory_limit, expansion_limit)
         self.population.check(problems)
-        return run_many(problems, self.search, limits, threads, paths)
+        return run_many(problems, self.search, limits, ThreadExecutor(threads), paths)
 
     def validate(
         self,
@@ -104,8 +105,9 @@ class Model:
         if not tests:
             raise InputError("there are no problems to validate on")
         self.population.check(tests)
-        sample = problems if isinstance(problems, Sample) else measure_within(tests, limits, threads)
-        return Validation.of(self, sample, run_many(tests, self.search, limits, threads, False, "Validating"))
+        executor = ThreadExecutor(threads)
+        sample = problems if isinstance(problems, Sample) else measure_within(tests, limits, executor)
+        return Validation.of(self, sample, run_many(tests, self.search, limits, executor, False, "Validating"))
 
     def save(self, path: PathLike) -> None:
         """Write the model as JSON, all or nothing."""

@@ -20,11 +20,13 @@ from pbsnumba.guarantees.population import Population
 from pbsnumba.guarantees.soundness import require_bounds_below
 from pbsnumba.guarantees.state_ratios import RatioBin, bin_by_h, sample_states
 from pbsnumba.kernels.compiling import Array
-from pbsnumba.search import workers
 from pbsnumba.search.algorithms import AUTOMATIC
+from pbsnumba.search.batch import Executor
+from pbsnumba.search.executors import executor_for
 from pbsnumba.search.limits import Limits, check_limits
 from pbsnumba.search.settings import Search
 from pbsnumba.search.solving import run_many
+from pbsnumba.search.thread_executor import ThreadExecutor
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -91,11 +93,11 @@ class Sample:
         threads: int | None = None,
     ) -> list[RatioBin]:
         """Return the distribution of h*/h, for each bin of h, among the states that apts meets. It is found once."""
-        return self.bins_within(check_limits(time_limit, memory_limit, expansion_limit), threads)
+        return self.bins_within(check_limits(time_limit, memory_limit, expansion_limit), ThreadExecutor(threads))
 
-    def bins_within(self, limits: Limits, threads: int | None) -> list[RatioBin]:
+    def bins_within(self, limits: Limits, executor: Executor) -> list[RatioBin]:
         if limits not in self._bins:
-            self._bins[limits] = bin_by_h(*sample_states(self.problems, limits, threads))
+            self._bins[limits] = bin_by_h(*sample_states(self.problems, limits, executor))
         return list(self._bins[limits])
 
     def save(self, path: PathLike) -> None:
@@ -127,13 +129,13 @@ def measure(
 ) -> Sample:
     """Solve the problems optimally. One that hits a limit is kept, with its proven lower bound as its cost."""
     problems, limits = check_problems(problems), check_limits(time_limit, memory_limit, expansion_limit)
-    with workers.on(client):
-        return measure_within(problems, limits, threads)
+    with executor_for(threads, client) as executor:
+        return measure_within(problems, limits, executor)
 
 
-def measure_within(problems: Sequence[Problem], limits: Limits, threads: int | None) -> Sample:
+def measure_within(problems: Sequence[Problem], limits: Limits, executor: Executor) -> Sample:
     population = Population.of(problems)
-    results = run_many(problems, Search(AUTOMATIC), limits, threads, False, "Measuring")
+    results = run_many(problems, Search(AUTOMATIC), limits, executor, False, "Measuring")
     return Sample(population, results.lower_bound, results.start_h, results.guarantee == "optimal", problems)
 
 

@@ -15,7 +15,7 @@ from pbsnumba.guarantees.distribution import Distribution
 from pbsnumba.kernels.compiling import Array
 from pbsnumba.search import driver
 from pbsnumba.search.algorithms import AUTOMATIC
-from pbsnumba.search.batch import run_batch
+from pbsnumba.search.batch import Executor, run_batch
 from pbsnumba.search.limits import Limits
 from pbsnumba.search.settings import Keep, Search
 from pbsnumba.search.solving import run_many
@@ -36,11 +36,11 @@ class RatioBin(NamedTuple):
     ratios: Distribution
 
 
-def sample_states(problems: Sequence[Problem], limits: Limits, threads: int | None) -> tuple[Array, Array]:
+def sample_states(problems: Sequence[Problem], limits: Limits, executor: Executor) -> tuple[Array, Array]:
     """Return h and h*/h for some of the states that apts generates. At a limit, a lower bound stands in for h*."""
     search, random, picked = Search("apts"), np.random.default_rng(0), list[Problem]()
     wanted = min(math.ceil(_STATES_IN_ALL / len(problems)), _MOST_PER_PROBLEM)
-    runs = run_batch(problems, search, limits, threads, _KEPT, "Sampling states", max_chunk=1)
+    runs = run_batch(problems, search, limits, executor, _KEPT, "Sampling states", max_chunk=1)
     for problem, answers in zip(problems, runs, strict=True):
         assert answers.nodes
         assert answers.paths
@@ -51,7 +51,7 @@ def sample_states(problems: Sequence[Problem], limits: Limits, threads: int | No
         pool = Problems(problem.space, states, np.tile(problem.packed_goal, (len(states), 1)))
         h = driver.start_h(pool, search, Limits(), lambda *_: None)
         picked += [pool[row] for row in _across_range(h, wanted, random)]
-    results = run_many(picked, Search(AUTOMATIC), limits, threads, False, "Measuring states")
+    results = run_many(picked, Search(AUTOMATIC), limits, executor, False, "Measuring states")
     return results.start_h, results.lower_bound / results.start_h
 
 

@@ -14,7 +14,7 @@ from pbsnumba.kernels.compiling import Array
 from pbsnumba.progress import ProgressBar
 from pbsnumba.search import planning
 from pbsnumba.search.answers import Answers
-from pbsnumba.search.batch import run_batch
+from pbsnumba.search.batch import Executor, run_batch
 from pbsnumba.search.limits import Limits
 from pbsnumba.search.result import LIMITS
 from pbsnumba.search.settings import Keep, Search
@@ -45,13 +45,13 @@ class Trials:
 
     sample: Sample
     limits: Limits
-    threads: int | None
+    executor: Executor
     bar: ProgressBar
     _searches: list[int] = field(default_factory=lambda: [0])  # shared with the parts that `replace` makes
 
     def answers(self, search: Search, limits: Limits, keep: Keep) -> Generator[Answers]:
         problems = self.sample.problems
-        batch = run_batch(problems, search, limits, self.threads, keep, "Calibrating", len(problems) // _STEPS + 1)
+        batch = run_batch(problems, search, limits, self.executor, keep, "Calibrating", len(problems) // _STEPS + 1)
         done = 0
         with contextlib.closing(batch):
             for answers in batch:

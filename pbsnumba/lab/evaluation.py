@@ -29,6 +29,7 @@ from pbsnumba.search.limits import check_limits
 from pbsnumba.search.result import Results
 from pbsnumba.search.settings import Search
 from pbsnumba.search.solving import run_many
+from pbsnumba.search.thread_executor import ThreadExecutor
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -173,12 +174,13 @@ def evaluate(
     order = np.random.default_rng(seed).permutation(len(pool))  # files are often sorted by difficulty
     training, test = ([pool[index] for index in sorted(part)] for part in (order[:train], order[train:]))
 
+    executor = ThreadExecutor(threads)
     known: Sample | list[Problem] = training
     if any(METHODS[method].needs_costs for method, _ in fitted.values()):
-        known = measure_within(training, limits, threads)
-    models = {name: fit_within(known, promise, *parts, limits, threads) for name, parts in fitted.items()}
+        known = measure_within(training, limits, executor)
+    models = {name: fit_within(known, promise, *parts, limits, executor) for name, parts in fitted.items()}
     searches = {name: models[name].search if name in models else Search(name, promise.epsilon) for name in names}
-    results = {name: run_many(test, search, limits, threads, False, name) for name, search in searches.items()}
+    results = {name: run_many(test, search, limits, executor, False, name) for name, search in searches.items()}
     evaluation = Evaluation(domain, promise, seed, training, test, models, results)
     require_bounds_below(evaluation.optimum, np.min([each.cost for each in results.values()], axis=0), test)
     return evaluation

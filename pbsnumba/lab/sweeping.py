@@ -24,8 +24,10 @@ from pbsnumba.lab.sweep_file import RUN_LIMIT, ProblemSet, Setting, Sweep, at, r
 from pbsnumba.progress import ProgressBar
 from pbsnumba.search import workers
 from pbsnumba.search.algorithms import TWO_SIDED
-from pbsnumba.search.batch import check_threads
+from pbsnumba.search.batch import Executor
 from pbsnumba.search.limits import Limits
+from pbsnumba.search.thread_executor import check_threads
+from pbsnumba.search.worker_executor import WorkerExecutor
 
 _STATUS = store.COLUMNS.index("status")
 _SETTING_COLUMNS = store.ASKED[store.ASKED.index("epsilon") : -1]
@@ -169,7 +171,7 @@ def _make(requests: list[_Request], stored: store.Store, helpers: workers.Worker
         search, name = request.setting.search, request.asked[-1]
         if search is None:
             if name not in models:
-                models[name] = _model(stored.path.parent / name, request, samples)
+                models[name] = _model(stored.path.parent / name, request, samples, WorkerExecutor(helpers))
             try:
                 if isinstance(model := models[name], InputError):
                     raise model
@@ -191,7 +193,9 @@ def _make(requests: list[_Request], stored: store.Store, helpers: workers.Worker
         perform(runs, helpers, keep)
 
 
-def _model(path: Path, request: _Request, samples: dict[tuple[int, Limits], Sample]) -> Model | InputError:
+def _model(
+    path: Path, request: _Request, samples: dict[tuple[int, Limits], Sample], executor: Executor
+) -> Model | InputError:
     """A model is kept, so that all its rows come from one fit, however often the sweep starts."""
     setting, training = request.setting, request.training
     assert setting.promise
@@ -203,9 +207,9 @@ def _model(path: Path, request: _Request, samples: dict[tuple[int, Limits], Samp
     method, key = setting.values["method"], (id(training), setting.limits)
     try:
         if METHODS[method].needs_costs and key not in samples:
-            samples[key] = measure_within(training, setting.limits, None)
+            samples[key] = measure_within(training, setting.limits, executor)
         known = samples.get(key, training)
-        model = fit_within(known, setting.promise, method, setting.values.get("generator"), setting.limits, None)
+        model = fit_within(known, setting.promise, method, setting.values.get("generator"), setting.limits, executor)
     except workers.WorkersError:
         raise
     except InputError as error:

@@ -60,21 +60,27 @@ class Packer:
                     names = {id(table): parcels[id(table)].name for table in tables} if part is space else {}
                     parcels[id(part)] = self._parcel(part, names, in_full, space.domain)
         names = {key: parcel.name for key, parcel in parcels.items()}
-        return Bundle(list(parcels.values()), _pickled(list(spaces), names))
+        return Bundle(list(parcels.values()), _pickled(list(spaces), names, "the problems"))
 
     def _parcel(self, part: object, names: dict[int, str], in_full: bool, domain: str) -> Parcel:
         if is_new := id(part) not in self._packed:
-            try:
-                content = _pickled(part, names)
-            except (pickle.PicklingError, TypeError) as error:
-                raise WorkersError(f"{domain} cannot be sent to another process: {error}") from None
+            content = _pickled(part, names, domain)
             self._packed[id(part)] = part, hashlib.sha256(content).hexdigest(), content
             self._bytes += len(content)
         _, name, content = self._packed[id(part)]
         return Parcel(name, content if in_full or is_new or len(content) <= _SMALL_BYTES else None)
 
 
-def _pickled(value: object, names: dict[int, str]) -> bytes:
+def pack_call(function: object, bundle: Bundle, arguments: tuple[Any, ...]) -> bytes:
+    """Pickle a task's function and arguments. A user's function among them travels as code."""
+    return _pickled((function, bundle, arguments), {}, "the search")
+
+
+def unpack_call(content: bytes) -> tuple[Any, Bundle, tuple[Any, ...]]:
+    return _opened(content, "the search")
+
+
+def _pickled(value: object, names: dict[int, str], subject: str) -> bytes:
     """An object whose id is among `names` is left out, and its parcel's name stands for it."""
     import cloudpickle
 
@@ -82,7 +88,12 @@ def _pickled(value: object, names: dict[int, str]) -> bytes:
         def persistent_id(self, value: object) -> str | None:
             return names.get(id(value))
 
-    Pickler(content := io.BytesIO()).dump(value)
+    content = io.BytesIO()
+    pickler = Pickler if names else cloudpickle.Pickler  # a look-up for each object is slow
+    try:
+        pickler(content).dump(value)
+    except (pickle.PicklingError, TypeError) as error:
+        raise WorkersError(f"{subject} cannot be sent to another process: {error}") from None
     return content.getvalue()
 
 
@@ -93,9 +104,9 @@ def unpack(bundle: Bundle, most_bytes: float) -> list[Space] | None:
             if name not in _kept:
                 if content is None:
                     return None
-                _kept[name] = _opened(content), len(content)
+                _kept[name] = _opened(content, "the domain"), len(content)
             _kept.move_to_end(name)
-        spaces = _opened(bundle.spaces)
+        spaces = _opened(bundle.spaces, "the domain")
         excess = sum(size for _, size in _kept.values()) - min(most_bytes, _KEPT_BYTES)
         while excess > 0 and len(_kept) > len(bundle.parcels):
             excess -= _kept.popitem(last=False)[1][1]
@@ -107,11 +118,11 @@ class _Unpickler(pickle.Unpickler):
         return _kept[name][0]
 
 
-def _opened(content: bytes) -> Any:
+def _opened(content: bytes, subject: str) -> Any:
     try:
         return _Unpickler(io.BytesIO(content)).load()  # from the client, not from a file
     except Exception as error:
-        raise WorkersError(f"a worker cannot set up the domain: {type(error).__name__}: {error}") from None
+        raise WorkersError(f"a worker cannot set up {subject}: {type(error).__name__}: {error}") from None
 
 
 @contextlib.contextmanager

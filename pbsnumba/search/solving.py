@@ -8,10 +8,11 @@ from pbsnumba.progress import ProgressBar
 from pbsnumba.search import driver
 from pbsnumba.search.algorithms import ANYTIME, choose
 from pbsnumba.search.answers import Answers
-from pbsnumba.search.batch import check_threads, run_batch
+from pbsnumba.search.batch import Executor, run_batch
 from pbsnumba.search.limits import Limits, check_limits
 from pbsnumba.search.result import Result, Results, result_of
 from pbsnumba.search.settings import Keep, Search
+from pbsnumba.search.thread_executor import ThreadExecutor, check_threads
 
 _STREAM_STEPS = 256
 _PATHS = Keep(paths=True)
@@ -69,7 +70,7 @@ def solve_many(
     """
     search = choose(algorithm, epsilon, block, weight=weight, bound=bound, pathmax=pathmax, reopen=reopen)
     limits = check_limits(time_limit, memory_limit, expansion_limit)
-    return run_many(check_problems(problems), search, limits, threads, paths)
+    return run_many(check_problems(problems), search, limits, ThreadExecutor(threads), paths)
 
 
 def improve(
@@ -108,17 +109,17 @@ def run_many(
     problems: Sequence[Problem],
     search: Search,
     limits: Limits,
-    threads: int | None,
+    executor: Executor,
     paths: bool,
     activity: str = "Solving",
 ) -> Results:
-    return Results(list(run_batch(problems, search, limits, threads, Keep(paths), activity)))
+    return Results(list(run_batch(problems, search, limits, executor, Keep(paths), activity)))
 
 
 def stream(
-    problems: Sequence[Problem], search: Search, limits: Limits, threads: int | None, paths: bool
+    problems: Sequence[Problem], search: Search, limits: Limits, executor: Executor, paths: bool
 ) -> Generator[Result]:
     """Yield the results in order, soon after each is known, so that an interruption loses little."""
     max_chunk = len(problems) // _STREAM_STEPS + 1
-    for answers in run_batch(problems, search, limits, threads, Keep(paths), max_chunk=max_chunk):
+    for answers in run_batch(problems, search, limits, executor, Keep(paths), max_chunk=max_chunk):
         yield from (result_of(answers, index) for index in range(len(answers.outcomes)))

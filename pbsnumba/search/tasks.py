@@ -12,6 +12,7 @@ import threading
 import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from pbsnumba import machine
@@ -73,19 +74,11 @@ class Host:
         whole = min(limits.memory, self.room)
         share = min(limits.memory, self.room / self._threads)
 
-        def run(queries: Problems, memory: float) -> Answers:
+        def run(memory: float, queries: Problems) -> Answers:
             self._watch()
             return driver.run(queries, search, limits._replace(memory=memory), keep, self._watch)
 
-        def run_alone(query: Problems) -> Answers:
-            with _turns.alone() if share < whole else _turns.together():
-                return run(query, whole)
-
-        with _turns.together():
-            answers = run(queries, share)
-        if (share == whole and len(queries) == 1) or not crowding.ran_out(answers).any():
-            return [answers]
-        return list(crowding.second_tries(queries, answers, run_alone))
+        return list(crowding.solve(queries, partial(run, share), partial(run, whole), _turns, is_shared=share < whole))
 
     def outgrown(self, answers: Answers, limits: Limits) -> float:
         """Return `Piece.outgrown`. A worker with its own limit could give no more, even with the others at rest."""

@@ -3,11 +3,9 @@
 import contextlib
 import math
 import os
-import pickle
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
-from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -22,8 +20,6 @@ _CONNECT_SECONDS = 10
 _POLL_SECONDS = 0.1
 _RECOUNT_SECONDS = 1
 _LOST = "the connection to the Dask scheduler was lost; a sweep keeps what was finished"
-
-current: ContextVar[Workers | None] = ContextVar("workers", default=None)  # batches go to these, if there are any
 
 
 @dataclass(eq=False)
@@ -77,7 +73,7 @@ class Workers:
         self._require_connection()
         bundle = self._packer.pack(job.task.spaces, in_full)
         # As bytes, so that a worker of another version can say so, and Dask leaves the arguments as they are.
-        call = _perform, pbsnumba.__version__, pickle.dumps((job.task.function, bundle, job.task.arguments))
+        call = _perform, pbsnumba.__version__, parcels.pack_call(job.task.function, bundle, job.task.arguments)
         try:
             job.future = self._executor.submit(*call)
         except BrokenExecutor:
@@ -129,20 +125,14 @@ class Workers:
 
 @contextlib.contextmanager
 def started(count: int, client: Any) -> Iterator[Workers]:
-    """Start `count` processes, or use a Dask client or a scheduler's address. Batches go to them meanwhile."""
+    """Start `count` processes, or use a Dask client or a scheduler's address."""
     with contextlib.ExitStack() as stack:
         if isinstance(client, str):
             client = stack.enter_context(_connect(client))
         elif client is not None and not hasattr(client, "get_executor"):
             raise InputError(f"client must be a Dask client or a scheduler's address, not a {type(client).__name__}")
         stack.enter_context(parcels.own_modules_by_value())
-        workers = stack.enter_context(contextlib.closing(Workers(count, client)))
-        stack.callback(current.reset, current.set(workers))
-        yield workers
-
-
-def on(client: Any) -> contextlib.AbstractContextManager[object]:
-    return contextlib.nullcontext() if client is None else started(1, client)
+        yield stack.enter_context(contextlib.closing(Workers(count, client)))
 
 
 def _connect(address: str) -> Any:
@@ -162,4 +152,4 @@ def _perform(version: str, task: bytes) -> Progress:
         raise WorkersError(
             f"a worker has pbsnumba {pbsnumba.__version__}, but this is {version}; they must be the same"
         )
-    return tasks.perform(*pickle.loads(task))  # from the client, not from a file
+    return tasks.perform(*parcels.unpack_call(task))
