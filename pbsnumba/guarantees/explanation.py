@@ -1,14 +1,11 @@
 """A model in words."""
 
 import math
-from typing import TYPE_CHECKING
 
+from pbsnumba.guarantees.model_record import ModelRecord
 from pbsnumba.guarantees.quantile import problems_needed
 from pbsnumba.guarantees.state_ratios import BIN_SIZE
 from pbsnumba.search.settings import Familiar, Search, Threshold
-
-if TYPE_CHECKING:
-    from pbsnumba.guarantees.model import Model
 
 REFIT = "this release does not search exactly as the one that calibrated the model did; fit it again"
 
@@ -16,7 +13,7 @@ _UNTRAINED = ("max-fmin", "oracle")
 _THRESHOLDS = ("absolute", "h-ratio", "per-h")
 
 
-def shortfall(model: Model) -> str | None:
+def shortfall(model: ModelRecord) -> str | None:
     if model.needs_refit:
         return REFIT
     if model.guarantee != "certain" or model.method in _UNTRAINED:
@@ -35,7 +32,7 @@ def shortfall(model: Model) -> str | None:
     return None
 
 
-def explain(model: Model) -> str:
+def explain(model: ModelRecord) -> str:
     bound, search = f"within {100 * model.epsilon:.10g}% of optimal", model.search
     share = f"on at least {100 * (1 - model.delta):.10g}% of problems drawn like the training ones"
     promises = {
@@ -53,7 +50,7 @@ def explain(model: Model) -> str:
     return "\n".join([*lines, f"Promise: {promises[model.guarantee]}."])
 
 
-def _learned(model: Model) -> str:
+def _learned(model: ModelRecord) -> str:
     search, rank, tested_on, failures = model.fitted
     if model.method in _UNTRAINED:
         return f"nothing; {model.method} needs no training"

@@ -1,64 +1,24 @@
-"""A fitted model: a search, what it learned, and what it promises."""
+"""A fitted model, as a user has it: it solves, validates, saves and explains itself."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 
 from pbsnumba.domains.problem import Problem, check_problem, check_problems
 from pbsnumba.errors import InputError
 from pbsnumba.files import PathLike
 from pbsnumba.guarantees import explanation, model_file, storage
-from pbsnumba.guarantees.fingerprint import Fingerprint
-from pbsnumba.guarantees.population import Population
-from pbsnumba.guarantees.promise import FittedSearch
+from pbsnumba.guarantees.model_record import ModelRecord
 from pbsnumba.guarantees.sample import Sample, measure_within
 from pbsnumba.guarantees.validation import Validation
-from pbsnumba.search.algorithms import choose
 from pbsnumba.search.limits import check_limits
 from pbsnumba.search.result import Result, Results
-from pbsnumba.search.settings import Familiar, Search
 from pbsnumba.search.solving import run_many, run_one
 from pbsnumba.search.thread_executor import ThreadExecutor
 
 
 @dataclass(frozen=True, repr=False)
-class Model:
+class Model(ModelRecord):
     """Make it with `fit` or `load`, and print it to see what it does."""
-
-    population: Population
-    method: str
-    epsilon: float
-    delta: float
-    confidence: float
-    trained_on: int
-    limited: int  # training problems whose optimal search hit a limit
-    fitted: FittedSearch
-    fingerprint: Fingerprint | None = None  # of a calibrated search
-    needs_refit: bool = False  # this release does not reproduce the fingerprint
-    familiar: Familiar | None = None  # a certain model needs none, and files before version 3 hold none
-
-    @cached_property
-    def search(self) -> Search:
-        return choose(epsilon=self.epsilon) if self.needs_refit else self.fitted.search._replace(familiar=self.familiar)
-
-    @property
-    def generator(self) -> str:
-        return self.fitted.search.algorithm
-
-    @property
-    def guarantee(self) -> str:
-        """The weakest that a finished search can have: certain, probable or assumed."""
-        return "certain" if self.search.guarantee == "none" else self.search.guarantee
-
-    @property
-    def rank(self) -> int:
-        return self.fitted.rank
-
-    @property
-    def quantile(self) -> float | None:
-        """The q of `absolute` or `h-ratio`."""
-        threshold = self.fitted.search.threshold
-        return (threshold.cost or sum(threshold.ratios) or None) if threshold and not threshold.tops else None
 
     def solve(
         self,

@@ -2,11 +2,12 @@
 
 import math
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pbsnumba.errors import InputError, one_of, real_number, whole_number
 from pbsnumba.guarantees.fingerprint import Fingerprint
 from pbsnumba.guarantees.methods import METHODS
+from pbsnumba.guarantees.model_record import ModelRecord
 from pbsnumba.guarantees.population import Population
 from pbsnumba.guarantees.promise import FittedSearch, check_promise
 from pbsnumba.guarantees.storage import nulled, restored
@@ -14,14 +15,11 @@ from pbsnumba.search.algorithms import ALL_SEARCHES, DEEPENING
 from pbsnumba.search.planning import PROOFS
 from pbsnumba.search.settings import Familiar, OpenBased, Search, Spans, Threshold
 
-if TYPE_CHECKING:
-    from pbsnumba.guarantees.model import Model
-
 _PLAIN = ("method", "epsilon", "delta", "confidence", "trained_on", "limited")
 _COUNTS = ("rank", "tested_on", "failures")
 
 
-def content_of(model: Model) -> dict[str, Any]:
+def content_of(model: ModelRecord) -> dict[str, Any]:
     search, fingerprint = model.fitted.search, model.fingerprint
     learned = {
         "algorithm": search.algorithm,

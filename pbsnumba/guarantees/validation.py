@@ -1,21 +1,18 @@
 """Whether a model keeps its promise on problems whose optimal costs are known."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from pbsnumba.guarantees.model_record import ModelRecord
 from pbsnumba.guarantees.sample import Sample
 from pbsnumba.guarantees.trials import succeeds
 from pbsnumba.search.result import Results
 
-if TYPE_CHECKING:
-    from pbsnumba.guarantees.model import Model
-
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Validation:
-    model: Model
+    model: ModelRecord
     results: Results
     failures: int  # solutions that are known to miss the bound
     undecided: int  # where a limit left that unknown
@@ -23,7 +20,7 @@ class Validation:
     high: float  # and at most this, with the same confidence, even if every undecided problem is a failure
 
     @classmethod
-    def of(cls, model: Model, sample: Sample, results: Results) -> Validation:
+    def of(cls, model: ModelRecord, sample: Sample, results: Results) -> Validation:
         from scipy.stats import binomtest
 
         sample.judge(results.cost, results.lower_bound)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -23,6 +23,7 @@ from pbsnumba.guarantees.trials import succeeds
 from pbsnumba.kernels.bounds import all_within
 from pbsnumba.kernels.compiling import Array
 from pbsnumba.lab.style import png
+from pbsnumba.lab.summary import Summary
 from pbsnumba.lab.tables import as_csv
 from pbsnumba.search.algorithms import DEEPENING, WITHOUT_BOUND
 from pbsnumba.search.limits import check_limits
@@ -40,21 +41,6 @@ FORMAT_VERSION = 1
 
 _ALGORITHMS = [*WITHOUT_BOUND, *DEEPENING]
 _RUN_COLUMNS = ("status", "guarantee", "reason", "cost", "lower_bound", "start_h", "expanded", "generated", "seconds")
-
-
-class Summary(NamedTuple):
-    """One method on all the test problems."""
-
-    method: str
-    problems: int
-    finished: int  # those that hit no limit
-    seconds: float
-    expanded: int
-    speed_up: float  # the baseline's seconds over this method's
-    worst_ratio: float  # of cost to optimal cost
-    within_bound: float  # the share of the problems
-    within_low: float  # its Clopper–Pearson interval
-    within_high: float
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -110,7 +96,7 @@ class Evaluation:
         """Draw each method's time, expansions and share within the bound."""
         from pbsnumba.lab.evaluation_plot import evaluation_figure
 
-        return evaluation_figure(self)
+        return evaluation_figure(self.rows, repr(self), self.promise.delta)
 
     def save(self, folder: PathLike) -> list[Path]:
         """Write summary.csv (a row a method), runs.csv (a row a search) and summary.png. Return their paths."""

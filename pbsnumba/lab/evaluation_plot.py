@@ -1,21 +1,17 @@
 """An evaluation's figure. It is made without pyplot, so it needs no screen and leaves a user's own figures alone."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
 from pbsnumba.lab.style import BLUE, ORANGE
-
-if TYPE_CHECKING:
-    from pbsnumba.lab.evaluation import Evaluation
+from pbsnumba.lab.summary import Summary
 
 
-def evaluation_figure(evaluation: Evaluation) -> Figure:
-    rows = evaluation.rows
+def evaluation_figure(rows: list[Summary], title: str, delta: float) -> Figure:
+    """The first row is the baseline's."""
     figure = Figure(figsize=(10, 1.7 + 0.4 * len(rows)), layout="constrained")
-    figure.suptitle(repr(evaluation), parse_math=False)
+    figure.suptitle(title, parse_math=False)
     time, work, quality = figure.subplots(1, 3, sharey=True)
     limited = [row.problems - row.finished for row in rows]
     names = [
@@ -24,7 +20,7 @@ def evaluation_figure(evaluation: Evaluation) -> Figure:
 
     bars = time.barh(names, [row.seconds for row in rows], color=BLUE)
     time.bar_label(bars, [f"{row.speed_up:.2f}×" for row in rows], padding=3)
-    time.set(xlabel=f"search time, s\n(labels: speed-up over {evaluation.baseline})", xmargin=0.25)
+    time.set(xlabel=f"search time, s\n(labels: speed-up over {rows[0].method})", xmargin=0.25)
     time.invert_yaxis()
 
     work.barh(names, [row.expanded for row in rows], color=BLUE)
@@ -33,7 +29,7 @@ def evaluation_figure(evaluation: Evaluation) -> Figure:
 
     share, low, high = np.array([(row.within_bound, row.within_low, row.within_high) for row in rows]).T
     quality.errorbar(share, names, xerr=[share - low, high - share], fmt="o", color=BLUE, capsize=3)
-    quality.axvline(1 - evaluation.promise.delta, color=ORANGE, linestyle="--")
+    quality.axvline(1 - delta, color=ORANGE, linestyle="--")
     quality.set(xlabel="share within the bound\n(95% interval; dashes: 1 − δ)")
     quality.locator_params(axis="x", nbins=4)
     quality.xaxis.set_major_formatter(PercentFormatter(1))

@@ -2,17 +2,15 @@
 
 import math
 import textwrap
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from pbsnumba.lab import style
+from pbsnumba.lab.run_table import RunTable
 from pbsnumba.lab.tables import printable
-
-if TYPE_CHECKING:
-    from pbsnumba.lab.report import Runs
 
 MOST_SETS = 12
 MOST_LINES = 28
@@ -27,7 +25,7 @@ def _shown(name: str) -> str:
     return " " * name.startswith("_") + textwrap.fill(printable(name)[:90], 45).replace("$", r"\$")
 
 
-def cactus(sets: list[Runs]) -> Figure:
+def cactus(sets: list[RunTable]) -> Figure:
     """How many problems each setting finishes within a given work for each."""
     figure = Figure(figsize=(11, 3.8 * len(sets[:MOST_SETS])), layout="constrained")
     for runs, axes in zip(sets, figure.subplots(len(sets[:MOST_SETS]), 2, squeeze=False), strict=False):
@@ -52,7 +50,7 @@ def cactus(sets: list[Runs]) -> Figure:
     return figure
 
 
-def scatter(sets: list[Runs], baselines: list[int]) -> Figure:
+def scatter(sets: list[RunTable], baselines: list[int]) -> Figure:
     """Each setting's time beside the baseline's, a point for each problem."""
     panels = [
         (runs, baseline, setting)
@@ -70,7 +68,7 @@ def scatter(sets: list[Runs], baselines: list[int]) -> Figure:
     return figure
 
 
-def _pairs(ax: Axes, runs: Runs, baseline: int, setting: int) -> None:
+def _pairs(ax: Axes, runs: RunTable, baseline: int, setting: int) -> None:
     times, edge = runs.charged["seconds"], runs.penalty["seconds"]
     both, span = runs.finished[[baseline, setting]].all(axis=0), (times.min() / 1.5, edge * 1.5)
     ax.plot(*times[[baseline, setting]][:, both], ".", color=style.BLUE, alpha=0.6, rasterized=True)
