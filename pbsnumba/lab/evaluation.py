@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -23,12 +23,14 @@ from pbsnumba.guarantees.trials import succeeds
 from pbsnumba.kernels.bounds import all_within
 from pbsnumba.kernels.compiling import Array
 from pbsnumba.lab.style import png
+from pbsnumba.lab.summary import Summary
 from pbsnumba.lab.tables import as_csv
 from pbsnumba.search.algorithms import DEEPENING, WITHOUT_BOUND
 from pbsnumba.search.limits import check_limits
 from pbsnumba.search.result import Results
 from pbsnumba.search.settings import Search
 from pbsnumba.search.solving import run_many
+from pbsnumba.search.thread_executor import ThreadExecutor
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -39,21 +41,6 @@ FORMAT_VERSION = 1
 
 _ALGORITHMS = [*WITHOUT_BOUND, *DEEPENING]
 _RUN_COLUMNS = ("status", "guarantee", "reason", "cost", "lower_bound", "start_h", "expanded", "generated", "seconds")
-
-
-class Summary(NamedTuple):
-    """One method on all the test problems."""
-
-    method: str
-    problems: int
-    finished: int  # those that hit no limit
-    seconds: float
-    expanded: int
-    speed_up: float  # the baseline's seconds over this method's
-    worst_ratio: float  # of cost to optimal cost
-    within_bound: float  # the share of the problems
-    within_low: float  # its Clopper–Pearson interval
-    within_high: float
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -109,7 +96,7 @@ class Evaluation:
         """Draw each method's time, expansions and share within the bound."""
         from pbsnumba.lab.evaluation_plot import evaluation_figure
 
-        return evaluation_figure(self)
+        return evaluation_figure(self.rows, repr(self), self.promise.delta)
 
     def save(self, folder: PathLike) -> list[Path]:
         """Write summary.csv (a row a method), runs.csv (a row a search) and summary.png. Return their paths."""
@@ -173,12 +160,13 @@ def evaluate(
     order = np.random.default_rng(seed).permutation(len(pool))  # files are often sorted by difficulty
     training, test = ([pool[index] for index in sorted(part)] for part in (order[:train], order[train:]))
 
+    executor = ThreadExecutor(threads)
     known: Sample | list[Problem] = training
     if any(METHODS[method].needs_costs for method, _ in fitted.values()):
-        known = measure_within(training, limits, threads)
-    models = {name: fit_within(known, promise, *parts, limits, threads) for name, parts in fitted.items()}
+        known = measure_within(training, limits, executor)
+    models = {name: fit_within(known, promise, *parts, limits, executor) for name, parts in fitted.items()}
     searches = {name: models[name].search if name in models else Search(name, promise.epsilon) for name in names}
-    results = {name: run_many(test, search, limits, threads, False, name) for name, search in searches.items()}
+    results = {name: run_many(test, search, limits, executor, False, name) for name, search in searches.items()}
     evaluation = Evaluation(domain, promise, seed, training, test, models, results)
     require_bounds_below(evaluation.optimum, np.min([each.cost for each in results.values()], axis=0), test)
     return evaluation
