@@ -68,6 +68,11 @@ class PancakeRules(NamedTuple):
         stack, below = as_bytes(state), np.uint64(move + 2)
         return h + (self.gap(stack[0], stack[below]) - self.gap(stack[np.uint64(move + 1)], stack[below]))
 
+    def unpack(self, state: Array, row: Array) -> None:
+        stack = as_bytes(state)
+        for place in range(self.size):
+            row[np.uint64(place)] = stack[np.uint64(place)]
+
     def defers(self) -> bool:
         return True
 
@@ -119,6 +124,7 @@ class Pancakes(Space):
 
     def __init__(self, size: int, cost: str, ignored: int) -> None:
         self.size, self.cost, self.ignored, dearest = size, cost, ignored, size if cost == "heavy" else 1
+        self.row_length = size
         self.sorted = self.pack(np.arange(size))
         usual = HeavyPancakeRules if cost == "heavy" else PancakeRules
         self.rules = self._toward_sorted if ignored else usual(size)
@@ -158,6 +164,10 @@ class Pancakes(Space):
 
     def unpack(self, states: Array) -> Array:
         return as_bytes(states)[:, : self.size].astype(np.int64)
+
+    @property
+    def fixed_goal_row(self) -> Array:
+        return np.arange(self.size)
 
     def name_moves(self, moves: Array) -> list[Any]:
         return (moves + 2).tolist()

@@ -17,6 +17,7 @@ from pbsnumba.kernels.compiling import Array, jit
 from pbsnumba.kernels.contract import ILLEGAL, NO_MOVE
 
 CHOICES = ("heuristic", "cost")  # the options that a problem's file does not state
+ANY = -1  # in a goal's row, where any value will do
 
 Kind = dict[str, str | int]
 
@@ -66,6 +67,7 @@ class Space(ABC):
     domain: str
     rules: Any  # a NamedTuple under `@rules`
     traits: Traits
+    row_length: int  # of a state, as `rows` and `rules.unpack` write it
     has_cycles = True  # whether a depth-first search must look out for them, so as to end
     dead_start_reason = "exhausted"  # why there is no solution, where h(start) is infinite
     is_trusted = True  # its heuristic is the library's own
@@ -82,7 +84,27 @@ class Space(ABC):
 
     @abstractmethod
     def unpack(self, states: Array) -> Array:
-        """Turn rows of packed states into the rows of `Result.path`."""
+        """Turn packed states into the rows of `Result.path`."""
+
+    def rows(self, states: Array) -> Array:
+        """Turn packed states into the rows that a user's function gets, as `rules.unpack` does in a kernel.
+
+        They are those of `unpack`, with more columns after them where those do not tell all states apart.
+        """
+        return self.unpack(states)
+
+    @property
+    def fixed_goal_row(self) -> Array | None:
+        """The goal of every problem here, if the rules hold it. A packed goal may then be a dummy."""
+        return None
+
+    def goal_row(self, packed_goal: Array) -> Array:
+        """Return the new int64 row that a user's function gets as `goal`.
+
+        It is like a state's, with −1 where any value will do. But a graph's lists all its goals, and so may be longer.
+        """
+        fixed = self.fixed_goal_row
+        return self.rows(packed_goal[None])[0] if fixed is None else np.array(fixed, np.int64)
 
     def name_moves(self, moves: Array) -> list[Any]:
         """Turn move numbers into the items of `Result.moves`."""
@@ -190,6 +212,11 @@ class Problem:
     def start(self) -> Array:
         """The start, as a new row of `Result.path`."""
         return self.space.unpack(self.packed_start[None])[0]
+
+    @property
+    def goal(self) -> Array:
+        """The row that a heuristic or a guide gets as `goal`. See "States as rows" in docs/domains.md."""
+        return self.space.goal_row(self.packed_goal)
 
     @property
     def start_h(self) -> float:

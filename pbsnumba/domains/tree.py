@@ -60,9 +60,16 @@ class TreeRules(NamedTuple):
     def heuristic(self, state: Array, goal: Array) -> float:
         return 0.0
 
+    def unpack(self, state: Array, row: Array) -> None:
+        depth = 0
+        while state[0] >> 2 * depth > _ROOT:
+            depth += 1
+        row[0], row[1] = depth, state[0]
+
 
 class Tree(Space):
     domain = "tree"
+    row_length = 2
     has_cycles = False
     traits = Traits(
         3, consistent=True, max_whole_cost=max(EDGES), max_h=0, optimal_below=math.inf, optimal_algorithm="idastar-im"
@@ -77,7 +84,10 @@ class Tree(Space):
 
     def unpack(self, states: Array) -> Array:
         """Return each node's depth."""
-        return np.array([[node.bit_length() // 2] for node in states[:, 0].tolist()])
+        return np.array([node.bit_length() // 2 for node in states[:, 0].tolist()], np.int64)[:, None]
+
+    def rows(self, states: Array) -> Array:
+        return np.hstack([self.unpack(states), states])
 
     def name_moves(self, moves: Array) -> list[Any]:
         return np.array(EDGES)[moves].tolist()

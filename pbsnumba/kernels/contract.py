@@ -11,6 +11,8 @@ A domain's rules are a NamedTuple of arrays and numbers, decorated with `@rules`
 
 These are optional:
 
+    unpack(state, row)                            write the state as a user's function sees it, into the first
+                                                  `Space.row_length` items of an int64 array; by default, its words
     list_moves(state, last, out)                  in place of `degree` and `allows`, where few of many moves are
                                                   legal: write those into `out`, and return how many there are
     child_heuristic(state, h, move, child, goal)  `heuristic(child, goal)`, found more quickly from the parent's h
@@ -72,6 +74,7 @@ class Rules(Protocol):
     def is_goal(self, state: Array, goal: Array) -> bool: ...
     def heuristic(self, state: Array, goal: Array) -> float: ...
     def child_heuristic(self, state: Array, h: float, move: int, child: Array, goal: Array) -> float: ...
+    def unpack(self, state: Array, row: Array) -> None: ...
     def defers(self) -> bool: ...
     def steps_to_go(self, state: Array, goal: Array) -> float: ...
     def node_type(self, state: Array, last: int) -> int: ...
@@ -109,6 +112,10 @@ class _Listed:
 class _Defaults:
     def child_heuristic(self: Any, state: Array, h: float, move: int, child: Array, goal: Array) -> float:
         return self.heuristic(child, goal)
+
+    def unpack(self, state: Array, row: Array) -> None:
+        for word in range(len(state)):
+            row[word] = state[word]
 
     def defers(self) -> bool:
         return False

@@ -10,6 +10,7 @@ from pbsnumba.kernels.contract import rules
 MAX_CONTAINERS = MAX_LOCATIONS = 64
 MAX_PILES = 128
 PILE_COST = 5.0  # for each level
+ON_CRANE, ON_ROBOT = -1, -2  # in a row, as a container's pile
 
 LIFT, PUT, LOAD, UNLOAD, DRIVE = range(5)
 ACTIONS = ("lift", "put", "load", "unload", "drive")
@@ -42,6 +43,7 @@ class DockyardRules(NamedTuple):
     pile_count: int
     level_bits: int
     field_mask: int
+    pile_locations: Array
 
     def field(self, state: Array, index: int) -> int:
         return (state[np.uint32(self.fields[index, 0])] >> self.fields[index, 1]) & self.field_mask
@@ -119,6 +121,21 @@ class DockyardRules(NamedTuple):
 
     def is_goal(self, state: Array, goal: Array) -> bool:
         return self.estimate_sum(state) == 0  # h can be 0 elsewhere, if a drive is free
+
+    def unpack(self, state: Array, row: Array) -> None:
+        containers = len(self.estimates)
+        row[0] = self.location(state)
+        for container in range(containers):
+            place, level = self.place_and_level(state, container)
+            if place < self.pile_count:
+                location, pile = self.pile_locations[place], place
+            elif place < self.pile_count + len(self.cranes):
+                location, pile = place - self.pile_count, ON_CRANE
+            else:
+                location, pile = row[0], ON_ROBOT
+            row[1 + container] = location
+            row[1 + containers + container] = pile
+            row[1 + 2 * containers + container] = level
 
     def heuristic(self, state: Array, goal: Array) -> float:
         """Admissible, but not consistent: the drive that delivers a container lowers it by 1 more than its cost."""

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from pbsnumba.domains.dockyard import rules
 from pbsnumba.domains.dockyard.rules import MAX_CONTAINERS, MAX_LOCATIONS, MAX_PILES, PILE_COST, DockyardRules
-from pbsnumba.domains.problem import Kind, Problem, Space, Traits
+from pbsnumba.domains.problem import ANY, Kind, Problem, Space, Traits
 from pbsnumba.domains.values import COST_LIMIT, max_whole_cost, numbers, read_only
 from pbsnumba.errors import InputError, real_number, whole_number
 from pbsnumba.kernels.compiling import Array
@@ -36,7 +36,10 @@ class Yard(Space):
         estimates = self._estimates(distances, cranes)
         fields = np.column_stack([word, slot * field_bits])
         mask = (1 << field_bits) - 1
-        self.rules = DockyardRules(fields, distances, cranes, piles_at, estimates, len(piles), level_bits, mask)
+        self.rules = DockyardRules(
+            fields, distances, cranes, piles_at, estimates, len(piles), level_bits, mask, pile_locations
+        )
+        self.row_length = 1 + 3 * self.containers
         self.traits = Traits(
             max_moves=locations + 1 + int(((piles_at[:, 0] + 1) * (cranes + 1)).max()),
             max_whole_cost=max(max_whole_cost(distances), PILE_COST * (self.containers + 1)),
@@ -78,11 +81,23 @@ class Yard(Space):
         return {**sizes, "containers": self.containers, "heuristic": "distance", "cost": "paper"}
 
     def unpack(self, states: Array) -> Array:
-        """Return the robot's location, then each container's."""
+        return self.rows(states)[:, : 1 + self.containers].copy()
+
+    def rows(self, states: Array) -> Array:
+        """Return the robot's location; then each container's location; then their piles; then their levels."""
         fields = (states[:, self.rules.fields[:, 0]] >> self.rules.fields[:, 1]) & self.rules.field_mask
         robot, location_of = fields[:, -1:], np.r_[self.pile_locations, np.arange(len(self.rules.cranes)), -1]
-        locations = location_of[fields[:, :-1] >> self.rules.level_bits]
-        return np.hstack([robot, np.where(locations < 0, robot, locations)])
+        pile_of = np.r_[np.arange(len(self.piles)), np.full(len(self.rules.cranes), rules.ON_CRANE), rules.ON_ROBOT]
+        places, levels = np.divmod(fields[:, :-1], 1 << self.rules.level_bits)
+        locations = np.where(pile_of[places] == rules.ON_ROBOT, robot, location_of[places])
+        return np.hstack([robot, locations, pile_of[places], levels])
+
+    @property
+    def fixed_goal_row(self) -> Array:
+        row = np.full(self.row_length, ANY)
+        for container, location in self.goals.items():
+            row[1 + container] = location
+        return row
 
     def name_moves(self, moves: Array) -> list[Any]:
         names: list[tuple[Any, ...]] = []

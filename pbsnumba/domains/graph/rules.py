@@ -25,6 +25,7 @@ class GraphRules(NamedTuple):
     points: Array
     cost_per_length: float
     landmarks: Array
+    first_node: int  # the number that users give to node 0
     is_backward: bool = False
     inverts_estimates: bool = False  # they are consistent, and toward the other end
 
@@ -44,6 +45,9 @@ class GraphRules(NamedTuple):
         if not len(self.goals):
             return state[0] == goal[0]
         return self.goals[count_below(self.goals, 0, len(self.goals) - 1, state[0])] == state[0]
+
+    def unpack(self, state: Array, row: Array) -> None:
+        row[0] = state[0] + self.first_node
 
     def heuristic(self, state: Array, goal: Array) -> float:
         if len(self.estimates):

@@ -30,6 +30,7 @@ class Graph(Space):
     """A graph that any number of problems share. Make it with `graph`."""
 
     domain = "graph"
+    row_length = 1
 
     def __init__(self, network: Network, heuristic: object, backward_heuristic: object) -> None:
         self.network, self._vouched = network, set[tuple[bool, bytes]]()
@@ -53,7 +54,7 @@ class Graph(Space):
                 raise InputError("this heuristic needs coordinates: an array with a row for each node, or a .co file")
             points, scale = network.points, network.cost_per_length
         table = network.landmarks if self.heuristic == "landmarks" else landmarks.NONE
-        self.rules = GraphRules(*network.forward, _NO_GOALS, estimates, points, scale, table)
+        self.rules = GraphRules(*network.forward, _NO_GOALS, estimates, points, scale, table, network.first)
 
     @cached_property
     def traits(self) -> Traits:  # type: ignore[override]
@@ -162,6 +163,10 @@ class Graph(Space):
 
     def unpack(self, states: Array) -> Array:
         return states + self.network.first
+
+    @property
+    def fixed_goal_row(self) -> Array | None:
+        return self.unpack(self.rules.goals) if len(self.rules.goals) else None
 
     def name_steps(self, moves: Array, children: Array) -> list[Any]:
         return self.unpack(children)[:, 0].tolist()

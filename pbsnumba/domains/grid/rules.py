@@ -43,6 +43,9 @@ class GridRules(NamedTuple):
     def is_goal(self, state: Array, goal: Array) -> bool:
         return state[0] == goal[0]
 
+    def unpack(self, state: Array, row: Array) -> None:
+        row[0], row[1] = self.layout.point(state[0])
+
     def span(self, state: Array, goal: Array) -> tuple[int, int]:
         (x, y), (goal_x, goal_y) = self.layout.point(state[0]), self.layout.point(goal[0])
         return abs(x - goal_x), abs(y - goal_y)

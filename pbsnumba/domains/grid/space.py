@@ -33,6 +33,7 @@ class Grid(Space):
     """A map that any number of problems share. Make it with `grid`."""
 
     domain = "grid"
+    row_length = 2
 
     def __init__(self, terrain: Array, costs: Array, connectivity: int, heuristic: str | None = None) -> None:
         check_connectivity(connectivity)

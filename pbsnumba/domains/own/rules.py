@@ -103,6 +103,11 @@ class OwnRules(NamedTuple):
             self.require_lawful_h(child, child_h)
         return child_h if self.tries_illegal_moves() else max(child_h, 0.0) + 0.0
 
+    def unpack(self, state: Array, row: Array) -> None:
+        values = to_read(state, self.like)
+        for place in range(len(values)):
+            row[place] = values[place]
+
     def prefetch_h(self, state: Array, last: int, goal: Array) -> None:
         pass
 

@@ -129,6 +129,7 @@ class OwnSpace(Space):
 
     def __init__(self, owner: Domain, length: int, moves: int, is_checked: bool) -> None:
         self.owner, self.domain, self.template = owner, owner.name, np.zeros(length, owner.item_type)
+        self.row_length = length
         settings, methods = owner.settings, owner.snapshot.methods
         self.words, self.has_cycles = math.ceil(self.template.nbytes / 8), bool(settings["has_cycles"])
         count = whole_number("state_count", settings["state_count"], 0)

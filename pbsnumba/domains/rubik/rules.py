@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pbsnumba.domains.rubik.child_entries import NONE, child_entry
-from pbsnumba.domains.rubik.geometry import EDGES, FIELD_BITS
+from pbsnumba.domains.rubik.geometry import CORNERS, EDGES, FIELD_BITS
 from pbsnumba.domains.rubik.patterns import MOVE_COUNT, TWIST_COUNT, TWIST_MOVES, TWIST_VALUES, TWISTS
 from pbsnumba.kernels.compiling import Array, inlined, prefetch, scratch, signed
 from pbsnumba.kernels.contract import rules
@@ -14,6 +14,7 @@ from pbsnumba.kernels.tools.patterns import place_next
 
 _LOW_HALF = 2**32 - 1
 _EDGE_MOVES = EDGES.moves
+_CORNER_FACELETS, _EDGE_FACELETS = CORNERS.facelets, EDGES.facelets
 _TWIST_VALUES = np.outer(TWIST_VALUES, np.arange(4)).ravel()  # by placement
 
 
@@ -63,6 +64,17 @@ def _edge_pattern(word: int, count: int) -> int:
     return _slots_number(word, count, 12, 1) << count | flips
 
 
+@inlined
+def _paint(word: int, facelets: Array, twist_bits: int, colours: Array) -> None:
+    """Write the stickers of the corners, or of the edges. A facelet's colour is its face in the solved cube."""
+    pieces, stickers = facelets.shape
+    for piece in range(pieces):
+        placement = _placement(word, piece)
+        slot, twist = placement >> twist_bits, placement & (1 << twist_bits) - 1
+        for sticker in range(stickers):
+            colours[facelets[slot, (twist + sticker) % stickers]] = facelets[piece, sticker] // 9
+
+
 @rules
 class CubeRules(NamedTuple):
     corner_slots: Array  # by their number
@@ -101,6 +113,12 @@ class CubeRules(NamedTuple):
 
     def is_goal(self, state: Array, goal: Array) -> bool:
         return is_same(state, goal)
+
+    def unpack(self, state: Array, row: Array) -> None:
+        for face in range(6):
+            row[9 * face + 4] = face  # its centre
+        _paint(self.place_corners(state[0]), _CORNER_FACELETS, 2, row)
+        _paint(state[1], _EDGE_FACELETS, 1, row)
 
     def corner_pattern(self, slots: int, twists: int) -> int:
         return slots if self.is_small else slots * TWIST_COUNT + twists

@@ -26,6 +26,7 @@ _SOLVED = np.array([0, EDGES.pack(np.arange(12), 0)])
 
 class Cube(Space):
     domain = "rubik"
+    row_length = 54
     has_cycles = False  # none is free, and every cube here can be solved
     traits = Traits(
         max_moves=len(MOVES),
@@ -70,6 +71,10 @@ class Cube(Space):
         CORNERS.paint(np.array([self.rules.place_corners(word) for word in states[:, 0].tolist()], np.int64), colours)
         EDGES.paint(states[:, 1], colours)
         return colours
+
+    @property
+    def fixed_goal_row(self) -> Array:
+        return np.arange(54) // 9
 
     def name_moves(self, moves: Array) -> list[Any]:
         return [MOVES[move] for move in moves]

@@ -67,6 +67,10 @@ class ManhattanRules(NamedTuple):
     def is_goal(self, state: Array, goal: Array) -> bool:
         return is_same(state, goal)
 
+    def unpack(self: Any, state: Array, row: Array) -> None:
+        for place in range(self.width * self.height):
+            row[np.uint64(place)] = self.field(state, self.bits() * place)
+
     def home(self: Any, tile: int, is_vertical: bool) -> int:
         return self.field(self.home_ys if is_vertical else self.home_xs, self.bits() * tile)
 

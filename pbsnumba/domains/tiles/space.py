@@ -41,7 +41,7 @@ class Board(Space):
     dead_start_reason = "parity"
 
     def __init__(self, width: int, goal: tuple[int, ...], cost: str, heuristic: str) -> None:
-        count = len(goal)
+        count = self.row_length = len(goal)
         self.width, self.height, self.goal = width, count // width, read_only(np.array(goal))
         self.cost, self.heuristic, self.layout = cost, heuristic, layouts.layout_for(count)
         self.homes, self.places = read_only(np.argsort(goal)), read_only(maps.points(np.arange(count), width))
@@ -103,6 +103,10 @@ class Board(Space):
 
     def unpack(self, states: Array) -> Array:
         return layouts.unpack(states, len(self.goal))
+
+    @property
+    def fixed_goal_row(self) -> Array:
+        return self.goal
 
     def name_moves(self, moves: Array) -> list[Any]:
         return _MOVE_NAMES[moves].tolist()

@@ -10,6 +10,7 @@ from pbsnumba.kernels.compiling import Array, bit_count, lowest_bit, scratch, si
 from pbsnumba.kernels.contract import rules
 
 SUCK = 4  # a move, and in `exits` the bit of a cell that starts dirty
+CLEANED = -1  # in a row, as a dirt's x and y
 
 _FAR = 2**40
 
@@ -57,6 +58,13 @@ class VacuumRules(NamedTuple):
 
     def is_goal(self, state: Array, goal: Array) -> bool:
         return state[0] >> self.cell_bits == 0
+
+    def unpack(self, state: Array, row: Array) -> None:
+        row[0], row[1] = self.layout.point(self.cell(state))
+        for index in range(len(self.dirt)):
+            is_left = state[0] >> (self.cell_bits + index) & 1
+            row[2 * index + 2] = self.dirt[index, 0] if is_left else CLEANED
+            row[2 * index + 3] = self.dirt[index, 1] if is_left else CLEANED
 
     def distance(self, x: int, y: int, index: int) -> int:
         return abs(x - self.dirt[np.uint32(index), 0]) + abs(y - self.dirt[np.uint32(index), 1])

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from pbsnumba.domains import maps
 from pbsnumba.domains.choices import Choices
-from pbsnumba.domains.problem import Kind, Problem, Space, Traits
-from pbsnumba.domains.vacuum.rules import RULES, SUCK
+from pbsnumba.domains.problem import ANY, Kind, Problem, Space, Traits
+from pbsnumba.domains.vacuum.rules import CLEANED, RULES, SUCK
 from pbsnumba.domains.values import read_only
 from pbsnumba.errors import InputError, one_of, whole_number
 from pbsnumba.kernels.compiling import Array
@@ -51,6 +51,7 @@ class Room(Space):
     def __init__(self, free: Array, robot: int, dirt: Array, cost: str, heuristic: str) -> None:
         self._free, self._dirt, self.cost, self.heuristic = free, dirt, cost, heuristic
         self.height, self.width = free.shape
+        self.row_length = 2 + 2 * len(dirt)
         self.cell_bits = (free.size - 1).bit_length()
         states = 1 << (self.cell_bits + len(dirt))
         # A search soon exhausts a small space. In a large one, it would never learn that some dirt is walled in.
@@ -101,6 +102,16 @@ class Room(Space):
 
     def unpack(self, states: Array) -> Array:
         return maps.points(states[:, 0] & ((1 << self.cell_bits) - 1), self.width)
+
+    def rows(self, states: Array) -> Array:
+        """Return the robot's x and y, then those of each dirt."""
+        is_left = states >> (self.cell_bits + np.arange(len(self.dirt))) & 1
+        dirt = np.where(is_left.repeat(2, axis=1), maps.points(self.dirt, self.width).ravel(), CLEANED)
+        return np.hstack([self.unpack(states), dirt])
+
+    @property
+    def fixed_goal_row(self) -> Array:
+        return np.array([ANY, ANY] + [CLEANED] * 2 * len(self.dirt))
 
     def targets(self, goal: Array) -> Array:
         return maps.points(self.dirt, self.width)
