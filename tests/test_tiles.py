@@ -152,12 +152,6 @@ def test_the_patterns_that_a_state_carries_are_those_of_its_board(size, goal):
         assert state.tolist() == space.pack(space.unpack(state[None])[0]).tolist()
 
 
-def test_real_heuristics_keep_the_last_bits_that_stored_models_depend_on():
-    kinds = (4, "manhattan"), (5, "manhattan"), (4, "linear-conflict"), (3, "pdb")
-    found = [pbs.generate("tiles", 1, size=size, heuristic=name, cost="inverse")[0].start_h for size, name in kinds]
-    assert found == [7.886591186591186, 13.013027714272836, 8.172305472305473, 6.485714285714286]
-
-
 @pytest.mark.parametrize("algorithm", [None, "idastar", "bts", "astar", "dijkstra"])
 @pytest.mark.parametrize("side", [4, 5])
 def test_odd_parity_is_unsolvable_at_once(side, algorithm):

@@ -78,7 +78,7 @@ class PatternRules(ConflictRules):
         if goal[0] == UNREACHABLE or not self.databases.views:
             return self.with_conflicts(state, goal)
         if not self.databases.is_unit:
-            return self.manhattan(state, goal, True) + self.detours(state)
+            return self.manhattan(state, goal) + self.detours(state)
         reflected = self.databases.moves_needed(state, 1) if self.databases.views == 2 else 0
         return float(max(self.databases.moves_needed(state, 0), reflected))
 

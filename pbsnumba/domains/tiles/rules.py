@@ -12,7 +12,7 @@ import numpy as np
 
 from pbsnumba.domains.tiles.conflicts import BASE, LONGEST_LINE
 from pbsnumba.domains.tiles.layouts import Words
-from pbsnumba.kernels.compiling import Array, scratch
+from pbsnumba.kernels.compiling import Array
 from pbsnumba.kernels.contract import rules
 from pbsnumba.kernels.states import is_same
 
@@ -81,15 +81,11 @@ class ManhattanRules(NamedTuple):
         )
         return (abs(across) + abs(down)) * (tile > 0)
 
-    def manhattan(self: Any, state: Array, goal: Array, by_tile: bool) -> float:
-        """The order of a real sum decides ties, and saved models depend on those."""
-        total, terms = math.inf if goal[0] == UNREACHABLE else 0.0, scratch().view(np.float64)
+    def manhattan(self: Any, state: Array, goal: Array) -> float:
+        total = math.inf if goal[0] == UNREACHABLE else 0.0
         for place in range(self.width * self.height):
             tile = self.field(state, self.bits() * place)
-            term = self.costs[np.uint64(tile)] * self.distance(tile, self.bits() * place)
-            terms[np.uint64(tile if by_tile else place)] = term
-        for place in range(self.width * self.height):
-            total += terms[place]
+            total += self.costs[np.uint64(tile)] * self.distance(tile, self.bits() * place)
         return total
 
     def manhattan_change(self: Any, state: Array, move: int) -> float:
@@ -98,7 +94,7 @@ class ManhattanRules(NamedTuple):
         return -cost if (home <= place if move & 1 else home >= place) else cost
 
     def heuristic(self: Any, state: Array, goal: Array) -> float:
-        return self.manhattan(state, goal, self.board_words() > 1)
+        return self.manhattan(state, goal)
 
     def child_heuristic(self, state: Array, h: float, move: int, child: Array, goal: Array) -> float:
         return h + self.manhattan_change(state, move)
@@ -136,7 +132,7 @@ class ConflictRules(ManhattanRules):
         return self.penalties[np.uint64(line + self.width * is_row), np.uint64(key)]
 
     def with_conflicts(self, state: Array, goal: Array) -> float:
-        total = self.manhattan(state, goal, True)
+        total = self.manhattan(state, goal)
         for column in range(self.width):
             total += self.penalty(column, False, self.key(state, column, False, 0))
         for row in range(self.height):
