@@ -40,6 +40,10 @@ from .lab.report import Report as Report
 from .lab.report import report as report
 from .lab.sweeping import Tally as Tally
 from .lab.sweeping import run as run
+from .search.algorithms import BestFirst as BestFirst
+from .search.algorithms import Bidirectional as Bidirectional
+from .search.algorithms import Deepening as Deepening
+from .search.guides import batched as batched
 from .search.answers import Iteration as Iteration
 from .search.checking import Check as Check
 from .search.checking import check as check

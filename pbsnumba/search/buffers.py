@@ -1,9 +1,9 @@
-"""Arrays that start small, and grow when a kernel asks."""
+"""The memory of one search: structures whose arrays start small, and grow when a kernel asks."""
 
 import contextlib
 import threading
-from collections.abc import Callable
-from typing import Any, ClassVar
+from collections.abc import Callable, Hashable
+from typing import Any
 
 import numpy as np
 
@@ -11,9 +11,6 @@ from pbsnumba import machine
 from pbsnumba.kernels import signals, tables
 from pbsnumba.kernels.compiling import Array
 
-FIRST_LENGTH = 256
-
-_CACHE_LINE_BYTES = 128
 _SMALL_BYTES = 2**20  # taken without asking the machine, and by doubling
 _RESERVE_BYTES = 2**27  # of addresses, for an array that is not small: it spares copies, and the holes that they leave
 _STEP_BYTES = 2**24  # written between two looks at the clock and at Ctrl-C
@@ -21,50 +18,65 @@ _STEPS_TO_DOUBLE = 16
 
 _growth_lock = threading.Lock()
 
-
-def unshared_zeros(dtype: Any, length: int = FIRST_LENGTH) -> Array:
-    """Return an array with margins: two threads that write to one cache line slow each other down."""
-    margin = _CACHE_LINE_BYTES // np.dtype(dtype).itemsize + 1
-    return np.zeros(length + 2 * margin, dtype)[margin:-margin]
+type Place = tuple[Hashable, int]  # of an array: its structure's key, and its field's number
 
 
 class Buffers:
-    """Its parts are NamedTuples of arrays. A large array is the start of one whose pages are not yet in memory."""
+    """Holds structures as `kernels.structures` has them. A large array is the start of one that is not yet in memory."""
 
-    growth: ClassVar[dict[int, tuple[str, tuple[str, ...]]]]  # by signal, a part and its arrays that grow together
+    def __init__(self) -> None:
+        self.structures: dict[Hashable, Any] = {}
+        self.nbytes = 0
+        self._reserves: dict[Place, Array] = {}
 
-    def count_bytes(self) -> None:
-        self.nbytes = _bytes_in(tuple(vars(self).values()))
-        self._reserves: dict[tuple[str, str], Array] = {}
+    def hold(self, key: Hashable, structure: Any) -> Any:
+        self.structures[key] = structure
+        self.nbytes += sum(field.nbytes for field in structure if isinstance(field, np.ndarray))
+        return structure
 
     def machine_has(self, extra: int) -> bool:
         return machine_has(extra)
 
     def grow(self, signal: int, limit: float, goes_on: Callable[[], bool]) -> bool:
-        """Lengthen the arrays that `signal` names. Return False if memory is short, or `goes_on` says to give up."""
-        part_name, names = self.growth[signal]
-        sizes = {name: getattr(getattr(self, part_name), name).nbytes for name in names}
-        length = len(getattr(getattr(self, part_name), names[0]))
+        """Lengthen the array that is `signals.full`. Return False if memory is short, or `goes_on` says to give up."""
+        places = self._growing(signal)
+        sizes, length = [self._at(place).nbytes for place in places], len(self._at(places[0]))
         # Small steps waste little, and still pass through every power of two.
-        step = length if sizes[names[0]] < _SMALL_BYTES else (1 << length.bit_length() - 1) // _STEPS_TO_DOUBLE
-        extra = sum(sizes.values()) * step // length
-        copied = max((size for name, size in sizes.items() if self._is_full(part_name, name)), default=0)
-        # Paths are results, not working memory: a solution that has been found is not given up for the limit.
-        if length >= tables.NODE_LIMIT or (signal != signals.NEEDS_PATH and self.nbytes + max(extra, copied) > limit):
+        step = length if sizes[0] < _SMALL_BYTES else (1 << length.bit_length() - 1) // _STEPS_TO_DOUBLE
+        extra = sum(sizes) * step // length
+        copied = max((size for place, size in zip(places, sizes, strict=True) if self._must_move(place)), default=0)
+        is_result = self._at(places[0]) is getattr(self.structures[places[0][0]], "path_moves", None)
+        # A solution that has been found is not given up for the limit.
+        if length >= tables.NODE_LIMIT or (not is_result and self.nbytes + max(extra, copied) > limit):
             return False
         # One thread at a time takes memory and touches it, so that the machine's count is true for the next.
         with _growth_lock if extra + copied > _SMALL_BYTES else contextlib.nullcontext():
             if not self.machine_has(extra + copied):
                 return False
             # A kernel checks the first array's length, so that one grows last.
-            return all(self._lengthen(part_name, name, step / length, limit, goes_on) for name in reversed(names))
+            return all(self._lengthen(place, step / length, limit, goes_on) for place in reversed(places))
 
-    def _is_full(self, part_name: str, name: str) -> bool:
-        return len(self._reserves.get((part_name, name), ())) <= len(getattr(getattr(self, part_name), name))
+    def _growing(self, signal: int) -> list[Place]:
+        """Return the place of the full array, and of those that grow with it."""
+        for key, structure in self.structures.items():
+            numbers = {id(field): number for number, field in enumerate(structure)}
+            for field in structure:
+                if isinstance(field, np.ndarray) and signals.full(field) == signal:
+                    groups = structure.growing_together() if hasattr(structure, "growing_together") else []
+                    group = next((group for group in groups if group[0] is field), (field,))
+                    return [(key, numbers[id(array)]) for array in group]
+        raise AssertionError(f"the signal {signal} names no array")
 
-    def _lengthen(self, part_name: str, name: str, share: float, limit: float, goes_on: Callable[[], bool]) -> bool:
-        array = getattr(getattr(self, part_name), name)
-        length, reserve = len(array) + round(share * len(array)), self._reserves.get((part_name, name), array[:0])
+    def _at(self, place: Place) -> Array:
+        key, number = place
+        return self.structures[key][number]
+
+    def _must_move(self, place: Place) -> bool:
+        return len(self._reserves.get(place, ())) <= len(self._at(place))
+
+    def _lengthen(self, place: Place, share: float, limit: float, goes_on: Callable[[], bool]) -> bool:
+        array = self._at(place)
+        length, reserve = len(array) + round(share * len(array)), self._reserves.get(place, array[:0])
         if length > len(reserve):
             room = min(_RESERVE_BYTES, limit / 8) / array.nbytes if array.nbytes >= _SMALL_BYTES else 0
             try:
@@ -75,17 +87,15 @@ class Buffers:
                 return False
         if not _fill(reserve[len(array) : length], None, goes_on):
             return False
-        self._reserves[part_name, name], self.nbytes = reserve, self.nbytes + reserve[len(array) : length].nbytes
-        setattr(self, part_name, getattr(self, part_name)._replace(**{name: reserve[:length]}))
+        self._reserves[place], self.nbytes = reserve, self.nbytes + reserve[len(array) : length].nbytes
+        key, number = place
+        structure = self.structures[key]
+        self.structures[key] = structure._replace(**{structure._fields[number]: reserve[:length]})
         return True
 
 
 def machine_has(extra: int) -> bool:
     return extra <= _SMALL_BYTES or extra <= machine.spare_memory()
-
-
-def _bytes_in(part: object) -> int:
-    return sum(map(_bytes_in, part)) if isinstance(part, tuple) else getattr(part, "nbytes", 0)
 
 
 def _fill(target: Array, source: Array | None, goes_on: Callable[[], bool]) -> bool:

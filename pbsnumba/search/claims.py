@@ -8,7 +8,8 @@ import math
 from typing import NamedTuple
 
 from pbsnumba.domains.problem import Traits
-from pbsnumba.search.algorithms import ALL_SEARCHES, Reopening, is_overweight, order_weight
+from pbsnumba.search.algorithms import BestFirst
+from pbsnumba.search.algorithms.parts import Reopening
 from pbsnumba.search.settings import Search
 
 
@@ -34,19 +35,27 @@ def claim_of(search: Search, traits: Traits) -> Claim:
     - xdp and pwxd have Pg ≤ Ph and Pg + Ph ≤ 2, so it holds from Δh = −c to Δh = c. But Ph may pass 1, and so h must
       never rise by more than c. That follows from consistency where each move has a reverse of the same cost.
 
-    The orders that take only nodes with f ≤ w × the lower bound need no argument: that bound proves their claim.
-    A bold search is judged by its outcomes on training problems. Its priorities may be rounded and its weight may
-    change, so its order proves nothing.
+    A focal search takes only nodes with f ≤ w × the lower bound, and if it reopens there always is one. So that bound
+    proves its claim, whatever its priority or guide.
+
+    Nothing else is proven: not for a user's priority, under a guide, or at a weight below 1. Nor for an overweight
+    search, whose priorities may be rounded and whose weight may change. Training problems judge those.
     """
-    algorithm = ALL_SEARCHES[search.algorithm]
-    if is_overweight(search):
-        return Claim(reopens=False, weight=math.inf)
+    algorithm = search.algorithm
+    assert isinstance(algorithm, BestFirst)
+    has_proof = algorithm.is_bounded and search.order_weight >= 1 and not search.is_overweight
+    if search.guide and not algorithm.focal:
+        has_proof = False
     is_safe_without = {
-        Reopening.ALWAYS: False,
         Reopening.IF_H_FALLS_STEEPLY: traits.consistent,
         Reopening.IF_H_CHANGES_STEEPLY: traits.consistent and (traits.is_symmetric or traits.h_rises_slowly),
-        Reopening.NEVER: True,
-    }[algorithm.reopening]
-    reopens = not is_safe_without if search.reopen is None else search.reopen
-    is_proven = algorithm.bounded and (reopens or is_safe_without)
-    return Claim(reopens, order_weight(search) if is_proven else math.inf)
+    }.get(algorithm.priority.keeps_bound or Reopening.ALWAYS, False)
+    is_safe_without = is_safe_without and has_proof and not algorithm.focal
+
+    reopens = algorithm.reopen if search.reopen is None else search.reopen
+    if reopens is None:
+        # Where its own bound is out of reach, a search gains nothing by reopening.
+        gives_up_bound = (search.is_overweight or search.guide) and not (algorithm.anytime or algorithm.focal)
+        reopens = algorithm.needs_bound or not (is_safe_without or gives_up_bound)
+    is_proven = has_proof and (reopens or is_safe_without)
+    return Claim(reopens, search.order_weight if is_proven else math.inf)

@@ -13,7 +13,11 @@ SLICE_SECONDS = 0.02
 T = TypeVar("T")
 Watcher = Callable[[int, int], None]  # is told the queries done and the current one's expansions; raises to cancel
 
-kernels: dict[object, Kernel] = {}
+_kernels: dict[object, Kernel] = {}
+
+
+def loaded(key: object) -> Kernel | None:
+    return _kernels.get(key)
 
 
 def load(key: object, function: Callable[..., int], arguments: tuple[Any, ...], watch: Callable[[], None]) -> Kernel:
@@ -21,13 +25,13 @@ def load(key: object, function: Callable[..., int], arguments: tuple[Any, ...], 
 
     It is loaded or compiled on another thread: LLVM works for seconds without hearing Ctrl-C.
     """
-    if key not in kernels:
+    if key not in _kernels:
         pool = ThreadPoolExecutor(1)
         future = pool.submit(cache.load, function, arguments)
         pool.shutdown(wait=False)
         with ProgressBar("Compiling, once for this domain") as bar:
-            kernels[key] = await_result(future, bar.update, watch)
-    return kernels[key]
+            _kernels[key] = await_result(future, bar.update, watch)
+    return _kernels[key]
 
 
 def call(kernel: Kernel, arguments: tuple[Any, ...], space: Space) -> int:

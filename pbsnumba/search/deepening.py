@@ -1,10 +1,11 @@
 """Iterative deepening: passes under ever higher bounds, until one proves a solution optimal."""
 
+import copy
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,12 +21,15 @@ from pbsnumba.search.compiled import Watcher
 from pbsnumba.search.incremental import simulator
 from pbsnumba.search.limits import Limits
 from pbsnumba.search.passes import Pass, Passes
-from pbsnumba.search.policies import POLICIES, Policy
+from pbsnumba.search.algorithms import Deepening, policies
+from pbsnumba.domains.own.translation import blaming
+from pbsnumba.errors import real_number
+from pbsnumba.search.planning import PROOFS
 from pbsnumba.search.settings import Keep, Search
 
 
 class Descent(NamedTuple):
-    outcome: dict[str, float]  # fields of `records.OUTCOME`
+    outcome: records.Outcome
     path: tuple[Array, Array] | None
     iterations: tuple[Iteration, ...]
     last: Pass | None
@@ -33,14 +37,15 @@ class Descent(NamedTuple):
 
 def answer(queries: Problems, search: Search, limits: Limits, keep: Keep, watch: Watcher) -> Answers:
     starts, outcomes = queries.packed_starts, np.zeros(len(queries), records.OUTCOME)
-    if search.algorithm == "idastar-im":
+    assert isinstance(search.algorithm, Deepening)
+    policy = search.algorithm.policy
+    if policy.generator is policies.idastar_im:
         simulator()  # compiling is not searching
     iterations, paths, end = [], [(np.zeros(0, np.uint16), starts[:0])], 0
     for query, ends in enumerate(zip(starts, queries.packed_goals, strict=True)):
-        found = descend(queries.space, *ends, POLICIES[search.algorithm], search, limits, partial(watch, query))
+        found = descend(queries.space, *ends, policy, search, limits, partial(watch, query))
         size = len(found.path[0]) if found.path and keep.paths else 0
-        fields = found.outcome | {"path_at": end, "path_size": size}
-        outcomes[query] = tuple(fields.get(name, 0) for name in records.OUTCOME.names or ())
+        outcomes[query] = found.outcome._replace(path_at=end, path_size=size)
         iterations.append(found.iterations)
         paths += [found.path] if found.path and keep.paths else []
         end += size
@@ -54,7 +59,7 @@ def descend(
     space: Space,
     start: Array,
     goal: Array,
-    policy: Policy,
+    policy: Callable[[float, bool], Generator[Any, Pass]],
     search: Search,
     limits: Limits,
     watch: Callable[[int], None],
@@ -88,9 +93,8 @@ def descend(
         return label(cost, lower_bound, 1.0, task.is_whole, len(path[0]) if path else 0)
 
     while proof() != records.OPTIMAL:
-        try:
-            request = requests.send(found) if found else next(requests)
-        except StopIteration:
+        if not (request := _next_request(requests, found)):
+            stop = records.STOP_RULE
             break
         bound, left = max(request.bound, lower_bound), limits.expansions - expanded
         bound = float(np.floor(raised(bound, True))) if is_whole else bound
@@ -109,19 +113,32 @@ def descend(
         cost, path, most_block, stop = found.cost, found.path or path, max(most_block, found.block), found.stop
         expanded, generated = expanded + found.expanded, generated + found.generated
         if stop == records.EXHAUSTED:
-            lower_bound = max(lower_bound, min(found.least, cost))
+            lower_bound = max(lower_bound, min(found.least_pruned, cost))
         elif stop != records.EXPANSION_LIMIT or request.budget >= left:
             break
     is_proven = proof() == records.OPTIMAL
-    outcome = {
-        "cost": cost,
-        "lower_bound": cost if is_proven else lower_bound,
-        "start_h": start_h,
-        "seconds": time.perf_counter() - began,
-        "expanded": expanded,
-        "generated": generated,
-        "block": most_block,
-        "stop": stop,
-        "proof": records.OPTIMAL if is_proven else records.UNPROVEN,
-    }
+    has_finished = cost < math.inf and stop == records.STOP_RULE
+    outcome = records.Outcome(
+        cost=cost,
+        lower_bound=cost if is_proven else lower_bound,
+        start_h=start_h,
+        seconds=time.perf_counter() - began,
+        expanded=expanded,
+        generated=generated,
+        block=most_block,
+        stop=stop,
+        proof=records.OPTIMAL if is_proven else PROOFS[search.guarantee] if has_finished else records.UNPROVEN,
+    )
     return Descent(outcome, path, tuple(iterations), found)
+
+
+def _next_request(requests: Generator[Any, Pass], found: Pass | None) -> policies.Request | None:
+    """Return None if the policy has ended. It gets a copy of the pass, as it may be a user's."""
+    with blaming("the policy"):
+        try:
+            request = requests.send(copy.copy(found)) if found else next(requests)
+        except StopIteration:
+            return None
+        if isinstance(request, policies.Request):
+            return request
+        return policies.Request(real_number("a bound", request, -math.inf, math.inf))

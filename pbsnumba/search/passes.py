@@ -21,8 +21,9 @@ from pbsnumba.kernels import signals
 from pbsnumba.kernels.compiling import Array
 from pbsnumba.kernels.loops import census, frames, records, trail
 from pbsnumba.kernels.loops.depth_first import TALLY, TASK, Task, depth_first
+from pbsnumba.kernels.structures import zeros
 from pbsnumba.search import compiled
-from pbsnumba.search.buffers import Buffers, unshared_zeros
+from pbsnumba.search.buffers import Buffers
 
 _MOST_SHARES = 256
 _LEAST_SHARE = 100_000  # expansions
@@ -34,27 +35,14 @@ _idle = threading.local()
 
 
 class _Stack(Buffers):
-    growth = {  # noqa: RUF012
-        signals.NEEDS_FRAMES: ("frames", ("g", "h", "links", "states")),
-        signals.NEEDS_LEVELS: ("frames", ("levels", "path_moves", "path_states")),
-    }
-
     def __init__(self, kind: type[frames.Frames], words: int, moves: int, block: int) -> None:
-        self.shape, new = (kind, words, moves, block), unshared_zeros
-        self.frames = kind(
-            states=new("i8", 256 * words),
-            g=new("f8"),
-            h=new("f8"),
-            links=new("i8"),
-            levels=new(frames.LEVEL),
-            path_moves=new("u2"),
-            path_states=new(np.dtype((np.int64, (words,)))),
-            moves=new("u2", moves),
-            samples=new(census.SAMPLE, 4 * block * (moves + 1)),
-            trail=new(trail.COUNTERS, 1),
-        )
-        self.task, self.tally = new(TASK, 1), new(TALLY, 1)
-        self.count_bytes()
+        super().__init__()
+        self.shape, self.task, self.tally = (kind, words, moves, block), zeros(TASK, 1), zeros(TALLY, 1)
+        self.hold(kind, kind(*frames.Frames.new(words, moves, zeros(census.SAMPLE, 4 * block * (moves + 1)))))
+
+    @property
+    def frames(self) -> frames.Frames:
+        return self.structures[self.shape[0]]
 
 
 @dataclass
@@ -63,8 +51,8 @@ class Pass:
 
     stop: int
     cost: float
-    least: float  # the least f that was pruned
-    most: float  # the greatest that was expanded, if the task measures
+    least_pruned: float  # f
+    most_expanded: float  # f, if the task measures
     expanded: int
     generated: int
     block: int
@@ -75,11 +63,8 @@ class Pass:
 
     def add(self, share: Pass) -> None:
         self.stop, self.cost, self.path = share.stop, share.cost, share.path or self.path
-        self.least, self.most, self.block = (
-            min(self.least, share.least),
-            max(self.most, share.most),
-            max(self.block, share.block),
-        )
+        self.least_pruned = min(self.least_pruned, share.least_pruned)
+        self.most_expanded, self.block = max(self.most_expanded, share.most_expanded), max(self.block, share.block)
         self.expanded, self.generated = self.expanded + share.expanded, self.generated + share.generated
         self.by_depth, shorter = sorted((self.by_depth, share.by_depth), key=len, reverse=True)
         self.by_depth[: len(shorter)] += shorter
@@ -95,15 +80,16 @@ class Passes:
         self._space, self._rules, self._ends = space, space.tree_rules, (start, goal)
         self._kind = _kind_of_frames(space)
         self._memory, self._threads, self._watch = memory, threads, watch
-        self.deadline, self._key = math.inf, (self._kind, space.rules_type)
-        if self._key not in compiled.kernels:
+        self.deadline, key = math.inf, (self._kind, space.rules_type)
+        if not (kernel := compiled.loaded(key)):
             stack = _Stack(self._kind, len(start), 1, 1)
             arguments = space.rules, stack.frames, stack.task, stack.tally, start, goal
-            compiled.load(self._key, depth_first, arguments, partial(watch, 0))
+            kernel = compiled.load(key, depth_first, arguments, partial(watch, 0))
+        self._kernel = kernel
 
     def start_h(self, task: Task) -> float:
         """Ask the kernel, where the heuristic runs a hundred times as fast. The task's bound must be negative."""
-        return self._share(task, 1, self._watch).least
+        return self._share(task, 1, self._watch).least_pruned
 
     def run(self, task: Task, last_pass: Pass | None) -> Pass:
         depth, count = _split(last_pass)
@@ -165,14 +151,14 @@ class Passes:
 
         stop = signals.PAUSED
         while stop > 0:
-            if stop in stack.growth and not stack.grow(stop, self._memory / rivals, goes_on):
+            if stop > signals.FULL and not stack.grow(stop, self._memory / rivals, goes_on):
                 stop = records.MEMORY_LIMIT if goes_on() else records.TIME_LIMIT
             elif not goes_on():
                 stop = records.TIME_LIMIT
             else:
                 tally["pause_at"] = min(time.perf_counter() + compiled.SLICE_SECONDS, self.deadline)
                 arguments = self._rules, stack.frames, stack.task, stack.tally, *self._ends
-                stop = compiled.call(compiled.kernels[self._key], arguments, self._space)
+                stop = compiled.call(self._kernel, arguments, self._space)
                 del arguments  # or they would keep the old buffers alive as they grow
             if tally["sampled"] and (stop < 0 or stop == signals.SAMPLED):
                 samples.append(stack.frames.samples[: tally["sampled"]].copy())
@@ -180,13 +166,24 @@ class Passes:
                 if rows > task.most_rows / count:
                     rows, stack.task["stride"] = 0, 4 * stack.task["stride"]
 
-        cost, least, most, _, expanded, generated, block, at_split, deepest, size, _, has_begun, *_ = tally.item()
-        cost = cost if has_begun else task.cost
+        size, depths = tally["path_size"], tally["deepest"] + tally["has_begun"]
         path = (stack.frames.path_moves[:size].copy(), stack.frames.path_states[:size].copy()) if size else None
-        by_depth = stack.frames.levels["expanded"][: deepest + has_begun].copy()
+        found = Pass(
+            stop=stop,
+            cost=float(tally["cost"]) if tally["has_begun"] else task.cost,
+            least_pruned=float(tally["least"]),
+            most_expanded=float(tally["most"]),
+            expanded=int(tally["expanded"]),
+            generated=int(tally["generated"]),
+            block=int(tally["block"]),
+            at_split=int(tally["at_split"]),
+            by_depth=stack.frames.levels["expanded"][:depths].copy(),
+            path=path,
+            samples=samples,
+        )
         if stack.nbytes <= _IDLE_BYTES:
             _idle.stack = stack
-        return Pass(stop, cost, least, most, expanded, generated, block, at_split, by_depth, path, samples)
+        return found
 
 
 def _kind_of_frames(space: Space) -> type[frames.Frames]:

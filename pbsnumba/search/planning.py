@@ -1,7 +1,11 @@
-"""How a search runs in one space: its open list, its blocks, and the plan that the kernel follows."""
+"""How a search runs in one space: its open list, its blocks, and the plan that the kernel follows.
+
+All of this is tuning. What a search may claim is decided in `claims`.
+"""
 
 import math
 from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,10 +14,17 @@ from pbsnumba.errors import InputError
 from pbsnumba.kernels.bounds import EXACT_LIMIT, LONGEST_SUM, TOLERANCE, raised
 from pbsnumba.kernels.compiling import Array
 from pbsnumba.kernels.loops import records
-from pbsnumba.kernels.open_lists import orders
-from pbsnumba.search.algorithms import ALL_SEARCHES, AUTOMATIC, DEEPENING, WEIGHTED_ASTARS, is_overweight, order_weight
+from pbsnumba.kernels.open_lists.buckets import Buckets
+from pbsnumba.kernels.open_lists.focal import Focal
+from pbsnumba.kernels.open_lists.heap import Heap
+from pbsnumba.kernels.open_lists.order import ORDER, Order
+from pbsnumba.kernels.open_lists.rounded import Rounded
+from pbsnumba.kernels.open_lists.stacks import Stacks
+from pbsnumba.search.algorithms import AUTOMATIC, PRESETS, BestFirst, Bidirectional, Deepening, presets
 from pbsnumba.search.claims import claim_of
+from pbsnumba.search.guides import Batched
 from pbsnumba.search.limits import Limits
+from pbsnumba.search.monotony import is_monotone
 from pbsnumba.search.settings import Keep, Search
 
 PROOFS = {
@@ -28,7 +39,24 @@ _HASHED_BLOCK = 16  # enough children in flight to hide the wait for memory
 _COMPACT_BLOCK = 64  # likewise, where nodes have few children and are quick to expand
 _MAX_BUCKET_COST = 1024  # finding the next f scans up to this many empty rows
 _MAX_BUCKET_H = 2**16
-_REMEMBERED = 64  # plans: making one is a fifth of a trivial solve. Kernels only read them
+_REMEMBERED = 64  # plans: making one takes longer than a trivial search. Kernels only read them
+
+
+class Layout(NamedTuple):
+    """The structures that a search runs on."""
+
+    open_list: Any  # a class
+    general_list: Any  # if the costs prove too spread out for that
+    sides: int
+    is_compact: bool  # its table is
+    block: int
+    lifts: bool  # with pathmax
+
+
+class Planned(NamedTuple):
+    layout: Layout
+    plans: Array  # one `records.Plan`
+    orders: Array  # one `Order`
 
 
 def settled(search: Search, traits: Traits) -> Search:
@@ -37,12 +65,12 @@ def settled(search: Search, traits: Traits) -> Search:
         raise InputError(
             "bidirectional pathmax needs every move to have a reverse of the same cost, and here some lack one"
         )
-    if search.algorithm != AUTOMATIC:
+    if type(search.algorithm) is not type(AUTOMATIC):
         return search
     if search.epsilon <= 0 or search.epsilon < traits.optimal_below:
-        return search._replace(algorithm=traits.optimal_algorithm)
+        return search._replace(algorithm=PRESETS[traits.optimal_algorithm])
     # Chen and Sturtevant's orders expand the fewest nodes in most domains, and pwxd gains little past a weight of 2.
-    return search._replace(algorithm="pwxd" if search.epsilon < 1 else "xdp")
+    return search._replace(algorithm=PRESETS["pwxd" if search.epsilon < 1 else "xdp"])
 
 
 def fallback(search: Search, traits: Traits) -> Search:
@@ -55,106 +83,135 @@ def clear_of_rounding(search: Search) -> Search:
 
     Only whole costs of many digits need that, as their bound is exact.
     """
-    return search._replace(weight=max(order_weight(search) * (1 - 4 * TOLERANCE), 1.0))
-
-
-def block_size(search: Search, traits: Traits) -> int:
-    """Blocks hide the wait for hash slots, so a space that fits an array has none."""
-    return (
-        1 if traits.state_count else search.block or (_COMPACT_BLOCK if is_compact(search, traits) else _HASHED_BLOCK)
-    )
-
-
-def is_two_sided(search: Search) -> bool:
-    return ALL_SEARCHES[search.algorithm].meets != records.ONE_SIDED
-
-
-def lifts(search: Search, traits: Traits) -> bool:
-    """Pathmax leaves a consistent heuristic as it is."""
-    return bool(search.pathmax) and not traits.consistent
-
-
-def is_compact(search: Search, traits: Traits) -> bool:
-    """In the order of f, no g lies far above the optimal cost."""
-    return traits.is_compact and _order(search) == orders.BY_F and not is_two_sided(search)
+    return search._replace(weight=max(search.order_weight * (1 - 4 * TOLERANCE), 1.0))
 
 
 @lru_cache(_REMEMBERED)
-def open_lists(search: Search, traits: Traits) -> tuple[str, str]:
-    """Return the parts of a workspace that serve as Open: at first, and if the costs prove too spread out for that."""
-    order = _order(search)
-    general = "focal" if ALL_SEARCHES[search.algorithm].follows or order == orders.BY_BEES else "heap"
-    needs_d = order >= orders.BY_EES or (order == orders.BY_DISTANCE and traits.max_whole_cost > 1)
-    if traits.state_count and is_overweight(search):
-        return "rounded", general
-    if needs_d or not _fits_buckets(traits):
+def layout(search: Search, traits: Traits) -> Layout:
+    is_two_sided = isinstance(search.algorithm, Bidirectional)
+    is_compact = traits.is_compact and _is_by_f(search) and not is_two_sided  # no g lies far above the optimal cost
+    if isinstance(search.guide, Batched):
+        block = search.block or search.guide.block
+    elif traits.state_count:  # blocks hide the wait for hash slots, and an array has none
+        block = 1
+    else:
+        block = search.block or (_COMPACT_BLOCK if is_compact else _HASHED_BLOCK)
+    lifts = bool(search.pathmax) and not traits.consistent  # pathmax leaves a consistent heuristic as it is
+    return Layout(*_open_lists(search, traits), 1 + is_two_sided, is_compact, block, lifts)
+
+
+def _open_lists(search: Search, traits: Traits) -> tuple[type, type]:
+    algorithm = search.algorithm
+    if not isinstance(algorithm, BestFirst):
+        return Stacks if _fits_buckets(traits) else Heap, Heap
+    reads = algorithm.priority.reads
+    if search.guide or algorithm.corrects or "depth" in reads or ("d" in reads and traits.max_whole_cost > 1):
+        return Focal, Focal
+    general = Focal if algorithm.focal else Heap
+    if traits.state_count and search.is_overweight:
+        return Rounded, general
+    if not _fits_buckets(traits):
         return general, general
-    if is_two_sided(search):
-        return "stacks", general
-    return "stacks" if traits.state_count and search.block is None and order == orders.BY_F else "buckets", general
+    if _is_by_f(search):
+        return Stacks if traits.state_count and search.block is None else Buckets, general
+    return Buckets if is_monotone(search, traits) else general, general
 
 
 def expansion_cost(search: Search, space: Space) -> float:
     """Return about how long an expansion takes beside one on buckets, so that work can be compared without a clock."""
-    if search.algorithm in DEEPENING:
+    if isinstance(search.algorithm, Deepening):
         return 0.1 if space.rules.in_lanes() else 0.4
-    traits, open_list = space.traits, open_lists(search, space.traits)[0]
-    if traits.state_count and _order(search) == orders.BY_F:
+    if search.guide:
+        return 20.0 if isinstance(search.guide, Batched) else 3.0
+    if space.traits.state_count and _is_by_f(search):
         return 0.6
-    return {"rounded": 0.7, "focal": 2.0}.get(open_list, 1.0)
+    return {Rounded: 0.7, Focal: 2.0}.get(layout(search, space.traits).open_list, 1.0)
 
 
 @lru_cache(_REMEMBERED)
-def plan(search: Search, traits: Traits, can_defer: bool, limits: Limits, keep: Keep) -> Array:
-    algorithm, order, claim = ALL_SEARCHES[search.algorithm], _order(search), claim_of(search, traits)
-    hurries = search.patience < math.inf
+def plan(search: Search, traits: Traits, can_defer: bool, limits: Limits, keep: Keep) -> Planned:
+    algorithm, parts = search.algorithm, layout(search, traits)
     least_start_h, most_start_h = search.familiar.hull if search.familiar else (0.0, math.inf)
-    is_rounded = open_lists(search, traits)[0] == "rounded"
-    # An order that runs far ahead of the least f needs wide bands in the heap's calendar; one that changes has none.
-    bands_per_move = 0 if algorithm.anytime or hurries else 32 if order == orders.BY_F else 2
-    # Waiting lists, sums over Open and samples of it need every child; so do pathmax, and MM's rule as published.
-    needs_every_child = algorithm.rounds or search.open_based or keep.nodes or is_rounded or lifts(search, traits)
-    # Unless costs are 1, a child's d is known only once it is built. The published EES estimates every child at once,
-    # and so do the calibrated ones that models hold.
-    if order >= orders.BY_EES and (traits.max_whole_cost > 1 or search.block == 1 or search.weight):
-        needs_every_child = True
-    if algorithm.meets:
-        needs_every_child = search.block == 1 or algorithm.meets >= records.BAE
     settings = records.Plan(
-        order=order,
-        meets=algorithm.meets,
-        order_weight=order_weight(search),
-        weight=1 + search.epsilon if algorithm.weighted else 1.0,
+        weight=1 + search.epsilon,
         stop_weight=search.stop_weight,
         cost_bound=raised(search.bound, traits.has_whole_costs),
         cutoff=_cutoff(search.bound, traits),
-        proven_weight=claim.weight,
+        proven_weight=math.inf,
+        claim=PROOFS[search.guarantee],
         least_start_h=least_start_h,
         most_start_h=most_start_h,
-        claim=PROOFS[search.guarantee],
-        patience=search.patience,
         time_limit=limits.seconds,
         expansion_limit=limits.expansions,
-        block=block_size(search, traits),
         stride=traits.stride,
-        max_h=(int(traits.max_h) if algorithm.informed else 0) if _fits_buckets(traits) else -1,
-        usual_cost=traits.usual_cost,
         least_cost=traits.least_cost,
         least_edge=traits.least_edge,
         cost_unit=traits.cost_unit,
-        bands_per_cost=bands_per_move / traits.usual_cost,
-        informed=algorithm.informed,
-        anytime=algorithm.anytime,
         is_whole=traits.has_whole_costs,
-        follows=algorithm.follows,
-        reopens=claim.reopens,
-        relinks=algorithm.rounds or (is_overweight(search) and not can_defer),
-        defers=algorithm.informed and not needs_every_child,
-        lifts_parents=search.pathmax == "bidirectional",
         reports=keep.incumbents,
         keeps_paths=keep.paths,
+        informed=algorithm.informed,
+        defers=algorithm.informed and not _needs_every_child(search, traits, keep),
+        block=parts.block,
     )
-    return np.array([settings], records.PLAN)
+    if isinstance(algorithm, BestFirst):
+        claim, is_unbounded = claim_of(search, traits), search.is_overweight and not can_defer
+        settings = settings._replace(
+            proven_weight=claim.weight,
+            reopens=claim.reopens,
+            first_block=parts.block if isinstance(search.guide, Batched) else 1,
+            first_weight=search.order_weight,
+            patience=search.patience,
+            anytime=algorithm.anytime,
+            is_focal=algorithm.focal,
+            relinks=algorithm.rounds or is_unbounded or bool(search.guide),
+            lifts_parents=search.pathmax == "bidirectional",
+        )
+    elif isinstance(algorithm, Bidirectional):
+        settings = settings._replace(
+            is_mm=algorithm.meeting in ("mm", "mme"),
+            mm_step=traits.least_edge if algorithm.meeting == "mme" else 0.0,
+            is_nbs=algorithm.meeting == "nbs",
+            is_bae=algorithm.meeting == "bae",
+        )
+    return Planned(parts, np.array([settings], records.PLAN), np.array([_order(search, traits)], ORDER))
+
+
+def _needs_every_child(search: Search, traits: Traits, keep: Keep) -> bool:
+    """Whether a child must be built at once, even where the domain could defer it."""
+    algorithm, parts, is_textbook = search.algorithm, layout(search, traits), search.block == 1
+    if isinstance(algorithm, Bidirectional):
+        return is_textbook or algorithm.meeting in ("bae", "flood")
+    assert isinstance(algorithm, BestFirst)
+    if algorithm.corrects and (is_textbook or traits.max_whole_cost > 1):  # a child's d is known once it is built
+        return True
+    reads_all_of_open = algorithm.rounds or search.open_based or keep.nodes
+    return bool(reads_all_of_open or parts.lifts or parts.open_list is Rounded)
+
+
+def _order(search: Search, traits: Traits) -> Order:
+    algorithm, is_whole = search.algorithm, _fits_buckets(traits)
+    # An order that runs far ahead of the least f needs wide bands in the heap's calendar; one that changes has none.
+    changes = algorithm.anytime or search.patience < math.inf
+    bands_per_move = 0 if changes else 32 if _is_by_f(search) else 2
+    order = Order(
+        is_whole=is_whole,
+        max_h=int(traits.max_h) if is_whole and algorithm.informed else 0,
+        bands_per_cost=bands_per_move / traits.usual_cost,
+        usual_cost=traits.usual_cost,
+    )
+    if not isinstance(algorithm, BestFirst) or _is_by_f(search):
+        return order
+    reads = algorithm.priority.reads
+    return order._replace(
+        priority=algorithm.priority.address(is_guided=bool(search.guide)),
+        weight=search.order_weight,
+        reads_bound="bound" in reads,
+        is_weighted_f=algorithm.priority == presets.weighted_f,
+        ties_by_f=reads == ("d",),
+        corrects=algorithm.corrects,
+        is_ees=algorithm.corrects and algorithm.focal,
+    )
 
 
 def _cutoff(bound: float, traits: Traits) -> float:
@@ -163,9 +220,13 @@ def _cutoff(bound: float, traits: Traits) -> float:
     return math.nextafter(raised(bound, True) if is_exact else bound * (1 + LONGEST_SUM), math.inf)
 
 
-def _order(search: Search) -> int:
-    is_astar = search.algorithm in WEIGHTED_ASTARS and order_weight(search) == 1 and not is_overweight(search)
-    return orders.BY_F if is_astar else ALL_SEARCHES[search.algorithm].order
+def _is_by_f(search: Search) -> bool:
+    """Every priority that keeps a bound is f at a weight of 1."""
+    algorithm = search.algorithm
+    if not isinstance(algorithm, BestFirst):
+        return True
+    is_plain = algorithm.is_bounded and not (algorithm.focal or search.guide or search.is_overweight)
+    return is_plain and search.order_weight == 1
 
 
 def _fits_buckets(traits: Traits) -> bool:

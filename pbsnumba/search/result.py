@@ -15,7 +15,9 @@ import numpy as np
 from pbsnumba.kernels.compiling import Array
 from pbsnumba.kernels.loops import records
 from pbsnumba.search import planning
-from pbsnumba.search.algorithms import DEEPENING
+from pbsnumba.kernels.open_lists.rounded import Rounded
+from pbsnumba.kernels.open_lists.stacks import Stacks
+from pbsnumba.search.algorithms import Deepening
 from pbsnumba.search.answers import Answers, Iteration
 from pbsnumba.search.settings import Search
 
@@ -23,6 +25,7 @@ from pbsnumba.search.settings import Search
 class Status(StrEnum):
     SOLVED = "solved"
     UNSOLVABLE = "unsolvable"
+    STOPPED = "stopped"  # by a user's rule, before any solution
     TIME_LIMIT = "time-limit"
     MEMORY_LIMIT = "memory-limit"
     EXPANSION_LIMIT = "expansion-limit"
@@ -42,6 +45,7 @@ _REASONS = {
     records.GOAL: "goal",
     records.EXHAUSTED: "exhausted",
     records.MAX_FMIN: "max-fmin",
+    records.STOP_RULE: "stop-rule",
     records.OVER_BOUND: "bound",
     records.IMPROVED: "improved",
 } | {stop: status.value for stop, status in LIMITS.items()}
@@ -56,7 +60,7 @@ class Result:
     cost: float  # inf if there is no solution
     lower_bound: float  # proven: the optimal cost is at least this
     guarantee: str  # optimal; certain, probable or assumed, of cost ≤ (1 + epsilon) × optimal; or none
-    reason: str  # why it stopped: goal, exhausted, parity, bound, the condition, the limit; or unlike-training
+    reason: str  # why it stopped: goal, exhausted, parity, bound, stop-rule, the condition, the limit; unlike-training
     expanded: int
     generated: int
     seconds: float = field(compare=False)
@@ -73,7 +77,9 @@ class Result:
 
 
 def _status(stop: int, has_solution: bool) -> Status:
-    return LIMITS.get(stop) or (Status.SOLVED if has_solution else Status.UNSOLVABLE)
+    if stop in LIMITS:
+        return LIMITS[stop]
+    return Status.SOLVED if has_solution else Status.STOPPED if stop == records.STOP_RULE else Status.UNSOLVABLE
 
 
 def _reason(stop: int, start_h: float, is_unlike: bool, answers: Answers) -> str:
@@ -85,29 +91,38 @@ def _reason(stop: int, start_h: float, is_unlike: bool, answers: Answers) -> str
 
 
 def result_of(answers: Answers, index: int) -> Result:
-    search, outcome = answers.search, answers.outcomes.item(index)
-    cost, bound, start_h, seconds, expanded, generated, reopened, block, stop, proof, at, size, is_unlike, _ = outcome
-    if is_unlike:
-        search = planning.fallback(search, answers.space.traits)
+    space, outcome = answers.space, records.Outcome._make(answers.outcomes.item(index))
+    search = planning.fallback(answers.search, space.traits) if outcome.is_unlike else answers.search
     moves = path = None
-    if size and answers.paths:
-        states = answers.paths[1][at : at + size]
-        moves = tuple(answers.space.name_steps(answers.paths[0][at + 1 : at + size], states[1:]))
-        path = answers.space.unpack(states)
-    verdict = (
-        _status(stop, cost < math.inf),
-        cost,
-        bound,
-        _GUARANTEES[proof],
-        _reason(stop, start_h, is_unlike, answers),
-    )
-    if search.algorithm in DEEPENING:
+    if outcome.path_size and answers.paths:
+        steps = slice(outcome.path_at, outcome.path_at + outcome.path_size)
+        numbers, states = answers.paths[0][steps], answers.paths[1][steps]
+        moves, path = tuple(space.name_steps(numbers[1:], states[1:])), space.unpack(states)
+    if isinstance(search.algorithm, Deepening):
         ties, iterations = "first-move", answers.iterations[index]
     else:
-        is_stacked = planning.open_lists(search, answers.space.traits)[0] in ("stacks", "rounded")
+        is_stacked = planning.layout(search, space.traits).open_list in (Stacks, Rounded)
         ties, iterations = "newest" if is_stacked else "least-h", ()
-    details: tuple[Any, ...] = search.algorithm, search.epsilon, start_h, reopened, block, ties, iterations, search
-    return Result(*verdict, expanded, generated, seconds, moves, path, *details)
+    return Result(
+        status=_status(outcome.stop, outcome.cost < math.inf),
+        cost=outcome.cost,
+        lower_bound=outcome.lower_bound,
+        guarantee=_GUARANTEES[outcome.proof],
+        reason=_reason(outcome.stop, outcome.start_h, bool(outcome.is_unlike), answers),
+        expanded=outcome.expanded,
+        generated=outcome.generated,
+        seconds=outcome.seconds,
+        moves=moves,
+        path=path,
+        algorithm=search.algorithm.name,
+        epsilon=search.epsilon,
+        start_h=outcome.start_h,
+        reopened=outcome.reopened,
+        block=outcome.block,
+        ties=ties,
+        iterations=iterations,
+        search=search,
+    )
 
 
 class Results(Sequence[Result]):

@@ -10,6 +10,8 @@ import numpy as np
 from pbsnumba.domains.problem import Space
 from pbsnumba.kernels.compiling import Array
 from pbsnumba.kernels.loops import open_risk
+from pbsnumba.search.algorithms import Algorithm, BestFirst
+from pbsnumba.search.guides import Guide
 
 
 class Threshold(NamedTuple):
@@ -78,13 +80,14 @@ def size_of(value: object) -> float:
 
 
 class Search(NamedTuple):
-    algorithm: str
+    algorithm: Algorithm
     epsilon: float = 0.0
     block: int | None = None
     weight: float | None = None  # of the order; by default 1 + ε, or the algorithm's own
     bound: float = math.inf  # on the cost
     pathmax: str = ""  # or "forward", or "bidirectional"
     reopen: bool | None = None  # by default, only where the bound needs it
+    guide: Guide | None = None
     # The rest is a model's. Max-fmin is always on as well.
     patience: float = math.inf  # in expansions; the weight rises as the search outlasts it
     guarantee: str = "none"  # of a solution that ends the search, where the lower bound proves nothing
@@ -93,6 +96,19 @@ class Search(NamedTuple):
     threshold: Threshold | None = None  # U ≤ (1 + ε) × threshold
     open_based: OpenBased | None = None
     familiar: Familiar | None = None  # any other problem gets a certain search instead
+
+    @property
+    def order_weight(self) -> float:
+        algorithm = self.algorithm
+        if not isinstance(algorithm, BestFirst) or not algorithm.is_weighted:
+            return 1.0
+        return self.weight or algorithm.weight or 1 + self.epsilon
+
+    @property
+    def is_overweight(self) -> bool:
+        """Whether it is wastar or one of its like at more than the weight that is certain, with no bound to keep."""
+        is_past_certain = self.order_weight > 1 + self.epsilon or self.patience < math.inf
+        return is_past_certain and isinstance(self.algorithm, BestFirst) and self.algorithm.is_weighted_astar
 
 
 class Keep(NamedTuple):

@@ -3,10 +3,12 @@
 from collections.abc import Generator, Iterable, Iterator, Sequence
 
 from pbsnumba.domains.problem import Problem, check_problem, check_problems
-from pbsnumba.errors import one_of
+from pbsnumba.errors import InputError
 from pbsnumba.progress import ProgressBar
 from pbsnumba.search import driver
-from pbsnumba.search.algorithms import ANYTIME, choose
+from pbsnumba.search.algorithms import PRESETS
+from pbsnumba.search.choosing import AlgorithmLike, as_algorithm, choose
+from pbsnumba.search.guides import GuideLike
 from pbsnumba.search.answers import Answers
 from pbsnumba.search.batch import Executor, run_batch
 from pbsnumba.search.limits import Limits, check_limits
@@ -20,10 +22,11 @@ _PATHS = Keep(paths=True)
 
 def solve(
     problem: Problem,
-    algorithm: str | None = None,
+    algorithm: AlgorithmLike | None = None,
     *,
     epsilon: float | None = None,
     weight: float | None = None,
+    guide: GuideLike | None = None,
     bound: float | None = None,
     pathmax: bool | str | None = None,
     reopen: bool | None = None,
@@ -35,24 +38,26 @@ def solve(
 ) -> Result:
     """Solve a problem optimally or, given `epsilon`, certainly within 1 + epsilon of optimal.
 
-    With no `algorithm`, one that suits the domain is used. `weight` is 1 + epsilon for wastar and its like, and the
-    order's own for awastar and arastar. `bound`, the greatest cost wanted, is for pts and bees.
-    `pathmax` (True, or "bidirectional") and `reopen` matter under an
+    `algorithm` is a name, or a `BestFirst`, `Bidirectional` or `Deepening`; with none, one that suits the domain is
+    used. `weight` is 1 + epsilon for wastar and its like, and the order's own for awastar and arastar. `guide` is any
+    estimate of the cost to go, `guide(state, goal)` or from `batched`, which orders the search in place of h. `bound`,
+    the greatest cost wanted, is for pts and bees. `pathmax` (True, or "bidirectional") and `reopen` matter under an
     inconsistent heuristic. `time_limit` is in seconds, and `memory_limit` in bytes or a size such as "2GB". `block=1`
     expands nodes in the textbook order. A large depth-first search runs on `threads` threads, by default one for each
     processor.
     """
-    search = choose(algorithm, epsilon, block, weight=weight, bound=bound, pathmax=pathmax, reopen=reopen)
+    search = choose(algorithm, epsilon, block, weight=weight, bound=bound, pathmax=pathmax, reopen=reopen, guide=guide)
     limits = check_limits(time_limit, memory_limit, expansion_limit)._replace(threads=check_threads(threads))
     return run_one(check_problem(problem), search, limits)
 
 
 def solve_many(
     problems: Iterable[Problem],
-    algorithm: str | None = None,
+    algorithm: AlgorithmLike | None = None,
     *,
     epsilon: float | None = None,
     weight: float | None = None,
+    guide: GuideLike | None = None,
     bound: float | None = None,
     pathmax: bool | str | None = None,
     reopen: bool | None = None,
@@ -68,28 +73,32 @@ def solve_many(
     The limits on time and expansions are for each problem; that on memory is for all the threads together.
     `paths=False` keeps no moves or paths.
     """
-    search = choose(algorithm, epsilon, block, weight=weight, bound=bound, pathmax=pathmax, reopen=reopen)
+    search = choose(algorithm, epsilon, block, weight=weight, bound=bound, pathmax=pathmax, reopen=reopen, guide=guide)
     limits = check_limits(time_limit, memory_limit, expansion_limit)
     return run_many(check_problems(problems), search, limits, ThreadExecutor(threads), paths)
 
 
 def improve(
     problem: Problem,
-    algorithm: str = "apts",
+    algorithm: AlgorithmLike = "apts",
     *,
     epsilon: float | None = None,
     weight: float | None = None,
+    guide: GuideLike | None = None,
     time_limit: float | None = None,
     memory_limit: float | str | None = None,
     expansion_limit: int | None = None,
     block: int | None = None,
 ) -> Iterator[Result]:
-    """Yield each better solution of apts, awastar or arastar as it is found. The last result is that of `solve`.
+    """Yield each better solution of an anytime algorithm as it is found. The last result is that of `solve`.
 
     The search rests while the caller works, and that time does not count.
     """
-    one_of("anytime algorithm", algorithm, ANYTIME)
-    search = choose(algorithm, epsilon, block, weight=weight)
+    algorithm = as_algorithm(algorithm)
+    if not algorithm.anytime:
+        names = ", ".join(name for name, each in PRESETS.items() if each.anytime)
+        raise InputError(f"{algorithm.name} is no anytime algorithm; these are: {names}, and BestFirst(anytime=True)")
+    search = choose(algorithm, epsilon, block, weight=weight, guide=guide)
     limits, keep = check_limits(time_limit, memory_limit, expansion_limit), Keep(paths=True, incumbents=True)
     check_problem(problem).space.require_sound(problem.packed_goal[None])
     steps = driver.progress_of(problem.alone(), search, limits, keep, lambda *_: None)

@@ -15,6 +15,7 @@ from pbsnumba.kernels import signals, tables
 from pbsnumba.kernels.compiling import Array, UserCodeError
 from pbsnumba.kernels.tools import survey
 from pbsnumba.search import compiled, driver
+from pbsnumba.search.algorithms import PRESETS
 from pbsnumba.search.limits import Limits
 from pbsnumba.search.settings import Keep, Search
 
@@ -60,7 +61,7 @@ def _along_solutions(problem: Problem, found: Subgraph, backward: bool, watch: C
     known = [goal[None]] if problem.start_h < math.inf and space.rules.is_goal(goal, goal) else []
     starts = found.states[np.linspace(0, len(found.states) - 1, _PROBES, dtype=int)]
     queries = Problems(space, starts, np.tile(goal, (len(starts), 1)))
-    steps = driver.progress_of(queries, Search("wastar", 2.0), _PROBE_LIMITS, Keep(paths=True), lambda *_: watch())
+    steps = driver.progress_of(queries, Search(PRESETS["wastar"], 2.0), _PROBE_LIMITS, Keep(paths=True), lambda *_: watch())
     *_, (_, answers) = steps
     assert answers.paths
     return np.concatenate([*known, answers.paths[1]])
@@ -71,9 +72,8 @@ def _survey(problem: Problem, rules: Any, seeds: Array, goal: Array, most: int, 
     most = min(most, traits.state_count or most)
     most_edges = max(most * min(traits.max_moves, _EDGES_PER_STATE), min(most * traits.max_moves, 2**22))
     machine.require_memory(f"checking {most:,} states", most * (8 * words + 64) + most_edges * _BYTES_PER_EDGE)
-    slots = np.zeros(max(8 << most.bit_length(), 1024), np.uint32)
-    nodes, states = np.zeros(most, tables.NODE), np.zeros((most, words), np.int64)
-    table = tables.HashTable(nodes, states, slots, np.zeros(1, tables.HASH_COUNTERS))
+    table = tables.HashTable.new(words, states=most, slots=max(8 << most.bit_length(), 1024))
+    states = table.states
     moves, counters = np.zeros(traits.max_moves, np.uint16), np.zeros(1, survey.COUNTERS)
     found = survey.Survey(np.zeros(most, survey.STATE), np.zeros(most_edges, survey.EDGE), moves, counters)
     arguments = rules, table, found, seeds.copy(), goal.copy(), _STEPS

@@ -1,7 +1,9 @@
 """The best-first loop. Every best-first algorithm is a plan for it, and it serves every domain, table and open list.
 
-A turn admits the staged children to the table and Open, reads the lower bound, and expands the next block of nodes. The
-loop returns when a buffer is full or its time slice is over, and the node order never depends on either.
+`_take_turns` is the textbook's loop, and docs/architecture.md has it in plain Python. The kernel returns when a buffer
+is full or its time slice is over, and the node order never depends on either.
+
+Each step returns `signals.OK` to go on, another signal, or the reason why the search is over, which is negative.
 """
 
 import math
@@ -17,7 +19,6 @@ from pbsnumba.kernels.loops.expansion import DEFERRED, TURNS_PER_LOOK, admit_sta
 from pbsnumba.kernels.loops.records import SearchState
 from pbsnumba.kernels.loops.stopping import (
     accept,
-    bound_suffices,
     condition_met,
     judge,
     look_at_clock,
@@ -28,6 +29,7 @@ from pbsnumba.kernels.loops.stopping import (
 from pbsnumba.kernels.states import copy_state
 
 _LEAST_STEP = 16  # expansions between two rises of the weight
+_NEVER = 2**62
 
 
 def best_first(
@@ -36,6 +38,7 @@ def best_first(
     open_list: Any,
     search: SearchState,
     plans: Array,
+    orders: Array,
     starts: Array,
     goals: Array,
     outcomes: Array,
@@ -45,8 +48,19 @@ def best_first(
     while progress["query"] < len(outcomes):
         outcome, goal = outcomes[progress["query"]], goals[progress["query"]]
         if progress["phase"] < records.SEARCHING:
+            search.order[0] = orders[0]
             _begin(rules, table, open_list, search, plan, starts[progress["query"]], goal, outcome)
-        stop = progress["verdict"] or _advance(rules, table, open_list, search, plan, goal, outcome)
+        stop = progress["verdict"]
+        while not stop:
+            stop = look_at_clock(plan, progress)
+            if not stop and progress["phase"] > records.SEARCHING:
+                stop = _do_chores(table, open_list, search)
+            elif not stop:
+                stop = _take_turns(rules, table, open_list, search, plan, goal, outcome)
+            if stop == signals.CROWDED:
+                stop = table.make_room()
+            elif stop == signals.HAS_CHORES:
+                stop = signals.OK
         if stop > 0:
             return stop
         judge(plan, progress, outcome, stop)
@@ -55,7 +69,8 @@ def best_first(
         is_owed = stop == records.GOAL and 1 < plan["proven_weight"] == plan["weight"]
         if is_owed and outcome["proof"] == records.UNPROVEN:
             return signals.TOO_CLOSE
-        progress["path_end"] += outcome["path_size"] * plan["keeps_paths"]
+        if plan["keeps_paths"]:
+            progress["path_end"] += outcome["path_size"]
         progress["query"] += 1
         progress["phase"], progress["verdict"] = records.FRESH, 0
     return signals.OK
@@ -80,136 +95,144 @@ def _begin(
         outcome["start_h"] = outcome["lower_bound"] = rules.heuristic(start, goal)
         if not plan["least_start_h"] <= outcome["start_h"] <= plan["most_start_h"] and outcome["start_h"] < math.inf:
             progress["verdict"] = records.UNLIKE
-    order["kind"], order["weight"], order["bound"] = plan["order"], plan["order_weight"], order_bound(plan, outcome)
-    order["max_h"], order["bands_per_cost"] = plan["max_h"], plan["bands_per_cost"]
-    order["usual_cost"] = plan["usual_cost"]
+    order["bound"], order["start_h"] = order_bound(plan, outcome), outcome["start_h"]
     table.clear(plan["stride"])
     open_list.clear(order)
     search.rounds.clear()
     search.open_risk.clear(refuting_cost(plan, outcome))
-    progress["staged"], progress["admitted"] = 0, 0
-    progress["hurry_at"] = _LEAST_STEP - progress["discarded"] if plan["patience"] < math.inf else 2**62
+    progress["staged"] = progress["admitted"] = progress["is_guided"] = 0
+    progress["hurry_at"] = _LEAST_STEP - progress["discarded"] if plan["patience"] < math.inf else _NEVER
     progress["phase"], progress["skipped_f"] = records.SEARCHING, math.inf
     if outcome["start_h"] < progress["cutoff"]:
         copy_state(start, search.child_states[0], table.words())
         h = outcome["start_h"] if plan["informed"] else 0.0
-        stage(search, table.screen(start, 0.0), 0.0, h, 0.0, np.uint32(0), NO_MOVE)
+        root = stage(search, table.screen(start, 0.0), 0.0, h, np.uint32(0), NO_MOVE)
+        root["d"] = root["depth"] = 0.0
 
 
 @inlined
-def _advance(
+def _take_turns(
     rules: Rules, table: Any, open_list: Any, search: SearchState, plan: np.void, packed_goal: Array, outcome: np.void
 ) -> int:
-    """Search on. Return why the search is over, or a signal."""
+    """Search on, until it is time to look at the clock."""
     progress, order = search.progress[0], search.order[0]
     # On the stack, states of one word turn into registers.
     state, child, goal = scratch()[: table.words()], scratch()[: table.words()], scratch()[: table.words()]
     copy_state(packed_goal, goal, table.words())
-    turns = 0
-    while True:
-        turns -= 1
-        if turns < 0:
-            turns, signal = TURNS_PER_LOOK, look_at_clock(plan, progress)
-            if signal:
-                return signal
-            if progress["phase"] > records.SEARCHING:
-                signal = _do_chores(table, open_list, search)
-                if signal:
-                    return signal
-                turns = 0
-                continue
+    for _ in range(TURNS_PER_LOOK):
+        # 1. The last turn's children enter the table and Open.
         if progress["staged"]:
-            signal = admit_staged(table, open_list, search, plan, outcome)
-            if signal:
-                signal = table.make_room() if signal == signals.NEEDS_SLOTS else signal
-                if signal:
-                    return signal
-                turns = 0
-                continue
+            stop = search.guidance.evaluate(rules, search, goal) or admit_staged(table, open_list, search, plan, outcome)
+            if stop:
+                return stop
 
-        spot = open_list.lowest(order, table.nodes)
-        if not spot:
-            if not search.rounds.has_waiters():
-                return records.EXHAUSTED
-            next_round(search, outcome)
-            turns = 0
+        # 2. The least f in Open is a lower bound.
+        lowest = open_list.lowest(order, table.nodes)
+        if not lowest:
+            return next_round(search, outcome) if search.rounds.has_waiters() else records.EXHAUSTED
+        if is_stale(rules, table.nodes, open_list.item(lowest)):
+            open_list.remove(lowest)
             continue
-        if is_stale(rules, table.nodes, open_list.item(spot)):
-            open_list.remove(spot)
-            continue
-        if open_list.f(spot) > outcome["lower_bound"] and progress["skipped_f"] > outcome["lower_bound"]:
-            outcome["lower_bound"] = min(open_list.f(spot), progress["skipped_f"])
-            if outcome["cost"] < math.inf and bound_suffices(plan, outcome):
-                return condition_met(plan, outcome)
-            if plan["follows"] and order_bound(plan, outcome) > order["bound"]:
-                order["bound"] = order_bound(plan, outcome)
-                if open_list.is_outdated(order):
-                    progress["phase"], turns = records.REORDERING, 0
-                    continue
+        stop = _raise_bound(open_list, search, plan, outcome, open_list.f(lowest))
+        if stop:
+            return stop
+
+        # 3. A condition may end the search, or raise its weight.
         if outcome["expanded"] >= progress["hurry_at"]:
-            _hurry(plan, progress, order, outcome["expanded"])
-            turns = 0
-            continue
+            return _hurry(plan, progress, order, outcome["expanded"])
         if search.open_risk.are_unlikely():
             return records.CONDITION
+        if search.stop_rule.holds(outcome, order["weight"]):
+            return records.STOP_RULE
 
-        spot, taken, has_more = open_list.best(order, spot, table.nodes), 0, True
-        while has_more:
-            item = open_list.item(spot)
-            if is_stale(rules, table.nodes, item):
-                has_more = open_list.remove(spot)
-                continue
-            is_first = not (rules.defers() and item >= DEFERRED)
-            node = np.uint32(item if is_first else item - DEFERRED)
-            g = np.float64(table.nodes[node]["g"])
-            f, h = open_list.f(spot), open_list.h(spot, g)
-            table.load(node, state)
-            if search.rounds.is_on() and _ends_round(rules, order, progress, state, goal, g, h):
-                next_round(search, outcome)
-                turns = 0
-                break
-            is_goal = is_first and (h <= 0 or search.pathmax.is_on()) and rules.is_goal(state, goal)
-            if is_goal or (is_first and outcome["expanded"] >= plan["expansion_limit"]):
-                if taken:
-                    break  # the bound must first count this block's children
-                stop = accept(rules, table, search, plan, node, goal, outcome) if is_goal else records.EXPANSION_LIMIT
-                if stop:
-                    return stop
-                turns = 0
-                break
-            has_more, taken = open_list.remove(spot), taken + 1
-            if table.waits() and has_more:
-                table.fetch(open_list.item(spot))
-            expand(rules, table, open_list, search, plan, outcome, state, child, goal, node, is_first, f, h)
-            has_more = has_more and taken < block_now(plan, outcome)
+        # 4. The best nodes are expanded, unless one is a goal.
+        best = open_list.best(order, lowest, table.nodes)
+        stop = _expand_block(rules, table, open_list, search, plan, outcome, best, state, child, goal)
+        if stop:
+            return stop
+    return signals.OK
+
+
+@inlined
+def _raise_bound(open_list: Any, search: SearchState, plan: np.void, outcome: np.void, least_f: float) -> int:
+    """A path that was not reopened bounds the optimal cost too."""
+    progress, order = search.progress[0], search.order[0]
+    if least_f <= outcome["lower_bound"] or progress["skipped_f"] <= outcome["lower_bound"]:
+        return signals.OK
+    outcome["lower_bound"] = min(least_f, progress["skipped_f"])
+    if outcome["cost"] < math.inf:
+        stop = condition_met(plan, outcome)
+        if stop:
+            return stop
+    if plan["is_focal"] and order_bound(plan, outcome) > order["bound"]:
+        order["bound"] = order_bound(plan, outcome)
+        if open_list.is_outdated(order):
+            progress["phase"] = records.REORDERING
+            return signals.HAS_CHORES
+    return signals.OK
+
+
+@inlined
+def _expand_block(
+    rules: Rules,
+    table: Any,
+    open_list: Any,
+    search: SearchState,
+    plan: np.void,
+    outcome: np.void,
+    spot: int,
+    state: Array,
+    child: Array,
+    goal: Array,
+) -> int:
+    """Expand the node at `spot`; and up to a block of others with its f and h, to overlap their waits for memory."""
+    taken = 0
+    while spot:
+        item = open_list.item(spot)
+        if is_stale(rules, table.nodes, item):
+            spot = spot if open_list.remove(spot) else 0
+            continue
+        is_first = not (rules.defers() and item >= DEFERRED)
+        node = np.uint32(item if is_first else item - DEFERRED)
+        g = np.float64(table.nodes[node]["g"])
+        f, h, depth = open_list.f(spot), open_list.h(spot, g), open_list.depth(spot)
+        table.load(node, state)
+        if search.rounds.ends_at(rules, search, state, goal, g, h):
+            return next_round(search, outcome)
+        is_goal = is_first and (h <= 0 or search.pathmax.is_on()) and rules.is_goal(state, goal)
+        if is_goal or (is_first and outcome["expanded"] >= plan["expansion_limit"]):
+            if taken:
+                break  # the bound must first count this block's children
+            return accept(rules, table, search, plan, node, goal, outcome) if is_goal else records.EXPANSION_LIMIT
+        has_more, taken = open_list.remove(spot), taken + 1
+        if table.waits() and has_more:
+            table.fetch(open_list.item(spot))
+        expand(rules, table, open_list, search, plan, outcome, state, child, goal, node, is_first, f, h, depth)
         if taken > 1:
             outcome["block"] = max(outcome["block"], taken)
+        if not (has_more or search.guidance.is_on()) or taken >= block_now(plan, outcome):
+            break
+        if not has_more:
+            spot = search.guidance.next_best(open_list, search.order[0], table.nodes)
+    return signals.OK
 
 
 @inlined
-def _hurry(plan: np.void, progress: np.void, order: np.void, expanded: int) -> None:
+def _hurry(plan: np.void, progress: np.void, order: np.void, expanded: int) -> int:
     """Raise the weight. Unlike a power, a square root is rounded alike on every machine."""
     work = expanded + progress["discarded"]
-    order["weight"] = plan["order_weight"] * math.sqrt(math.sqrt(1 + work / plan["patience"]))
+    order["weight"] = plan["first_weight"] * math.sqrt(math.sqrt(1 + work / plan["patience"]))
     progress["hurry_at"], progress["phase"] = expanded + (work >> 2) + _LEAST_STEP, records.REORDERING
-
-
-@inlined
-def _ends_round(rules: Rules, order: np.void, progress: np.void, state: Array, goal: Array, g: float, h: float) -> bool:
-    """A round of ARA* is over when its best node ranks no better than the incumbent."""
-    return (
-        order["weight"] > 1
-        and g + order["weight"] * (h if h >= 0 else rules.heuristic(state, goal)) >= progress["cutoff"]
-    )
+    return signals.HAS_CHORES
 
 
 @inlined
 def _do_chores(table: Any, open_list: Any, search: SearchState) -> int:
-    """Do a bounded share of what a new bound or a new round calls for. Return a signal."""
+    """Do a bounded share of what a new bound or a new round calls for."""
     progress, order = search.progress[0], search.order[0]
     if progress["phase"] == records.REORDERING and open_list.reorder(order, progress["cutoff"], table.nodes):
         progress["phase"] = records.RECOUNTING
-    if progress["phase"] == records.RECOUNTING and search.open_risk.recount():
+    if progress["phase"] == records.RECOUNTING and not search.open_risk.recount():
         progress["phase"] = records.RELEASING
     if progress["phase"] == records.RELEASING:
         signal = search.rounds.release(open_list, order, table.nodes, progress["cutoff"])

@@ -22,14 +22,14 @@ from pbsnumba.kernels.loops.frontiers import (
     WAITING,
     admit_staged,
     expand,
+    has_level,
     least_key,
     promote,
     seed,
 )
 from pbsnumba.kernels.loops.paths import cheapest_move, depth_of, path_cost, write_ancestors
-from pbsnumba.kernels.loops.records import BAE, FLOOD, MME, NBS, SearchState
+from pbsnumba.kernels.loops.records import SearchState
 from pbsnumba.kernels.loops.stopping import judge, look_at_clock
-from pbsnumba.kernels.open_lists.orders import BY_F
 from pbsnumba.kernels.states import copy_state
 
 _NEITHER, _FORWARD, _BACKWARD, _BOTH = range(4)  # a bit for each side
@@ -41,6 +41,7 @@ def bidirectional(
     lists: Any,
     search: SearchState,
     plans: Array,
+    orders: Array,
     starts: Array,
     goals: Array,
     outcomes: Array,
@@ -51,17 +52,25 @@ def bidirectional(
     while progress["query"] < len(outcomes):
         outcome, start, goal = outcomes[progress["query"]], starts[progress["query"]], goals[progress["query"]]
         if progress["phase"] < records.SEARCHING:
+            search.order[0] = orders[0]
             _begin(table, lists, search, plan, outcome)
-        stop = progress["verdict"] or _advance(sides, table, lists, search, plan, start, goal, roots, outcome)
+        stop = progress["verdict"]
+        while not stop:
+            if progress["seeded"]:  # h(start) is found however short the time is
+                stop = look_at_clock(plan, progress)
+            stop = stop or _take_turns(sides, table, lists, search, plan, start, goal, roots, outcome)
+            if stop == signals.CROWDED:
+                stop = table.make_room()
         if stop > 0:
             return stop
         if outcome["cost"] < math.inf and not _join(sides, table, search, plan, goal, outcome):
             if progress["path_room"] < len(search.path_moves):
                 progress["verdict"], progress["path_room"] = stop, len(search.path_moves)
-                return signals.NEEDS_PATH
+                return signals.full(search.path_moves)
             outcome["cost"] = math.inf  # it has asked for room, and got none
         judge(plan, progress, outcome, stop)
-        progress["path_end"] += outcome["path_size"] * plan["keeps_paths"]
+        if plan["keeps_paths"]:
+            progress["path_end"] += outcome["path_size"]
         progress["query"] += 1
         progress["phase"], progress["verdict"], progress["path_room"] = records.FRESH, 0, 0
     return signals.OK
@@ -72,18 +81,17 @@ def _begin(table: Any, lists: Any, search: SearchState, plan: np.void, outcome: 
     progress, order = search.progress[0], search.order[0]
     if progress["phase"] == records.FRESH:
         progress["began"], outcome["block"], outcome["path_at"] = clock(), 1, progress["path_end"]
-    order["kind"], order["bands_per_cost"] = BY_F, plan["bands_per_cost"]
     table.clear(2 * plan["stride"])
     for place in range(LIST_COUNT):
         lists[place].clear(order)
     progress["staged"] = progress["admitted"] = progress["seeded"] = 0
-    progress["phase"], progress["turn"] = records.SEARCHING, _BACKWARD
+    progress["phase"], progress["turn"], progress["skipped_f"] = records.SEARCHING, _BACKWARD, math.inf
     progress["level"] = progress["ready_f"] = 0.0
     outcome["cost"], outcome["lower_bound"] = math.inf, 0.0
 
 
 @inlined
-def _advance(
+def _take_turns(
     sides: Any,
     table: Any,
     lists: Any,
@@ -94,66 +102,53 @@ def _advance(
     roots: Array,
     outcome: np.void,
 ) -> int:
-    """Search on. Return why the search is over, or a signal."""
-    progress, order, keys = search.progress[0], search.order[0], scratch(LIST_COUNT).view(np.float64)
+    """Search on, until it is time to look at the clock. Return OK, a signal, or why the search is over."""
+    progress, order = search.progress[0], search.order[0]
+    keys = scratch(LIST_COUNT).view(np.float64)  # the least of each list
     state, child = scratch()[: table.words()], scratch()[: table.words()]
-    turns = 0 if progress["seeded"] else 1  # h(start) is found however short the time is
     defers = sides[0].defers() and plan["defers"] and not lists[0].reads_nodes()
-    while True:
-        turns -= 1
-        if turns < 0:
-            turns, signal = TURNS_PER_LOOK, look_at_clock(plan, progress)
-            if signal:
-                return signal
+    for _ in range(TURNS_PER_LOOK):
+        # 1. The last turn's children enter the table and the lists. At first, those are the roots.
         if progress["staged"]:
-            signal = admit_staged(table, lists, search, plan, outcome)
-            if signal:
-                signal = table.make_room() if signal == signals.NEEDS_SLOTS else signal
-                if signal:
-                    return signal
-                turns = 0
-                continue
+            stop = admit_staged(table, lists, search, plan, outcome)
+            if stop:
+                return stop
         if progress["seeded"] <= max(len(roots), 1):
-            side, number = min(progress["seeded"], 1), progress["seeded"] - 1
-            copy_state(start if side == 0 else roots[number] if len(roots) else goal, state, len(state))
-            h = seed(sides, table, search, plan, side, state, start if side else goal)
-            progress["seeded"] += 1
-            if side == 0:
-                outcome["start_h"], outcome["lower_bound"] = h, h if plan["informed"] else 0.0
-                if h == math.inf:
-                    return records.EXHAUSTED
+            stop = _seed_next(sides, table, search, plan, start, goal, roots, state, outcome)
+            if stop or progress["seeded"] == 1:
+                return stop
             continue
 
-        wants_g = plan["meets"] <= MME and outcome["cost"] < math.inf and not defers
-        for place in range(WAITING if plan["meets"] >= BAE else LIST_COUNT if wants_g else BY_G):
+        # 2. Nodes that wait within the level become ready. If there are none, the algorithm's rule picks the sides.
+        wants_g = plan["is_mm"] and outcome["cost"] < math.inf and not defers
+        for place in range(LIST_COUNT if wants_g else BY_G if has_level(plan) else WAITING):
             keys[place] = least_key(sides[0], lists[place], order, table.nodes)
-        if plan["meets"] < BAE and min(keys[WAITING], keys[WAITING + 1]) <= progress["ready_f"]:
+        if has_level(plan) and min(keys[WAITING], keys[WAITING + 1]) <= progress["ready_f"]:
             side = int(keys[WAITING + 1] < keys[WAITING])
-            turn, source, bound = 1 << side, WAITING, progress["level"]
-            if not (
-                defers and lists[WAITING + side].item(lists[WAITING + side].lowest(order, table.nodes)) >= DEFERRED
-            ):
-                signal = promote(table, lists, search, side)
-                if signal:
-                    return signal
+            waiting = lists[WAITING + side]
+            if not (defers and waiting.item(waiting.lowest(order, table.nodes)) >= DEFERRED):
+                stop = promote(table, lists, search, side)
+                if stop:
+                    return stop
                 continue
+            turn, source, bound = 1 << side, WAITING, progress["level"]  # its deferred children are built
         else:
-            turn, bound = _by_error(plan, progress, keys) if plan["meets"] >= BAE else _by_level(plan, progress, keys)
-            source = READY
+            turn, bound = _by_level(plan, progress, keys) if has_level(plan) else _by_error(plan, progress, keys)
             if bound == math.inf:
                 return records.EXHAUSTED
-            if wants_g:
-                bound = max(bound, min(keys[0], keys[BY_G]) + min(keys[1], keys[BY_G + 1]) + plan["least_edge"])
-            elif defers:  # the least g of children that are not built is unknown, so their f stands in
-                bound = max(bound, min(keys[0] + keys[1] + plan["least_edge"], keys[WAITING], keys[WAITING + 1]))
+            source, bound = READY, max(bound, _bound_by_g(plan, keys, wants_g, defers))
+
+        # 3. The lower bound may end the search.
         outcome["lower_bound"] = max(outcome["lower_bound"], bound)
-        if plan["meets"] != FLOOD and within(
-            outcome["cost"], plan["weight"], outcome["lower_bound"], plan["is_whole"], 0
-        ):
+        is_proven = within(outcome["cost"], plan["weight"], outcome["lower_bound"], plan["is_whole"], 0)
+        if is_proven and (has_level(plan) or plan["is_bae"]):
             return records.GOAL
+        if search.stop_rule.holds(outcome, plan["weight"]):
+            return records.STOP_RULE
         if turn and source == READY and outcome["expanded"] >= plan["expansion_limit"]:
             return records.EXPANSION_LIMIT
 
+        # 4. Each side whose turn it is expands a block of nodes with its least key.
         block = block_now(plan, outcome)
         for side in range(2):
             queue, key, taken = lists[source + side], keys[source + side], 0
@@ -169,16 +164,50 @@ def _advance(
                 if taken == block or least_key(sides[0], queue, order, table.nodes) != key:
                     break
             outcome["block"] = max(outcome["block"], taken)
+    return signals.OK
+
+
+@inlined
+def _seed_next(
+    sides: Any,
+    table: Any,
+    search: SearchState,
+    plan: np.void,
+    start: Array,
+    goal: Array,
+    roots: Array,
+    state: Array,
+    outcome: np.void,
+) -> int:
+    """Stage the start, or the next root of the backward side."""
+    progress = search.progress[0]
+    side, number = min(progress["seeded"], 1), progress["seeded"] - 1
+    copy_state(start if side == 0 else roots[number] if len(roots) else goal, state, len(state))
+    h = seed(sides, table, search, plan, side, state, start if side else goal)
+    progress["seeded"] += 1
+    if side == 0:
+        outcome["start_h"], outcome["lower_bound"] = h, h if plan["informed"] else 0.0
+    return records.EXHAUSTED if side == 0 and h == math.inf else signals.OK
+
+
+@inlined
+def _bound_by_g(plan: np.void, keys: Array, knows_g: bool, defers: bool) -> float:
+    """Return MM's bound from the least g of each side, or 0."""
+    if knows_g:
+        return min(keys[0], keys[BY_G]) + min(keys[1], keys[BY_G + 1]) + plan["least_edge"]
+    if defers:  # the least g of children that are not built is unknown, so their f stands in
+        return min(keys[0] + keys[1] + plan["least_edge"], keys[WAITING], keys[WAITING + 1])
+    return 0.0
 
 
 @inlined
 def _by_level(plan: np.void, progress: np.void, keys: Array) -> tuple[int, float]:
     """Return the sides that MM or NBS expands, and its bound; or raise the level."""
     forward_g, backward_g, forward_f, backward_f = keys[0], keys[1], keys[WAITING], keys[WAITING + 1]
-    if plan["meets"] == NBS:
+    if plan["is_nbs"]:
         turn, needed = _BOTH, forward_g + backward_g + plan["least_edge"]
     else:
-        step = plan["least_edge"] if plan["meets"] == MME else 0.0
+        step = plan["mm_step"]
         turn = _FORWARD if 2 * forward_g + step <= progress["ready_f"] else _BACKWARD
         needed = 2 * min(forward_g, backward_g) + step
     if needed > progress["ready_f"]:
@@ -192,7 +221,7 @@ def _by_level(plan: np.void, progress: np.void, keys: Array) -> tuple[int, float
 @inlined
 def _by_error(plan: np.void, progress: np.void, keys: Array) -> tuple[int, float]:
     """Return the side that BAE* expands, and its bound."""
-    if plan["meets"] == FLOOD:
+    if not plan["is_bae"]:  # a flood
         return _FORWARD if keys[0] < math.inf else _BACKWARD, math.inf if min(keys[0], keys[1]) == math.inf else 0.0
     progress["turn"] = _BOTH - progress["turn"]
     bound, unit = (keys[0] + keys[1]) / 2, plan["cost_unit"]

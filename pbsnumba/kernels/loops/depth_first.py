@@ -86,9 +86,9 @@ def depth_first(rules: Rules, frames: Frames, tasks: Array, tallies: Array, star
         if task["checks_cycles"] and depth >= trail.SHALLOW:
             count = 1
         if top + count * task["max_moves"] >= len(frames.g):
-            return signals.NEEDS_FRAMES
+            return signals.full(frames.g)
         if depth + 2 >= len(levels):
-            return signals.NEEDS_LEVELS
+            return signals.full(levels)
         if tally["sampled"] + count * (task["max_moves"] + 1) > len(frames.samples):
             return signals.SAMPLED
 

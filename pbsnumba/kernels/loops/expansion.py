@@ -1,7 +1,7 @@
 """Expanding a node, and admitting its children to the table and Open.
 
-A child is staged while its hash slot is on its way from memory, or while a buffer is full; otherwise it is admitted at
-once.
+A child is staged while its hash slot is on its way from memory, while a buffer is full, or until its estimates are
+known. Otherwise it is admitted at once.
 """
 
 import math
@@ -15,6 +15,7 @@ from pbsnumba.kernels.compiling import Array, bits_of, inlined, signed
 from pbsnumba.kernels.contract import ILLEGAL, NO_MOVE, Rules, steps_left
 from pbsnumba.kernels.loops.pathmax import lift_by_children
 from pbsnumba.kernels.loops.records import SearchState
+from pbsnumba.kernels.open_lists.order import NO_ESTIMATES, Estimates
 from pbsnumba.kernels.states import copy_state
 from pbsnumba.kernels.tables import CLOSED, NODE_LIMIT
 
@@ -27,7 +28,7 @@ _WARM_UP_SHIFT = 12  # a block gains a node every 4,096 expansions, so that a sm
 
 @inlined
 def block_now(plan: np.void, outcome: np.void) -> int:
-    return min(plan["block"], 1 + (outcome["expanded"] >> _WARM_UP_SHIFT))
+    return min(plan["block"], plan["first_block"] + (outcome["expanded"] >> _WARM_UP_SHIFT))
 
 
 @inlined
@@ -69,6 +70,7 @@ def expand(
     is_first: bool,
     f: float,
     h: float,
+    depth: float,
 ) -> None:
     """Admit or stage the children of a node.
 
@@ -79,29 +81,24 @@ def expand(
     defers = rules.defers() and plan["defers"] and h >= 0
     if h < 0 or not is_first or search.pathmax.is_on():
         h = rules.heuristic(state, goal)
-    d = steps_left(rules, state, goal, h, plan["least_cost"]) if open_list.estimates() else 0.0
+    d = open_list.steps_left(rules, state, goal, h, plan["least_cost"])
     close(table, search, node)
     if is_first:
         trace(search, outcome, state, g, 0)
         outcome["expanded"] += 1
         if plan["informed"]:
             rules.audit_state(state, h, goal, outcome["expanded"])
-    lifted = search.pathmax.of(signed(node))
-    if search.pathmax.is_on() and plan["lifts_parents"]:
-        rules.audit_reverses(rules, state, outcome["expanded"], search.moves)
-        lifted = search.pathmax.keep(
-            signed(node), lift_by_children(rules, state, h, last, child, goal, search.moves), True
-        )
-
+    lifted = search.pathmax.lift(rules, plan, search, signed(node), state, h, last, child, goal, outcome["expanded"])
     if plan["informed"]:
         rules.prefetch_h(state, last, goal)
+
     generated, later_f, later_h = 0, math.inf, math.inf
     for index in range(rules.candidates(state, last, search.moves)):
         move = rules.candidate(state, last, search.moves, index)
         if move == ILLEGAL:
             continue
         generated += 1
-        child_g, child_h, child_d = g + rules.cost(state, move), 0.0, 0.0
+        child_g, child_h = g + rules.cost(state, move), 0.0
         if defers:
             child_h = rules.child_heuristic(state, h, move, child, goal)
             if child_g + child_h > f:
@@ -120,28 +117,32 @@ def expand(
             rules.audit_move(state, h, move, child, child_h, goal)
         if search.pathmax.is_on():
             child_h = max(child_h, lifted - rules.cost(state, move))
-        if open_list.estimates():
-            child_d = steps_left(rules, child, goal, child_h, plan["least_cost"])
-            if is_first:
-                open_list.observe(child_g + child_h - (g + h), child_d + 1 - d)
+        child_d = open_list.steps_left(rules, child, goal, child_h, plan["least_cost"])
+        if is_first:
+            open_list.observe(child_g + child_h - (g + h), child_d + 1 - d)
         if key < 0 or child_g + child_h >= progress["cutoff"]:
             continue
-        waits = table.waits() or progress["staged"] > 0
-        if waits or _admit(table, open_list, search, plan, outcome, key, child, child_g, child_h, child_d, node, move):
+        waits = table.waits() or open_list.estimates() or progress["staged"] > 0
+        if waits or _admit(table, open_list, search, plan, outcome, key, child, child_g, child_h, NO_ESTIMATES, node, move):
             copy_state(child, search.child_states[progress["staged"]], table.words())
-            stage(search, key, child_g, child_h, child_d, node, move)
-    outcome["generated"] += generated * is_first
+            staged = stage(search, key, child_g, child_h, node, move)
+            if open_list.estimates():
+                staged["d"], staged["depth"] = child_d, depth + 1
+
+    if is_first:
+        outcome["generated"] += generated
     if rules.defers() and is_first:
         open_list.observe(later_f - (g + h), later_h + 1 - d)
     if later_f < progress["cutoff"]:
-        stage(search, 0, later_f - later_h, later_h, later_h, node, REQUEUE)
+        stage(search, 0, later_f - later_h, later_h, node, REQUEUE)["d"] = later_h
 
 
 @inlined
-def stage(search: SearchState, key: int, g: float, h: float, d: float, parent: np.uint32, move: int) -> None:
+def stage(search: SearchState, key: int, g: float, h: float, parent: np.uint32, move: int) -> np.void:
     child = search.children[search.progress[0]["staged"]]
-    child["key"], child["g"], child["h"], child["d"], child["parent"], child["move"] = key, g, h, d, parent, move
+    child["key"], child["g"], child["h"], child["parent"], child["move"] = key, g, h, parent, move
     search.progress[0]["staged"] += 1
+    return child
 
 
 @inlined
@@ -151,15 +152,18 @@ def admit_staged(table: Any, open_list: Any, search: SearchState, plan: np.void,
         table.warm(search.children[index]["key"])
     for index in range(signed(progress["admitted"]), signed(progress["staged"])):
         child, state = search.children[index], search.child_states[index]
-        g, h, d, parent, move = child["g"], child["h"], child["d"], child["parent"], signed(child["move"])
+        g, h, parent, move = child["g"], child["h"], child["parent"], signed(child["move"])
+        estimates = child["d"], child["guide"], child["depth"]
         if move == REQUEUE:
-            signal = open_list.push(search.order[0], parent + DEFERRED, g + h, h, d)
+            signal = open_list.push(search.order[0], signed(parent) + DEFERRED, g + h, h, estimates)
         else:
-            signal = _admit(table, open_list, search, plan, outcome, child["key"], state, g, h, d, parent, move)
+            signal = _admit(table, open_list, search, plan, outcome, child["key"], state, g, h, estimates, parent, move)
         if signal:
             progress["admitted"] = index
             return signal
     progress["staged"] = progress["admitted"] = 0
+    if search.guidance.is_on():
+        progress["is_guided"] = False
     return signals.OK
 
 
@@ -174,7 +178,7 @@ def _admit(
     state: Array,
     g: float,
     h: float,
-    d: float,
+    estimates: Estimates,
     parent: np.uint32,
     move: int,
 ) -> int:
@@ -188,15 +192,17 @@ def _admit(
     signal = search.rounds.make_room(number) or search.open_risk.make_room(number) or search.pathmax.make_room(number)
     if signal:
         return signal
-    h = search.pathmax.keep(number, h, node["g"] < table.unreached())
+    if search.pathmax.is_on():
+        h = np.float64(search.pathmax.keep(number, h, node["g"] < table.unreached()))
     is_closed = node["mark"] & CLOSED
     if is_closed and (not plan["reopens"] or search.rounds.holds_back(number, g + h, h)):
         search.progress[0]["skipped_f"] = min(search.progress[0]["skipped_f"], g + h)
         if not plan["relinks"]:
             return signals.OK
-        outcome["reopened"] += search.rounds.is_on()
+        if search.rounds.is_on():
+            outcome["reopened"] += 1
     else:
-        signal = open_list.push(search.order[0], number, g + h, h, d)
+        signal = open_list.push(search.order[0], number, g + h, h, estimates)
         if signal:
             return signal
         if is_closed:

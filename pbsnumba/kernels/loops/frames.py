@@ -25,6 +25,7 @@ from pbsnumba.kernels.contract import ILLEGAL, LANE_MOVES, LANE_WORDS, Rules
 from pbsnumba.kernels.loops import trail
 from pbsnumba.kernels.loops.pathmax import lift_by_children
 from pbsnumba.kernels.states import copy_state
+from pbsnumba.kernels.structures import FIRST_LENGTH, Groups, state_type, zeros
 
 LEVEL = np.dtype([("next", "i8"), ("end", "i8"), ("expanded", "i8"), *trail.LEVEL_FIELDS])
 BLOCK_CHILDREN = 2048  # at most; they should stay in the cache
@@ -52,6 +53,24 @@ class Frames(NamedTuple):
     moves: Array
     samples: Array
     trail: Array  # its counters
+
+    @staticmethod
+    def new(words: int, moves: int, samples: Array) -> Frames:
+        return Frames(
+            states=zeros("i8", FIRST_LENGTH * words),
+            g=zeros("f8"),
+            h=zeros("f8"),
+            links=zeros("i8"),
+            levels=zeros(LEVEL),
+            path_moves=zeros("u2"),
+            path_states=zeros(state_type(words)),
+            moves=zeros("u2", moves),
+            samples=samples,
+            trail=zeros(trail.COUNTERS, 1),
+        )
+
+    def growing_together(self) -> Groups:
+        return [(self.g, self.h, self.links, self.states), (self.levels, self.path_moves, self.path_states)]
 
     def load(self, node: np.uint64, state: Array) -> None:
         for word in range(len(state)):

@@ -20,13 +20,19 @@ from pbsnumba.kernels.bounds import is_no_cheaper
 from pbsnumba.kernels.compiling import Array, inlined, signed
 from pbsnumba.kernels.contract import ILLEGAL, NO_MOVE, Rules
 from pbsnumba.kernels.loops.expansion import DEFERRED, REQUEUE, is_stale, stage, trace
-from pbsnumba.kernels.loops.records import BAE, FLOOD, MME, SearchState
+from pbsnumba.kernels.loops.records import SearchState
+from pbsnumba.kernels.open_lists.order import NO_ESTIMATES
 from pbsnumba.kernels.states import copy_state
 from pbsnumba.kernels.tables import CLOSED
 
 READY, WAITING, BY_G, LIST_COUNT = 0, 2, 4, 6  # plus a side, a list's place
 
 _CHORE_SIZE = 1024
+
+
+@inlined
+def has_level(plan: np.void) -> bool:
+    return plan["is_mm"] or plan["is_nbs"]
 
 
 @inlined
@@ -43,8 +49,7 @@ def least_key(rules: Rules, open_list: Any, order: np.void, nodes: Array) -> flo
 
 @inlined
 def _push(lists: Any, place: int, order: np.void, node: int, key: float, h: float) -> int:
-    signal = lists[place].push(order, node, key, h, 0.0)
-    return signal + signals.PER_LIST * (place + 1) if signal > signals.TOO_SPREAD else signal
+    return lists[place].push(order, node, key, h, NO_ESTIMATES)
 
 
 @inlined
@@ -72,7 +77,7 @@ def seed(sides: Any, table: Any, search: SearchState, plan: np.void, side: int, 
     if h < math.inf:
         used_h = h if plan["informed"] else 0.0
         copy_state(root, search.child_states[0], table.words())
-        stage(search, table.screen_for(side, root, 0.0), 0.0, used_h, used_h, np.uint32(side), NO_MOVE)
+        stage(search, table.screen_for(side, root, 0.0), 0.0, used_h, np.uint32(side), NO_MOVE)["b"] = used_h
     return h
 
 
@@ -91,7 +96,7 @@ def expand(
     root: Array,
     target: Array,
 ) -> None:
-    """Stage a node's children; for a deferred item, those from `unbuilt_f` up. A child's d is its b, in BAE*."""
+    """Stage a node's children; for a deferred item, those from `unbuilt_f` up."""
     is_first, node = item < DEFERRED, np.uint32(item & (DEFERRED - 1))
     side, g, last = signed(node) & 1, table.nodes[node]["g"], table.move_into(node)
     rules, generated, later_f, level = sides[side], 0, math.inf, search.progress[0]["level"]
@@ -107,9 +112,9 @@ def expand(
     if plan["informed"]:
         h = rules.heuristic(state, target)
         rules.prefetch_h(state, last, target)
-    if plan["meets"] == BAE:
+    if plan["is_bae"]:
         sides[1 - side].prefetch_h(state, NO_MOVE, root)
-    cutoff = outcome["cost"] if MME < plan["meets"] < FLOOD else math.inf  # MM's rule counts every open node
+    cutoff = outcome["cost"] if plan["is_nbs"] or plan["is_bae"] else math.inf  # MM's rule counts every open node
     for index in range(rules.candidates(state, last, search.moves)):
         move = rules.candidate(state, last, search.moves, index)
         if move == ILLEGAL:
@@ -135,13 +140,14 @@ def expand(
         if child_g + child_h >= cutoff:
             continue
         b = 2 * child_g + child_h
-        if plan["meets"] == BAE:
+        if plan["is_bae"]:
             b = max(b - sides[1 - side].heuristic(child, root), 0.0)
         copy_state(child, search.child_states[search.progress[0]["staged"]], table.words())
-        stage(search, key, child_g, child_h, b, node, move)
-    outcome["generated"] += generated * is_first
+        stage(search, key, child_g, child_h, node, move)["b"] = b
+    if is_first:
+        outcome["generated"] += generated
     if later_f < outcome["cost"]:
-        stage(search, 0, later_f, 0.0, 0.0, node, REQUEUE)
+        stage(search, 0, later_f, 0.0, node, REQUEUE)
 
 
 @inlined
@@ -164,10 +170,10 @@ def admit_staged(table: Any, lists: Any, search: SearchState, plan: np.void, out
         node = table.nodes[np.uint32(pair + side)]
         if is_no_cheaper(g, node["g"]):
             continue
-        place, key = READY + side, child["d"] if plan["meets"] >= BAE else g
-        if plan["meets"] < BAE and g + h > progress["ready_f"]:
+        place, key = READY + side, g if has_level(plan) else child["b"]
+        if has_level(plan) and g + h > progress["ready_f"]:
             # If the second push must wait for room, the first is made twice, which in this list changes nothing.
-            signal = _push(lists, BY_G + side, order, pair + side, g, h) if plan["meets"] <= MME else signals.OK
+            signal = _push(lists, BY_G + side, order, pair + side, g, h) if plan["is_mm"] else signals.OK
             if signal:
                 return signal
             place, key = WAITING + side, g + h

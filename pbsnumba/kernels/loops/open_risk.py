@@ -4,17 +4,18 @@ A node refutes U if (1 + ε) × (g + h*) < U. Its risk is −log(1 − P), where
 holds when the risks of all open nodes add up to at most −log(1 − δ). Risks are whole numbers of a small unit, so the
 sum never drifts; and P = 1 has a finite risk above any budget, so log 0 never enters it.
 
-U only falls, so a node without risk never gains any, and is not kept. Every other condition runs with `NoOpenRisk`.
+U only falls, so a node without risk never gains any, and is not kept.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pbsnumba.kernels import signals
 from pbsnumba.kernels.bounds import count_below
 from pbsnumba.kernels.compiling import Array, inlined_methods, signed
+from pbsnumba.kernels.structures import zeros
 
 UNITS = 2**24  # in a risk of 1
 SURE_RISK = 64 * UNITS  # −log(1 − δ) is below 37 for every float δ < 1
@@ -47,37 +48,15 @@ class Risks(NamedTuple):
 
 
 @inlined_methods
-class NoOpenRisk(NamedTuple):
-    filler: bool = False  # Numba cannot call a method of an empty tuple
-
-    def clear(self, target: float) -> None:
-        pass
-
-    def make_room(self, node: int) -> int:
-        return signals.OK
-
-    def enter(self, node: int, g: float, h: float) -> None:
-        pass
-
-    def leave(self, node: int) -> None:
-        pass
-
-    def aim_at(self, target: float) -> None:
-        pass
-
-    def recount(self) -> bool:
-        return True
-
-    def are_unlikely(self) -> bool:
-        return False
-
-
-@inlined_methods
 class OpenRisk(NamedTuple):
     members: Array
     place_of: Array  # by node; it means something only if the member there is that node
     counters: Array
-    risks: Risks
+    risks: Any = None  # each search brings its own
+
+    @staticmethod
+    def new() -> OpenRisk:
+        return OpenRisk(members=zeros(MEMBER), place_of=zeros("u4"), counters=zeros(COUNTERS, 1))
 
     def clear(self, target: float) -> None:
         counters = self.counters[0]
@@ -85,8 +64,8 @@ class OpenRisk(NamedTuple):
 
     def make_room(self, node: int) -> int:
         if node >= len(self.place_of):
-            return signals.NEEDS_MEMBER_INDEX
-        return signals.NEEDS_MEMBERS if self.counters[0]["count"] == len(self.members) else signals.OK
+            return signals.full(self.place_of)
+        return signals.full(self.members) if self.counters[0]["count"] == len(self.members) else signals.OK
 
     def enter(self, node: int, g: float, h: float) -> None:
         """Count a node that is new to Open, or has a lower g."""
@@ -113,13 +92,13 @@ class OpenRisk(NamedTuple):
         self.counters[0]["target"], self.counters[0]["uncounted"] = target, self.counters[0]["count"]
 
     def recount(self) -> bool:
-        """Do a bounded share of recomputing the risks, and return whether that is finished."""
+        """Do a bounded share of recomputing the risks, and return whether any are left."""
         counters = self.counters[0]
         for _ in range(min(counters["uncounted"], _CHORE_SIZE)):
             counters["uncounted"] -= 1  # from the end, as `leave` fills a hole from there
             member = self.members[counters["uncounted"]]
             self.enter(signed(member["node"]), member["g"], member["h"])
-        return counters["uncounted"] == 0
+        return counters["uncounted"] > 0
 
     def are_unlikely(self) -> bool:
         return self.counters[0]["sum"] <= self.risks.budget

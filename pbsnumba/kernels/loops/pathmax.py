@@ -10,43 +10,51 @@ import numpy as np
 from pbsnumba.kernels import signals
 from pbsnumba.kernels.compiling import Array, inlined, inlined_methods
 from pbsnumba.kernels.contract import ILLEGAL, Rules
+from pbsnumba.kernels.loops.records import SearchState
 from pbsnumba.kernels.states import copy_state
+from pbsnumba.kernels.structures import zeros
 
 
 @inlined_methods
 class Pathmax(NamedTuple):
     h: Array  # by node
 
+    @staticmethod
+    def new() -> Pathmax:
+        return Pathmax(zeros("f8"))
+
     def is_on(self) -> bool:
         return True
 
     def make_room(self, node: int) -> int:
-        return signals.NEEDS_LIFTS if node >= len(self.h) else signals.OK
+        return signals.full(self.h) if node >= len(self.h) else signals.OK
 
     def of(self, node: int) -> float:
         return self.h[np.uint32(node)]
+
+    def lift(
+        self,
+        rules: Rules,
+        plan: np.void,
+        search: SearchState,
+        node: int,
+        state: Array,
+        h: float,
+        last: int,
+        child: Array,
+        goal: Array,
+        expanded: int,
+    ) -> float:
+        """Return the h that a node hands down to its children."""
+        if not plan["lifts_parents"]:
+            return self.of(node)
+        rules.audit_reverses(rules, state, expanded, search.moves)
+        return self.keep(node, lift_by_children(rules, state, h, last, child, goal, search.moves), True)
 
     def keep(self, node: int, h: float, is_known: bool) -> float:
         """Return the node's h from now on."""
         self.h[np.uint32(node)] = max(h, self.of(node)) if is_known else h
         return self.of(node)
-
-
-@inlined_methods
-class NoPathmax(NamedTuple):
-    filler: bool = False
-
-    def is_on(self) -> bool:
-        return False
-
-    def make_room(self, node: int) -> int:
-        return signals.OK
-
-    def of(self, node: int) -> float:
-        return 0.0
-
-    def keep(self, node: int, h: float, is_known: bool) -> float:
-        return h
 
 
 @inlined

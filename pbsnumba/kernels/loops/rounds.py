@@ -1,7 +1,7 @@
 """The rounds of ARA* (Likhachev, Gordon and Thrun, NIPS 2003).
 
 A round expands a node once at most. If the node is then reached more cheaply, it waits for the next round, which has a
-lower weight. Every other algorithm runs with `NoRounds`, which compiles to nothing.
+lower weight.
 """
 
 from typing import Any, NamedTuple
@@ -10,6 +10,11 @@ import numpy as np
 
 from pbsnumba.kernels import signals
 from pbsnumba.kernels.compiling import Array, inlined_methods
+from pbsnumba.kernels.open_lists.order import NO_ESTIMATES
+from pbsnumba.kernels.contract import Rules
+from pbsnumba.kernels.loops.records import SearchState
+from pbsnumba.kernels.open_lists.contract import UNKNOWN_H
+from pbsnumba.kernels.structures import zeros
 from pbsnumba.kernels.tables import CLOSED
 
 WAITER = np.dtype([("f", "f8"), ("h", "f8"), ("node", "u4")], align=True)
@@ -19,39 +24,14 @@ _LEAST_EXCESS = 0.01  # of a weight over 1
 
 
 @inlined_methods
-class NoRounds(NamedTuple):
-    filler: bool = False  # Numba cannot call a method of an empty tuple
-
-    def is_on(self) -> bool:
-        return False
-
-    def clear(self) -> None:
-        pass
-
-    def make_room(self, node: int) -> int:
-        return signals.OK
-
-    def close(self, node: int) -> None:
-        pass
-
-    def holds_back(self, node: int, f: float, h: float) -> bool:
-        return False
-
-    def has_waiters(self) -> bool:
-        return False
-
-    def lower_weight(self, order: np.void, proven: float) -> None:
-        pass
-
-    def release(self, open_list: Any, order: np.void, nodes: Array, cutoff: float) -> int:
-        return signals.OK
-
-
-@inlined_methods
 class Rounds(NamedTuple):
     closed_in: Array  # by node; it means something only for a closed one
     waiters: Array
     counters: Array
+
+    @staticmethod
+    def new() -> Rounds:
+        return Rounds(closed_in=zeros("u4"), waiters=zeros(WAITER), counters=zeros(COUNTERS, 1))
 
     def is_on(self) -> bool:
         return True
@@ -61,8 +41,8 @@ class Rounds(NamedTuple):
 
     def make_room(self, node: int) -> int:
         if node >= len(self.closed_in):
-            return signals.NEEDS_ROUND_MARKS
-        return signals.NEEDS_WAITERS if self.counters[0]["waiting"] == len(self.waiters) else signals.OK
+            return signals.full(self.closed_in)
+        return signals.full(self.waiters) if self.counters[0]["waiting"] == len(self.waiters) else signals.OK
 
     def close(self, node: int) -> None:
         self.closed_in[node] = self.counters[0]["round"]
@@ -76,6 +56,12 @@ class Rounds(NamedTuple):
         waiter["node"], waiter["f"], waiter["h"] = node, f, h
         counters["waiting"] += 1
         return True
+
+    def ends_at(self, rules: Rules, search: SearchState, state: Array, goal: Array, g: float, h: float) -> bool:
+        """A round is over when its best node ranks no better than the incumbent."""
+        weight = search.order[0]["weight"]
+        h = rules.heuristic(state, goal) if h == UNKNOWN_H else h
+        return weight > 1 and g + weight * h >= search.progress[0]["cutoff"]
 
     def has_waiters(self) -> bool:
         return self.counters[0]["waiting"] > 0
@@ -92,7 +78,7 @@ class Rounds(NamedTuple):
         while counters["waiting"]:
             waiter = self.waiters[counters["waiting"] - 1]
             if nodes[waiter["node"]]["mark"] & CLOSED and waiter["f"] < cutoff:
-                signal = open_list.push(order, waiter["node"], waiter["f"], waiter["h"], 0.0)
+                signal = open_list.push(order, waiter["node"], waiter["f"], waiter["h"], NO_ESTIMATES)
                 if signal:
                     return signal
                 nodes[waiter["node"]]["mark"] -= CLOSED

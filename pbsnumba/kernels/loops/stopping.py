@@ -24,27 +24,22 @@ def look_at_clock(plan: np.void, progress: np.void) -> int:
 
 
 @inlined
-def bound_suffices(plan: np.void, outcome: np.void) -> bool:
-    """Whether the lower bound, which has just risen, meets a condition."""
-    weight = max(plan["weight"], plan["stop_weight"])
-    return within(outcome["cost"], weight, outcome["lower_bound"], plan["is_whole"], 0)
-
-
-@inlined
 def condition_met(plan: np.void, outcome: np.void) -> int:
+    """Return the reason why the incumbent is good enough, or OK."""
     cost, bound, is_whole = outcome["cost"], outcome["lower_bound"], plan["is_whole"]
     if within(cost, plan["weight"], bound, is_whole, 0):
         return records.MAX_FMIN
-    if within(cost, plan["weight"], outcome["threshold"], is_whole, 0):
+    is_below_threshold = within(cost, plan["weight"], outcome["threshold"], is_whole, 0)
+    if is_below_threshold or within(cost, plan["stop_weight"], bound, is_whole, 0):
         return records.CONDITION
-    return records.CONDITION if bound_suffices(plan, outcome) else 0
+    return signals.OK
 
 
 @inlined
 def order_bound(plan: np.void, outcome: np.void) -> float:
     """Return the greatest f that the order may take."""
-    if plan["follows"]:
-        aim = max(plan["weight"] * outcome["threshold"], plan["order_weight"] * outcome["lower_bound"])
+    if plan["is_focal"]:
+        aim = max(plan["weight"] * outcome["threshold"], plan["first_weight"] * outcome["lower_bound"])
         return raised(aim, plan["is_whole"])
     return min(outcome["cost"], plan["cost_bound"])
 
@@ -59,11 +54,11 @@ def refuting_cost(plan: np.void, outcome: np.void) -> float:
 def accept(
     rules: Rules, table: Any, search: SearchState, plan: np.void, goal_node: np.uint32, goal: Array, outcome: np.void
 ) -> int:
-    """Make the path to a goal the incumbent. Return why the search stops, a signal, or 0 to go on."""
+    """Make the path to a goal the incumbent. Return why the search stops, or a signal."""
     progress, first = search.progress[0], outcome["path_at"]
     end = first + depth_of(table, goal_node) + 1
     if end > len(search.path_moves):
-        return signals.NEEDS_PATH
+        return signals.full(search.path_moves)
     write_ancestors(table, search, goal_node, end - 1, first)
     if plan["informed"]:
         rules.audit_path(search.path_states[first:end], search.path_moves[first:end], goal)
@@ -71,7 +66,7 @@ def accept(
     if not within(cost, 1.0, plan["cost_bound"], plan["is_whole"], end - first):  # only its length could tell
         close(table, search, goal_node)
         progress["skipped_f"] = min(progress["skipped_f"], cost)
-        return 0
+        return signals.OK
     outcome["cost"], outcome["path_size"] = cost, end - first
     if not plan["anytime"]:
         return records.GOAL
@@ -79,13 +74,14 @@ def accept(
     search.order[0]["bound"], progress["cutoff"] = cost, lowered(cost, plan["is_whole"])
     search.open_risk.aim_at(refuting_cost(plan, outcome))
     next_round(search, outcome)
-    return condition_met(plan, outcome) or records.IMPROVED * plan["reports"]
+    return condition_met(plan, outcome) or (records.IMPROVED if plan["reports"] else signals.HAS_CHORES)
 
 
 @inlined
-def next_round(search: SearchState, outcome: np.void) -> None:
+def next_round(search: SearchState, outcome: np.void) -> int:
     search.rounds.lower_weight(search.order[0], outcome["cost"] / outcome["lower_bound"])
     search.progress[0]["phase"] = records.REORDERING
+    return signals.HAS_CHORES
 
 
 @inlined
@@ -104,12 +100,14 @@ def judge(plan: np.void, progress: np.void, outcome: np.void, stop: int) -> None
         above = np.nextafter(plan["cost_bound"], math.inf)
         stop, bound = records.OVER_BOUND, max(bound, np.ceil(above) if is_whole else above)
     elif stop == records.EXHAUSTED:
-        bound = cost
+        # A path that was not reopened may lead to a cheaper solution, but to no state that is still unknown.
+        bound = max(bound, min(cost, progress["skipped_f"])) if cost < math.inf else math.inf
     elif stop == records.GOAL:
         implied = cost / plan["proven_weight"] * (1 - TOLERANCE / 2)  # the priorities were rounded
         bound = max(bound, np.ceil(implied) if is_whole else implied)
     proof = label(cost, bound, plan["weight"], is_whole, outcome["path_size"])
-    if proof == records.UNPROVEN and (stop == records.CONDITION or stop == records.GOAL):
+    has_finished = stop >= records.STOP_RULE and cost < math.inf
+    if proof == records.UNPROVEN and has_finished:
         proof = plan["claim"]
     outcome["lower_bound"] = cost if proof == records.OPTIMAL else bound
     outcome["proof"], outcome["stop"], outcome["seconds"] = proof, stop, clock() - progress["began"]

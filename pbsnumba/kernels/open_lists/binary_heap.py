@@ -26,6 +26,13 @@ def key_of(number: float) -> int:
 
 
 @inlined
+def signed_key_of(number: float) -> int:
+    """A user's priority may be negative."""
+    key = key_of(abs(number))
+    return -key if number < 0 else key
+
+
+@inlined
 def tie_of(number: float, payload: int) -> int:
     return (bits_of(number) & ~PAYLOAD) | payload
 

@@ -1,7 +1,8 @@
 """Open for whole costs: a row for each f that is in use, and in each row a stack for each h.
 
-Every priority prefers the least h within a row, so only the rows need ranking. That is a heap of a few hundred entries
-however many nodes there are, and the least f comes free. A row's rank may be too good; it is put right at the top.
+It serves the priorities that prefer the least h within a row, so only the rows need ranking. That is a heap of a few
+hundred entries however many nodes there are, and the least f comes free. A row's rank may be too good; it is put right
+at the top.
 
 A spot is a row's number; row 0 is never used.
 """
@@ -12,8 +13,9 @@ import numpy as np
 
 from pbsnumba.kernels import signals
 from pbsnumba.kernels.compiling import Array, inlined, lowest_bit, prefetch, signed
-from pbsnumba.kernels.open_lists.contract import open_list
-from pbsnumba.kernels.open_lists.orders import BY_F, priority
+from pbsnumba.kernels.open_lists.contract import UNKNOWN_H, open_list
+from pbsnumba.kernels.open_lists.order import BY_F, NO_ESTIMATES, Estimates, plain_priority, priority
+from pbsnumba.kernels.structures import FIRST_LENGTH, Groups, zeros
 
 F_LIMIT = 2**24
 BUCKET_LIMIT = 2**24
@@ -68,7 +70,7 @@ def _sink_from_top(rows: Array, ranking: Array, live: int, number: np.uint32) ->
 @inlined
 def _rerank(row: np.void, order: np.void) -> None:
     row["ranked_h"] = row["least"] - row["first"]
-    row["priority"] = priority(order, np.float64(row["f"]), np.float64(row["ranked_h"]))
+    row["priority"] = plain_priority(order, np.float64(row["f"]), np.float64(row["ranked_h"]))
 
 
 @inlined
@@ -95,6 +97,21 @@ class Buckets(NamedTuple):
     links: Array  # link 0 ends a stack
     counters: Array
 
+    @staticmethod
+    def new() -> Buckets:
+        return Buckets(
+            row_of=zeros("u4"),
+            rows=zeros(ROW),
+            ranking=zeros("u4"),
+            heads=zeros("u4"),
+            filled=zeros("u8", FIRST_LENGTH // 64),
+            links=zeros(LINK),
+            counters=zeros(COUNTERS, 1),
+        )
+
+    def growing_together(self) -> Groups:
+        return [(self.rows, self.ranking), (self.heads, self.filled)]
+
     def clear(self, order: np.void) -> None:
         counters = self.counters[0]
         for number in range(1, counters["rows_used"] + 1):
@@ -111,22 +128,22 @@ class Buckets(NamedTuple):
         row["rank"], counters["free_row"] = counters["free_row"], number
         counters["live"] -= 1
 
-    def push(self, order: np.void, item: int, f: float, h: float, d: float) -> int:
+    def push(self, order: np.void, item: int, f: float, h: float, estimates: Estimates) -> int:
         counters = self.counters[0]
         if f >= len(self.row_of) or h >= counters["width"]:
-            return signals.TOO_SPREAD if f >= F_LIMIT or h >= counters["width"] else signals.NEEDS_ROW_INDEX
+            return signals.TOO_SPREAD if f >= F_LIMIT or h >= counters["width"] else signals.full(self.row_of)
         link = counters["free_link"]
         if link == 0 and counters["links_used"] + 1 >= len(self.links):
-            return signals.NEEDS_LINKS
+            return signals.full(self.links)
         whole_f, whole_h = np.uint32(signed(f)), np.uint32(signed(h))
         number = self.row_of[whole_f]
         if number == 0:
             number = counters["free_row"] or np.uint32(counters["rows_used"] + 1)
             end = signed(number) * counters["width"]
             if end > len(self.heads):
-                return signals.TOO_SPREAD if end > BUCKET_LIMIT else signals.NEEDS_BUCKETS
+                return signals.TOO_SPREAD if end > BUCKET_LIMIT else signals.full(self.heads)
             if number >= len(self.rows):
-                return signals.NEEDS_ROWS
+                return signals.full(self.rows)
             row = self.rows[number]
             counters["free_row"] = row["rank"] if counters["free_row"] else 0
             counters["rows_used"] = max(counters["rows_used"], number)
@@ -149,7 +166,7 @@ class Buckets(NamedTuple):
         self.heads[place], self.filled[place >> 6] = link, word | (_ONE << bit)
         row["least"], row["most"] = min(row["least"], place), max(row["most"], place)
         counters["least_f"] = min(counters["least_f"], whole_f)
-        if order["kind"] != BY_F and whole_h < row["ranked_h"]:
+        if order["priority"] != BY_F and whole_h < row["ranked_h"]:
             _rerank(row, order)
             _rise(self.rows, self.ranking, number)
         return signals.OK
@@ -163,13 +180,13 @@ class Buckets(NamedTuple):
                 if _seek(self.rows[number], self.filled):
                     counters["least_f"] = f
                     return signed(number)
-                if order["kind"] == BY_F:  # otherwise it is ranked, and `best` releases it
+                if order["priority"] == BY_F:  # otherwise it is ranked, and `best` releases it
                     self.release(number)
             f = np.uint32(f + 1)
         return 0
 
     def best(self, order: np.void, lowest: int, nodes: Array) -> int:
-        if order["kind"] == BY_F:
+        if order["priority"] == BY_F:
             return lowest
         while True:
             number = self.ranking[1]

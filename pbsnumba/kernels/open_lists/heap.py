@@ -14,9 +14,10 @@ import numpy as np
 from pbsnumba.kernels import signals
 from pbsnumba.kernels.compiling import Array, float_of, inlined, signed
 from pbsnumba.kernels.open_lists import binary_heap
-from pbsnumba.kernels.open_lists.binary_heap import PAYLOAD, insert, key_of, remove_root, settle, size, tie_of
-from pbsnumba.kernels.open_lists.contract import open_list
-from pbsnumba.kernels.open_lists.orders import BY_F, priority
+from pbsnumba.kernels.open_lists.binary_heap import PAYLOAD, insert, key_of, remove_root, settle, signed_key_of, size, tie_of
+from pbsnumba.kernels.open_lists.contract import UNKNOWN_H, open_list
+from pbsnumba.kernels.open_lists.order import BY_F, NO_ESTIMATES, Estimates, plain_priority, priority
+from pbsnumba.kernels.structures import FIRST_LENGTH, Groups, zeros
 from pbsnumba.kernels.tables import CLOSED
 
 LINK = np.dtype([("key", "i8"), ("tie", "i8"), ("next", "u4")], align=True)
@@ -42,6 +43,19 @@ class Heap(NamedTuple):
     links: Array
     counters: Array
 
+    @staticmethod
+    def new() -> Heap:
+        return Heap(
+            by_f=zeros(binary_heap.ENTRY),
+            by_priority=zeros(binary_heap.ENTRY),
+            calendar=zeros("u4", BANDS),
+            links=zeros(LINK),
+            counters=zeros(COUNTERS, 1),
+        )
+
+    def growing_together(self) -> Groups:
+        return [(self.by_f, self.links)]
+
     def clear(self, order: np.void) -> None:
         counters = self.counters[0]
         for band in range(BANDS if counters["waiting"] else 0):
@@ -51,14 +65,14 @@ class Heap(NamedTuple):
         binary_heap.empty(self.by_priority)
         counters["to_reorder"] = 0
 
-    def push(self, order: np.void, item: int, f: float, h: float, d: float) -> int:
+    def push(self, order: np.void, item: int, f: float, h: float, estimates: Estimates) -> int:
         counters, key, tie = self.counters[0], key_of(f), tie_of(h, item)
-        if size(self.by_f) + counters["waiting"] + 1 >= len(self.by_f):  # `links` is as long
-            return signals.NEEDS_F_HEAP
-        if order["kind"] != BY_F:
+        if size(self.by_f) + counters["waiting"] + 1 >= len(self.by_f):
+            return signals.full(self.by_f)
+        if order["priority"] != BY_F:
             if max(size(self.by_priority), size(self.by_f)) + 1 >= len(self.by_priority):  # room to reorder
-                return signals.NEEDS_PRIORITY_HEAP
-            insert(self.by_priority, key_of(priority(order, f, h)), tie)
+                return signals.full(self.by_priority)
+            insert(self.by_priority, signed_key_of(plain_priority(order, f, h)), tie)
         band = _band(order, key)
         if not counters["band"] < band < counters["band"] + BANDS:
             insert(self.by_f, key, tie)
@@ -98,7 +112,7 @@ class Heap(NamedTuple):
         return _F_SPOT
 
     def best(self, order: np.void, lowest: int, nodes: Array) -> int:
-        if order["kind"] == BY_F:
+        if order["priority"] == BY_F:
             return lowest
         settle(self.by_priority)
         return _PRIORITY_SPOT
@@ -111,7 +125,7 @@ class Heap(NamedTuple):
         return float_of(self.by_f[1]["key"])
 
     def h(self, spot: int, g: float) -> float:
-        return -1.0
+        return UNKNOWN_H
 
     def remove(self, spot: int) -> bool:
         remove_root(self.by_f if spot == _F_SPOT else self.by_priority)
@@ -129,7 +143,7 @@ class Heap(NamedTuple):
         for place in range(first + 1, counters["reordered"] + 1):
             f, item = float_of(self.by_f[place]["key"]), self.by_f[place]["tie"] & PAYLOAD
             if f < cutoff and not nodes[item]["mark"] & CLOSED:
-                self.push(order, item, f, max(f - nodes[item]["g"], 0.0), 0.0)
+                self.push(order, item, f, max(f - nodes[item]["g"], 0.0), NO_ESTIMATES)
         if counters["reordered"] == counters["to_reorder"]:
             counters["to_reorder"] = 0
         return counters["to_reorder"] == 0

@@ -11,8 +11,9 @@ import numpy as np
 from pbsnumba.kernels import signals
 from pbsnumba.kernels.compiling import Array, signed
 from pbsnumba.kernels.open_lists.buckets import F_LIMIT
-from pbsnumba.kernels.open_lists.contract import open_list
-from pbsnumba.kernels.open_lists.orders import BY_WEIGHTED_F, priority
+from pbsnumba.kernels.open_lists.contract import UNKNOWN_H, open_list
+from pbsnumba.kernels.open_lists.order import BY_F, NO_ESTIMATES, Estimates, plain_priority, priority
+from pbsnumba.kernels.structures import FIRST_LENGTH, Groups, zeros
 from pbsnumba.kernels.tables import CLOSED
 
 LINK = np.dtype([("h", "f8"), ("item", "u4"), ("next", "u4")])
@@ -31,11 +32,15 @@ class Rounded(NamedTuple):
     links: Array  # link 0 ends a stack
     counters: Array
 
+    @staticmethod
+    def new() -> Rounded:
+        return Rounded(heads=zeros("u4"), links=zeros(LINK), counters=zeros(COUNTERS, 1))
+
     def clear(self, order: np.void) -> None:
         counters = self.counters[0]
         for rank in range(counters["least"], counters["most"] + 1):
             self.heads[rank] = 0
-        counters["links_used"], counters["popped"], counters["is_whole"] = 0, F_LIMIT, order["max_h"] >= 0
+        counters["links_used"], counters["popped"], counters["is_whole"] = 0, F_LIMIT, order["is_whole"]
         self.start_ranking(order)
 
     def start_ranking(self, order: np.void) -> None:
@@ -47,17 +52,17 @@ class Rounded(NamedTuple):
     def rank(self, order: np.void, f: float, h: float) -> np.uint32:
         """The priority is scaled to be at most f at any weight, so a new weight needs no more room."""
         counters = self.counters[0]
-        if order["kind"] == BY_WEIGHTED_F:
+        if order["is_weighted_f"]:
             return np.uint32(signed((f - h) * counters["ranks_per_g"] + h * counters["ranks_per_cost"]))
-        return np.uint32(signed(min(priority(order, f, h), f) * counters["ranks_per_cost"]))
+        return np.uint32(signed(min(plain_priority(order, f, h), f) * counters["ranks_per_cost"]))
 
-    def push(self, order: np.void, item: int, f: float, h: float, d: float) -> int:
+    def push(self, order: np.void, item: int, f: float, h: float, estimates: Estimates) -> int:
         counters = self.counters[0]
         link, room = np.uint32(counters["links_used"] + 1), f * counters["ranks_per_cost"] + 2
         if link >= len(self.links):
-            return signals.NEEDS_ROUNDED_LINKS
+            return signals.full(self.links)
         if room >= len(self.heads):
-            return signals.TOO_SPREAD if room >= F_LIMIT else signals.NEEDS_RANKS
+            return signals.TOO_SPREAD if room >= F_LIMIT else signals.full(self.heads)
         rank = self.rank(order, f, h)
         if rank > counters["popped"] + _MAX_LEAP:
             return signals.TOO_SPREAD
@@ -88,7 +93,7 @@ class Rounded(NamedTuple):
         return 0.0  # all that is known of the least f
 
     def h(self, spot: int, g: float) -> float:
-        return self.links[self.heads[np.uint32(spot - 1)]]["h"] if self.counters[0]["is_whole"] else -1.0
+        return self.links[self.heads[np.uint32(spot - 1)]]["h"] if self.counters[0]["is_whole"] else UNKNOWN_H
 
     def remove(self, spot: int) -> bool:
         self.counters[0]["popped"] = spot - 1

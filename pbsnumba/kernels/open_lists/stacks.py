@@ -10,8 +10,10 @@ import numpy as np
 
 from pbsnumba.kernels import signals
 from pbsnumba.kernels.compiling import Array, seldom, signed
-from pbsnumba.kernels.open_lists.buckets import F_LIMIT
-from pbsnumba.kernels.open_lists.contract import open_list
+from pbsnumba.kernels.open_lists.buckets import F_LIMIT, LINK
+from pbsnumba.kernels.open_lists.contract import UNKNOWN_H, open_list
+from pbsnumba.kernels.open_lists.order import BY_F, NO_ESTIMATES, Estimates, plain_priority, priority
+from pbsnumba.kernels.structures import FIRST_LENGTH, Groups, zeros
 
 COUNTERS = np.dtype([("least_f", "u4"), ("most_f", "u4"), ("links_used", "u4")])
 
@@ -22,6 +24,10 @@ class Stacks(NamedTuple):
     links: Array
     counters: Array
 
+    @staticmethod
+    def new() -> Stacks:
+        return Stacks(tops=zeros(LINK), links=zeros(LINK), counters=zeros(COUNTERS, 1))
+
     def clear(self, order: np.void) -> None:
         counters = self.counters[0]
         for f in range(counters["least_f"], counters["most_f"] + 1):
@@ -31,14 +37,14 @@ class Stacks(NamedTuple):
     def reads_nodes(self) -> bool:
         return False
 
-    def push(self, order: np.void, item: int, f: float, h: float, d: float) -> int:
+    def push(self, order: np.void, item: int, f: float, h: float, estimates: Estimates) -> int:
         counters = self.counters[0]
         link, place = np.uint32(counters["links_used"] + 1), counters["least_f"]
         if seldom(link >= len(self.links)):
-            return signals.NEEDS_STACK_LINKS
+            return signals.full(self.links)
         if f != place:  # a branch, so that the usual push need not wait for f to be worked out
             if seldom(f >= len(self.tops)):
-                return signals.TOO_SPREAD if f >= F_LIMIT else signals.NEEDS_STACKS
+                return signals.TOO_SPREAD if f >= F_LIMIT else signals.full(self.tops)
             place = np.uint32(signed(f))
             counters["least_f"], counters["most_f"] = min(counters["least_f"], place), max(counters["most_f"], place)
         top = self.tops[place]

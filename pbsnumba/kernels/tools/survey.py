@@ -80,7 +80,7 @@ def _number(rules: Rules, table: Any, found: Survey, state: Array, goal: Array) 
     """Return the state's number, or a negative one if there is no room."""
     key = table.screen(state, 0.0)
     node = table.node_of(key, state)
-    while node == -signals.NEEDS_SLOTS and not table.make_room():
+    while node == -signals.CROWDED and not table.make_room():
         node = table.node_of(key, state)
     if node == found.counters[0]["known"]:
         found.states[node]["h"], found.states[node]["is_goal"] = (

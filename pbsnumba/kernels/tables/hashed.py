@@ -1,140 +1,22 @@
-"""Node tables: from a state to its node, which holds the cheapest known path to it.
-
-All kinds have the same methods, and start a search without clearing what the last one left. A twin table holds two
-nodes for a state, one for each side of a bidirectional search, and `node_of` returns the first.
-"""
+"""Tables that find a state by its hash, for spaces of any size."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from pbsnumba.kernels import signals
-from pbsnumba.kernels.bounds import is_no_cheaper
-from pbsnumba.kernels.compiling import Array, inlined_methods, prefetch, signed, with_defaults
+from pbsnumba.kernels.compiling import Array, inlined_methods, prefetch, signed
 from pbsnumba.kernels.contract import NO_MOVE
 from pbsnumba.kernels.states import copy_state, hash_of
+from pbsnumba.kernels.structures import FIRST_LENGTH, Groups, state_type, zeros
+from pbsnumba.kernels.tables.nodes import NODE
 
-NODE = np.dtype([("g", "f8"), ("parent", "u4"), ("move", "u2"), ("mark", "u2")])
-COMPACT_NODE = np.dtype([("parent", "u4"), ("g", "u2"), ("move", "u1"), ("mark", "u1")])
-CLOSED = 1  # the lowest bit of a mark
-NODE_LIMIT = 2**31  # an open list keeps the top bit of a node's number for itself
+_COMPACT_NODE = np.dtype([("parent", "u4"), ("g", "u2"), ("move", "u1"), ("mark", "u1")])
+_COUNTERS = np.dtype([("count", "u4"), ("bits", "u4"), ("cleared", "i8"), ("indexed", "i8")])
 
-DENSE_COUNTERS = np.dtype([("stride", "u4"), ("epoch", "u2")])
-HASH_COUNTERS = np.dtype([("count", "u4"), ("bits", "u4"), ("cleared", "u8"), ("indexed", "u8")])
-
-_LAST_EPOCH = 2**16 - 2
 _FIRST_BITS = 8
 _CHORE_SIZE = 2**17  # slots cleared or nodes indexed between two looks at the clock
-
-
-@inlined_methods
-class DenseTable(NamedTuple):
-    """For states of one word that is small enough to be the node's number. A node is in use if it bears the epoch."""
-
-    nodes: Array
-    counters: Array
-
-    def words(self) -> int:
-        return 1
-
-    def waits(self) -> bool:
-        """Whether a child gains by waiting between `screen` and `node_of`."""
-        return False
-
-    def clear(self, stride: int) -> None:
-        counters = self.counters[0]
-        counters["stride"] = stride
-        if counters["epoch"] == _LAST_EPOCH:
-            for node in range(len(self.nodes)):
-                self.nodes[node]["mark"] = 0
-            counters["epoch"] = 0
-        counters["epoch"] += 2
-
-    def screen(self, state: Array, g: float) -> int:
-        """Return the state's key for `node_of`, or -1 if it is plain already that the path is no cheaper."""
-        key = self.rank(state)
-        return -1 if self.has_cheaper(key, g) else signed(np.uint32(key))
-
-    def rank(self, state: Array) -> int:
-        return state[0]
-
-    def unrank(self, number: int, state: Array) -> None:
-        state[0] = number
-
-    def has_cheaper(self, key: int, g: float) -> bool:
-        node = self.nodes[np.uint32(key)]
-        return node["mark"] >= self.counters[0]["epoch"] and is_no_cheaper(g, node["g"])
-
-    def fetch(self, node: int) -> None:
-        """Start fetching a node that is about to be expanded."""
-
-    def warm(self, key: int) -> None:
-        """Start fetching what `node_of` will read once the key's slot has arrived."""
-
-    def node_of(self, key: int, state: Array) -> int:
-        """Return the state's node, new with an infinite g if need be, or minus a signal if there is no room."""
-        return self.claim(key)
-
-    def claim(self, key: int) -> int:
-        node, epoch = self.nodes[np.uint32(key)], self.counters[0]["epoch"]
-        if node["mark"] < epoch:
-            node["g"], node["mark"] = math.inf, epoch
-            prefetch(self.nodes, key - self.counters[0]["stride"])
-            prefetch(self.nodes, key + self.counters[0]["stride"])
-        return signed(np.uint32(key))
-
-    def load(self, node: int, state: Array) -> None:
-        self.unrank(node, state)
-
-    def move_into(self, node: int) -> int:
-        return signed(self.nodes[node]["move"])
-
-    def unreached(self) -> float:
-        return math.inf
-
-    def make_room(self) -> int:
-        """Do a bounded share of the work that `node_of` is waiting for. Return a signal."""
-        return signals.OK
-
-
-@inlined_methods
-class TwinDenseTable(DenseTable):
-    def screen_for(self, side: int, state: Array, g: float) -> int:
-        """As `screen`, for the path of one side."""
-        key = 2 * self.rank(state)
-        return -1 if self.has_cheaper(key + side, g) else key
-
-    def node_of(self, key: int, state: Array) -> int:
-        self.claim(key + 1)
-        return self.claim(key)
-
-    def load(self, node: int, state: Array) -> None:
-        self.unrank(node >> 1, state)
-
-
-class _Ranked(NamedTuple):
-    """A dense table's arrays, with rules that number the states."""
-
-    nodes: Array
-    counters: Array
-    rules: Any
-    width: int
-
-    def words(self) -> int:
-        return self.rules.words(self.width)
-
-    def rank(self, state: Array) -> int:
-        return self.rules.rank(state)
-
-    def unrank(self, number: int, state: Array) -> None:
-        self.rules.unrank(number, state)
-
-
-RANKED = {
-    dense: inlined_methods(with_defaults(type(f"Ranked{dense.__name__}", (_Ranked,), {}), dense))
-    for dense in (DenseTable, TwinDenseTable)
-}
 
 
 @inlined_methods
@@ -148,6 +30,17 @@ class HashTable(NamedTuple):
     states: Array
     slots: Array
     counters: Array
+
+    @staticmethod
+    def new(
+        words: int, sides: int = 1, is_compact: bool = False, states: int = FIRST_LENGTH, slots: int = FIRST_LENGTH
+    ) -> HashTable:
+        kind = CompactTable if is_compact else TwinHashTable if sides == 2 else HashTable
+        nodes = zeros(_COMPACT_NODE if is_compact else NODE, states * sides)
+        return kind(nodes, zeros(state_type(words), states), zeros("u4", slots), zeros(_COUNTERS, 1))
+
+    def growing_together(self) -> Groups:
+        return [(self.nodes, self.states)]
 
     def words(self) -> int:
         return self.states.shape[1]
@@ -183,7 +76,7 @@ class HashTable(NamedTuple):
         counters = self.counters[0]
         count, mask = signed(counters["count"]), (1 << signed(counters["bits"])) - 1
         if count > self.capacity(mask) or counters["indexed"] < counters["count"]:
-            return -signals.NEEDS_SLOTS
+            return -signals.CROWDED
         slot, tag = (key >> (63 - counters["bits"])) & mask, key & 0xFFFFFFFF & ~mask
         while self.slots[np.uint32(slot)]:
             held = signed(self.slots[np.uint32(slot)])
@@ -195,7 +88,7 @@ class HashTable(NamedTuple):
                     return signed(node) * self.sides()
             slot = (slot + 1) & mask
         if count * self.sides() == len(self.nodes):
-            return -signals.NEEDS_NODES
+            return -signals.full(self.nodes)
         self.slots[np.uint32(slot)] = tag | (count + 1)
         copy_state(state, self.states[count], self.words())
         for side in range(self.sides()):
@@ -223,7 +116,7 @@ class HashTable(NamedTuple):
             # Fewer rounds matter more than size while it fits in the cache, or in slots that are there already.
             bits += 2 if bits < 18 or 4 << bits <= len(self.slots) else 1
             if 1 << bits > len(self.slots):
-                return signals.NEEDS_SLOTS
+                return signals.full(self.slots)
             counters["bits"] = bits
             counters["cleared"] = counters["indexed"] = 0
         mask, first = (1 << bits) - 1, signed(counters["cleared"])

@@ -1,6 +1,6 @@
 """How each kind of iterative deepening picks its bounds.
 
-A policy is a generator. It is given h(start), yields the pass that it wants, and is sent what that found. A bound is
+A policy is a generator. It yields a bound, or a `Request` for more, and is sent what that pass found. A bound is
 raised to the least f that has been pruned, if it is lower.
 """
 
@@ -29,36 +29,33 @@ class Request(NamedTuple):
     rows: int = MOST_ROWS  # that it should have, about
 
 
-Policy = Callable[[float, bool], Generator[Request, Pass]]  # from h(start), and whether all costs are whole
-
-
-def idastar(start_h: float, is_whole: bool) -> Generator[Request, Pass]:
+def idastar(start_h: float) -> Generator[float, Pass]:
     """Korf 1985: the least f that was pruned."""
-    found = yield Request(start_h)
+    found = yield start_h
     while True:
-        found = yield Request(found.least)
+        found = yield found.least_pruned
 
 
-def dfstar(start_h: float, is_whole: bool) -> Generator[Request, Pass]:
+def dfstar(start_h: float) -> Generator[float, Pass]:
     """Vempaty, Kumar and Korf 1991: twice the last bound."""
     bound = start_h
     while True:
-        found = yield Request(bound)
-        bound = max(2 * bound, found.least)
+        found = yield bound
+        bound = max(2 * bound, found.least_pruned)
 
 
-def idastar_cr(start_h: float, is_whole: bool) -> Generator[Request, Pass]:
+def idastar_cr(start_h: float) -> Generator[Request, Pass]:
     """Sarkar et al. 1991: the bound that lets in as many of the pruned nodes as were just expanded."""
     request = Request(start_h, stride=1, rows=_LEAST_ROWS)
     while True:
         found = yield request
         rows = np.concatenate(found.samples)
         pruned = rows[
-            (rows["child_type"] != census.PARENT) & (rows["child_f"] >= found.least) & (rows["child_f"] < math.inf)
+            (rows["child_type"] != census.PARENT) & (rows["child_f"] >= found.least_pruned) & (rows["child_f"] < math.inf)
         ]
         order = np.argsort(pruned["child_f"])
         place = int(np.searchsorted(np.cumsum(pruned["weight"][order]), found.expanded))
-        bound = float(pruned["child_f"][order[min(place, len(order) - 1)]]) if len(order) else found.least
+        bound = float(pruned["child_f"][order[min(place, len(order) - 1)]]) if len(order) else found.least_pruned
         request = _sampled(bound, found, _LEAST_ROWS)
 
 
@@ -73,11 +70,11 @@ def idastar_im(
         rows = np.concatenate(found.samples)
         root = rows[rows["depth"] == 0] if root is None else root
         experience.add(rows[rows["f"] > earlier])
-        earlier = request.bound + (found.least - request.bound) / 2  # no node lies between the two
-        bound = experience.doubling_bound(root, request.bound, max(step, found.least - request.bound), is_whole)
+        earlier = request.bound + (found.least_pruned - request.bound) / 2  # no node lies between the two
+        bound = experience.doubling_bound(root, request.bound, max(step, found.least_pruned - request.bound), is_whole)
         if found.expanded < _STALLED * last_size:  # the model errs here, so the step at least doubles
             bound = max(bound, request.bound + 2 * step)
-        bound = max(bound, found.least)
+        bound = max(bound, found.least_pruned)
         step, last_size, request = bound - request.bound, found.expanded, _sampled(bound, found, least_rows)
 
 
@@ -86,12 +83,12 @@ def bts(start_h: float, is_whole: bool) -> Generator[Request, Pass]:
     least, last = start_h, 0
     while True:
         found = yield Request(least)
-        least, most, leap = found.least, math.inf, 1.0
+        least, most, leap = found.least_pruned, math.inf, 1.0
         while found.expanded < _LEAST_GROWTH * last or found.stop != records.EXHAUSTED:
             if within(most, 1.0, least, is_whole, 0):  # the very next f is over the budget
                 break
             found = yield Request(least + leap if most == math.inf else (least + most) / 2, _MOST_GROWTH * last)
-            least, most = (found.least, most) if found.stop == records.EXHAUSTED else (least, found.most)
+            least, most = (found.least_pruned, most) if found.stop == records.EXHAUSTED else (least, found.most_expanded)
             leap *= 2
         last = max(_LEAST_GROWTH * last, found.expanded if found.stop == records.EXHAUSTED else 0)
 
@@ -100,12 +97,3 @@ def _sampled(bound: float, last: Pass, least_rows: int) -> Request:
     nodes = 2 * (last.expanded + last.generated)
     rows = min(max(nodes // _NODES_PER_ROW, least_rows), MOST_ROWS)
     return Request(bound, stride=1 + nodes // rows, rows=rows)
-
-
-POLICIES: dict[str, Policy] = {
-    "idastar": idastar,
-    "dfstar": dfstar,
-    "idastar-cr": idastar_cr,
-    "idastar-im": idastar_im,
-    "bts": bts,
-}

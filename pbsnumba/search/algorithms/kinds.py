@@ -1,0 +1,266 @@
+"""The three kinds of algorithm, one for each loop. An algorithm never changes once it is made."""
+
+from collections.abc import Callable, Generator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+from pbsnumba.errors import InputError, one_of, real_number
+from pbsnumba.search.algorithms.parts import Policy, Priority, Stop
+
+MAX_WEIGHT = 1e9 + 1
+
+PRESETS: dict[str, Algorithm] = {}  # by name; `presets` fills it
+
+_frozen = dataclass(frozen=True, init=False, repr=False, eq=False)
+
+
+@_frozen
+class Algorithm:
+    OPTIONS: ClassVar[tuple[str, ...]] = ()  # the constructor's keywords, apart from the name
+    USUAL_PRESET: ClassVar[str] = ""
+
+    name: str = ""
+    preset: str = ""  # the one that it was made from
+    stop: Stop | None = None
+    anytime: bool = False  # it goes on after a solution
+    informed: bool = True  # otherwise h is 0
+    needs_bound: bool = False  # on the cost
+
+    @classmethod
+    def with_fields(cls, **fields: Any) -> Self:
+        algorithm = object.__new__(cls)
+        vars(algorithm).update(fields)
+        return algorithm
+
+    def _start_from(self, preset: str | None, name: str | None, **options: Any) -> None:
+        preset = self.USUAL_PRESET if preset is None else preset
+        one_of(f"{type(self).__name__} preset", preset, [key for key in PRESETS if type(PRESETS[key]) is type(self)])
+        given = {option: value for option, value in options.items() if value is not None}
+        vars(self).update(PRESETS[preset]._fields | given)
+        functions = [part.function.name for part in self.own_parts.values()]
+        names = functions if {"priority", "policy"} & given.keys() else [preset, *functions]
+        vars(self)["name"] = "/".join(names) if name is None else str(name)
+
+    @property
+    def _fields(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__ if not name.isupper()}
+
+    @property
+    def changes(self) -> dict[str, Any]:
+        """The options in which it differs from its preset."""
+        preset = PRESETS.get(self.preset, self)
+        return {name: getattr(self, name) for name in self.OPTIONS if getattr(self, name) != getattr(preset, name)}
+
+    @property
+    def own_parts(self) -> dict[str, Priority | Stop | Policy]:
+        """The parts that a user gave, by option."""
+        return {name: part for name, part in self.changes.items() if isinstance(part, Priority | Stop | Policy)}
+
+    @property
+    def label(self) -> str:
+        """Its name, with the plain options that it was given."""
+        plain = {name: value for name, value in self.changes.items() if name not in self.own_parts}
+        return " ".join([self.name, *(f"{name}={value}" for name, value in plain.items())])
+
+    @cached_property
+    def takes(self) -> tuple[str, ...]:
+        """The keywords of `solve` that mean something to it."""
+        return "epsilon", "pathmax"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, type(self)) and self._fields == other._fields
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+    def __repr__(self) -> str:
+        shown = self.changes | {name: part.function for name, part in self.own_parts.items()}
+        arguments = [repr(self.preset), *(f"{name}={value!r}" for name, value in shown.items())]
+        return f"{type(self).__name__}({', '.join(arguments)})"
+
+
+@_frozen
+class BestFirst(Algorithm):
+    """A best-first algorithm: a preset, with any of its parts replaced.
+
+    Parameters
+    ----------
+    preset : str, optional
+        The name of a best-first algorithm, by default "astar".
+    priority : function, optional
+        The node with the least value is expanded first. It may take any of g, h, d, guide, depth, w, start_h and bound.
+    weight : float, optional
+        The priority's w, by default 1 + epsilon.
+    stop : function, optional
+        The search ends once it is true. It may take any of cost, lower_bound, expanded, w and start_h.
+    anytime : bool, optional
+        Go on after a solution, until it is proven within 1 + epsilon or `stop` holds. True if `stop` is given.
+    focal : bool, optional
+        Take only nodes whose f is at most w times the lower bound, which keeps any priority within w times optimal.
+    reopen : bool, optional
+        Whether to expand a closed node again when it is reached more cheaply. True for a priority of your own.
+    name : str, optional
+        For results and tables. By default it is made of the functions' names.
+
+    Raises
+    ------
+    InputError
+        If the preset is unknown, a function takes another parameter, or the options do not go together.
+
+    Examples
+    --------
+    >>> BestFirst(priority=lambda g, h, w: g + w * h * h / (g + h + 1), weight=2, name="mine").label
+    'mine weight=2.0'
+    """
+
+    OPTIONS = ("priority", "weight", "stop", "anytime", "focal", "reopen")
+    USUAL_PRESET = "astar"
+
+    priority: Priority
+    weight: float | None = None
+    focal: bool = False
+    reopen: bool | None = None  # by default, where a bound needs it
+    rounds: bool = False  # of falling weight, as in ARA*
+    corrects: bool = False  # its priority reads d̂, as in EES, and it chooses by f̂
+
+    def __init__(
+        self,
+        preset: str | None = None,
+        *,
+        priority: Callable[..., float] | str | None = None,
+        weight: float | None = None,
+        stop: Callable[..., bool] | str | None = None,
+        anytime: bool | None = None,
+        focal: bool | None = None,
+        reopen: bool | None = None,
+        name: str | None = None,
+    ) -> None:
+        for option, value in ("anytime", anytime), ("focal", focal), ("reopen", reopen):
+            one_of(option, value, (None, False, True))
+        self._start_from(
+            preset,
+            name,
+            priority=None if priority is None else Priority.of(priority),
+            weight=None if weight is None else real_number("weight", weight, 0, MAX_WEIGHT, "(]"),
+            stop=None if stop is None else Stop.of(stop),
+            anytime=anytime,
+            focal=focal,
+            reopen=reopen,
+        )
+        if self.stop and anytime is None and not self.corrects:
+            vars(self)["anytime"] = True
+        if reopen is None and (self.anytime or self.focal or priority is not None):
+            vars(self)["reopen"] = None  # greedy's own choice no longer suits
+        self._require_parts_to_fit()
+
+    def _require_parts_to_fit(self) -> None:
+        fixed = {"priority", "anytime", "focal", "reopen"} if self.rounds or self.corrects else set()
+        fixed |= {"focal", "reopen"} if self.needs_bound else set()
+        if clashes := sorted(fixed & self.changes.keys()):
+            raise InputError(f"the {clashes[0]} of {self.preset} cannot be changed")
+        if "weight" in self.changes and not self.is_weighted:
+            raise InputError(f"{self.name} has no use for a weight, as its priority does not take w")
+        if self.weight and self.weight < 1 and (self.focal or self.rounds):
+            raise InputError(f"the weight of {self.name} must be at least 1, not {self.weight:g}")
+
+    @property
+    def is_weighted(self) -> bool:
+        return self.focal or "w" in self.priority.reads
+
+    @property
+    def is_bounded(self) -> bool:
+        """Whether, with no guide, its first solution is within its weight times optimal."""
+        return not self.anytime and (self.focal or self.priority.keeps_bound is not None)
+
+    @cached_property
+    def is_weighted_astar(self) -> bool:
+        """Whether it is wastar or one of its like."""
+        return self.is_bounded and self.is_weighted and not self.focal
+
+    @cached_property
+    def takes(self) -> tuple[str, ...]:
+        is_plain = self.informed and not (self.focal or self.anytime or self.needs_bound)
+        has_no_bound = is_plain and not self.is_bounded and "priority" not in self.changes
+        taken = {
+            "epsilon": not (self.needs_bound or has_no_bound),
+            "weight": self.is_weighted,
+            "bound": self.needs_bound,
+            "pathmax": is_plain and not has_no_bound,
+            "reopen": is_plain and not has_no_bound,
+            "guide": self.informed and not (self.rounds or self.corrects),
+        }
+        return tuple(name for name, is_taken in taken.items() if is_taken)
+
+
+@_frozen
+class Bidirectional(Algorithm):
+    """A bidirectional algorithm.
+
+    Parameters
+    ----------
+    preset : str, optional
+        "mm" (the default), "mm0", "mme", "nbs" or "bae".
+    stop : function, optional
+        As for `BestFirst`.
+    name : str, optional
+        For results and tables.
+
+    Examples
+    --------
+    >>> Bidirectional("nbs", stop=lambda cost: cost < 100, name="first below 100").label
+    'first below 100'
+    """
+
+    OPTIONS = ("stop",)
+    USUAL_PRESET = "mm"
+
+    meeting: str = "flood"  # the rule for which side goes next: mm, mme, nbs or bae. A flood exhausts both
+
+    def __init__(
+        self, preset: str | None = None, *, stop: Callable[..., bool] | str | None = None, name: str | None = None
+    ) -> None:
+        self._start_from(preset, name, stop=None if stop is None else Stop.of(stop))
+
+    @cached_property
+    def takes(self) -> tuple[str, ...]:
+        return ("epsilon",)
+
+
+@_frozen
+class Deepening(Algorithm):
+    """An iterative-deepening algorithm.
+
+    Parameters
+    ----------
+    preset : str, optional
+        "idastar" (the default), "dfstar", "idastar-cr", "idastar-im" or "bts".
+    policy : generator function, optional
+        It may take start_h and is_whole. It yields the bound of each pass, and is sent what that pass found:
+        `least_pruned`, `expanded`, `generated` and `cost`.
+    name : str, optional
+        For results and tables.
+
+    Examples
+    --------
+    >>> def by_fours(start_h):
+    ...     found = yield start_h
+    ...     while True:
+    ...         found = yield found.least_pruned + 4
+    >>> Deepening(policy=by_fours)
+    Deepening('idastar', policy=by_fours)
+    """
+
+    OPTIONS = ("policy",)
+    USUAL_PRESET = "idastar"
+
+    policy: Policy
+
+    def __init__(
+        self,
+        preset: str | None = None,
+        *,
+        policy: Callable[..., Generator[Any, Any]] | str | None = None,
+        name: str | None = None,
+    ) -> None:
+        self._start_from(preset, name, policy=None if policy is None else Policy.of(policy))

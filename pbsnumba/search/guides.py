@@ -1,0 +1,108 @@
+"""Guides: users' estimates of the cost to go, which order a search and prove nothing."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pbsnumba.domains.own.functions import Function, require_state_and_goal
+from pbsnumba.domains.own.references import resolved
+from pbsnumba.domains.own.translation import blaming
+from pbsnumba.errors import InputError, whole_number
+from pbsnumba.kernels.compiling import Array, jit
+from pbsnumba.kernels.loops.guidance import IN_PYTHON
+from pbsnumba.search.algorithms import callbacks
+
+MAX_BLOCK = 256
+
+_python_turn = threading.RLock()  # a user's Python need not be safe on threads
+
+
+@dataclass(frozen=True)
+class CompiledGuide:
+    """A function of one state, which kernels call."""
+
+    function: Function
+
+    @property
+    def name(self) -> str:
+        return self.function.name
+
+    def address(self) -> int:
+        return _address(self.function)
+
+    def values(self, states: Array, goal: Array) -> Array:
+        self.address()  # a typing mistake is best explained by the compiler
+        with blaming(f"the guide {self.name}"):
+            return np.array([self.function.copy(state.copy(), goal.copy()) for state in states], float)
+
+
+@cache
+def _address(function: Function) -> int:
+    row = np.zeros(1, np.int64)
+    passed = dict(zip(function.parameters, ("state", "goal"), strict=False))
+    return callbacks.address_of(function, jit.NUMBER, {"state": row, "goal": row}, passed)
+
+
+@dataclass(frozen=True, eq=False)
+class Batched:
+    """A guide in plain Python, which gets many states at a time. Make it with `batched`."""
+
+    call: Callable[[Array, Array], ArrayLike]
+    block: int
+
+    @property
+    def name(self) -> str:
+        return str(getattr(self.call, "__name__", type(self.call).__name__)).replace("<lambda>", "guide")
+
+    def address(self) -> int:
+        return IN_PYTHON
+
+    def values(self, states: Array, goal: Array) -> Array:
+        with _python_turn, blaming(f"the guide {self.name}"):
+            values = np.asarray(self.call(states, goal.copy()), float)
+            if values.shape not in ((len(states),), (len(states), 1)):
+                raise InputError(f"it must return a number for each of {len(states)} states, not the shape {values.shape}")
+            if np.isnan(values).any():
+                raise InputError(f"it returned NaN at {states[np.isnan(values).argmax()].tolist()}")
+        return values.ravel()
+
+
+type Guide = CompiledGuide | Batched
+type GuideLike = Callable[[Array, Array], float] | Guide | str
+
+
+def batched(function: Callable[[Array, Array], ArrayLike], block: int = 32) -> Batched:
+    """Make a guide of plain Python, such as a call of a PyTorch or scikit-learn model.
+
+    Parameters
+    ----------
+    function : callable
+        `function(states, goal)` gets an array with a row for each state, and returns a number for each. One thread at
+        a time calls it.
+    block : int, default 32
+        The search expands this many of its best nodes at a time, and their children make one call.
+
+    Examples
+    --------
+    >>> guide = batched(lambda states, goal: (states != goal).sum(axis=1))
+    """
+    if not callable(function):
+        raise InputError(f"batched takes a function of (states, goal), not a {type(function).__name__}")
+    return Batched(function, whole_number("block", block, 1, MAX_BLOCK))
+
+
+def as_guide(value: Any) -> Guide | None:
+    value = resolved(value)
+    if value is None or isinstance(value, CompiledGuide | Batched):
+        return value
+    try:
+        function = Function("guide", value)
+    except InputError as error:
+        raise InputError(f"{error}; wrap any other Python in pbsnumba.batched") from None
+    require_state_and_goal(function)
+    return CompiledGuide(function)
