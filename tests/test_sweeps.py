@@ -85,7 +85,8 @@ def test_sigkill_at_random_moments_loses_and_doubles_nothing(undisturbed, tmp_pa
         process = start(sweep, "-o", tmp_path)
         if done:
             wait_for_rows(tmp_path, done[-1], lambda process=process: process.poll() is None)
-        time.sleep(dice.uniform(0, 0.1 if done else 1.5))
+        if len(done) != 1:  # one kill comes at once, as the whole sweep may take less than such a wait
+            time.sleep(dice.uniform(0, 0.1 if done else 1.5))
         os.killpg(process.pid, signal.SIGKILL) if process.poll() is None else None
         process.communicate()
         done.append(len(store.read_rows(tmp_path / "results.csv")) if (tmp_path / "results.csv").exists() else 0)

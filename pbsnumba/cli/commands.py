@@ -220,7 +220,7 @@ def run(
 
 @app.command
 def report(
-    results: Annotated[Path, Parameter(name="DIR", help="A sweep's folder, or its results.csv.")],
+    results: Annotated[Path, Parameter(name="DIR", help="A sweep's or evaluation's folder, or its results.csv.")],
     /,
     *,
     baseline: Annotated[str | None, Parameter(help="The setting to compare with; by default the first.")] = None,

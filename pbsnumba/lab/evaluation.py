@@ -1,6 +1,8 @@
-"""The main job: split problems at random, fit on one part, and compare methods on the other."""
+"""`evaluate`: a small sweep, held in memory. It fits on a random part of the problems, and tests on the rest."""
 
 import math
+import operator
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,25 +12,24 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pbsnumba.domains.problem import Problem, check_problems
-from pbsnumba.errors import InputError, one_of, whole_number
+from pbsnumba.errors import FileError, InputError, one_of, whole_number
 from pbsnumba.files import PathLike, write_into
-from pbsnumba.guarantees.fitting import fit_within
-from pbsnumba.guarantees.methods import METHODS, check_method
+from pbsnumba.guarantees.methods import METHODS
 from pbsnumba.guarantees.model import Model
 from pbsnumba.guarantees.population import Population
 from pbsnumba.guarantees.promise import Promise, check_promise
-from pbsnumba.guarantees.sample import Sample, measure_within
 from pbsnumba.guarantees.soundness import require_bounds_below
-from pbsnumba.guarantees.trials import succeeds
-from pbsnumba.kernels.bounds import all_within
 from pbsnumba.kernels.compiling import Array
+from pbsnumba.lab import store
+from pbsnumba.lab.rows import asked_cells, outcome_cells
+from pbsnumba.lab.run_table import RunTable
+from pbsnumba.lab.setting import LIMITS, Fitter, Setting, setting_of
 from pbsnumba.lab.style import png
-from pbsnumba.lab.summary import Summary
+from pbsnumba.lab.summary import Summary, summarise
 from pbsnumba.lab.tables import as_csv
 from pbsnumba.search.algorithms import DEEPENING, WITHOUT_BOUND
-from pbsnumba.search.limits import check_limits
+from pbsnumba.search.limits import Limits, check_limits
 from pbsnumba.search.result import Results
-from pbsnumba.search.settings import Search
 from pbsnumba.search.solving import run_many
 from pbsnumba.search.thread_executor import ThreadExecutor
 
@@ -36,9 +37,9 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 DEFAULT_METHODS = ("wastar", "max-fmin", "absolute", "h-ratio", "auto")
-INTERVAL_LEVEL = 0.95
-FORMAT_VERSION = 1
+FORMAT_VERSION = 1  # of summary.csv and runs.csv
 
+_ID_PREFIX = "evaluation-"  # tells its rows from a sweep's
 _ALGORITHMS = [*WITHOUT_BOUND, *DEEPENING]
 _RUN_COLUMNS = ("status", "guarantee", "reason", "cost", "lower_bound", "start_h", "expanded", "generated", "seconds")
 
@@ -52,6 +53,7 @@ class Evaluation:
     test: list[Problem]
     models: dict[str, Model]
     results: dict[str, Results]  # by method, the baseline first
+    settings: list[Setting]  # in the same order
 
     @property
     def baseline(self) -> str:
@@ -59,9 +61,13 @@ class Evaluation:
         return next(iter(self.results))
 
     @cached_property
+    def table(self) -> RunTable:
+        return RunTable(self.domain, self._runs)
+
+    @cached_property
     def optimum(self) -> Array:
         """For each test problem, the optimal cost; or, if no method has proved that, the best lower bound."""
-        return np.max([results.lower_bound for results in self.results.values()], axis=0)
+        return self.table.best_bounds(0)[0]
 
     @property
     def unproven(self) -> int:
@@ -70,27 +76,14 @@ class Evaluation:
 
     def ratios(self, method: str) -> Array:
         """Return cost / optimum for each test problem. Missing a solution gives inf; proving there is none, 1."""
-        cost = self.results[method].cost
-        with np.errstate(divide="ignore", invalid="ignore"):
-            return np.where(all_within(cost, 1, self.optimum), 1.0, cost / self.optimum)
+        return self.table.ratios(self.table.settings.index(method))
 
     def successes(self, method: str) -> Array:
-        results = self.results[method]
-        return succeeds(results.cost, results.lower_bound, self.promise.epsilon, self.optimum)
+        return self.table.successes(self.table.settings.index(method), self.promise.epsilon)
 
     @cached_property
     def rows(self) -> list[Summary]:
-        from scipy.stats import binomtest
-
-        rows = []
-        for method, results in self.results.items():
-            count, seconds = len(results), float(results.seconds.sum())
-            finished = int(np.isin(results.status, ["solved", "unsolvable"]).sum())
-            speed_up = float(self.results[self.baseline].seconds.sum()) / seconds if seconds else math.nan
-            share = binomtest(int(self.successes(method).sum()), count)
-            quality = float(self.ratios(method).max()), share.statistic, *share.proportion_ci(INTERVAL_LEVEL)
-            rows.append(Summary(method, count, finished, seconds, int(results.expanded.sum()), speed_up, *quality))
-        return rows
+        return [summarise(self.table, setting, self.promise.epsilon) for setting in range(len(self.settings))]
 
     def plot(self) -> Figure:
         """Draw each method's time, expansions and share within the bound."""
@@ -99,7 +92,7 @@ class Evaluation:
         return evaluation_figure(self.rows, repr(self), self.promise.delta)
 
     def save(self, folder: PathLike) -> list[Path]:
-        """Write summary.csv (a row a method), runs.csv (a row a search) and summary.png. Return their paths."""
+        """Write summary.csv, runs.csv, summary.png, and results.csv for `report`. Return their paths."""
         setting: dict[str, Any] = {"domain": self.domain, **self.promise._asdict(), "seed": self.seed}
         setting |= {"trained_on": len(self.train), "format_version": FORMAT_VERSION}
         run_header = "method", "problem", *_RUN_COLUMNS, "optimum", "within_bound"
@@ -107,17 +100,33 @@ class Evaluation:
             name: as_csv([*header, *setting], ([*row, *setting.values()] for row in rows))
             for name, header, rows in (
                 ("summary.csv", Summary._fields, self.rows),
-                ("runs.csv", run_header, self._runs()),
+                ("runs.csv", run_header, self._judged_runs()),
             )
         }
         files["summary.png"] = png(self.plot())
+        if _is_replaceable(path := Path(folder, store.RESULTS)):
+            files[store.RESULTS] = as_csv(store.COLUMNS, self._runs)
+        else:
+            warnings.warn(f"{path} is not an evaluation's, so it is left as it is", stacklevel=2)
         return write_into(folder, files)
 
-    def _runs(self) -> Iterator[Sequence[object]]:
-        for method, results in self.results.items():
-            columns = [*(getattr(results, name) for name in _RUN_COLUMNS), self.optimum, self.successes(method)]
-            for problem, *cells in zip(self.test, *(column.tolist() for column in columns), strict=True):
-                yield method, problem.name, *cells
+    @cached_property
+    def _runs(self) -> list[store.Row]:
+        """A row of results.csv for each method and test problem."""
+        runs: list[store.Row] = []
+        for setting in self.settings:
+            asked = asked_cells(self.test, setting.values | {"set": self.domain, "setting": setting.label})
+            for cells, result in zip(asked, self.results[setting.label], strict=True):
+                runs.append([f"{_ID_PREFIX}{len(runs) + 1}", *cells, *outcome_cells(result)])
+        return runs
+
+    def _judged_runs(self) -> Iterator[Sequence[object]]:
+        """The rows of runs.csv: the chief cells of each run, its optimum, and whether it is within the bound."""
+        runs, chief_cells = iter(self._runs), operator.itemgetter(*map(store.COLUMNS.index, _RUN_COLUMNS))
+        for method in self.results:
+            verdicts = zip(self.test, self.optimum.tolist(), self.successes(method).tolist(), strict=True)
+            for problem, optimum, is_within in verdicts:
+                yield method, problem.name, *chief_cells(next(runs)), optimum, is_within
 
     def __repr__(self) -> str:
         epsilon, delta, confidence = self.promise
@@ -151,8 +160,8 @@ def evaluate(
     baseline = pool[0].space.traits.optimal_algorithm if pool else "astar"
     if methods is None:  # with no useful heuristic, apts fills the memory before its first solution
         methods = "auto" if pool and pool[0].space.traits.optimal_below == math.inf else DEFAULT_METHODS
-    names = list(dict.fromkeys([baseline, *([methods] if isinstance(methods, str) else methods)]))
-    fitted = {name: _method_and_generator(name) for name in names if name not in _ALGORITHMS}
+    names = dict.fromkeys([baseline, *([methods] if isinstance(methods, str) else methods)])
+    settings = [_setting(name, promise, limits) for name in names]
     if len(pool) < 2:
         raise InputError(f"an evaluation needs at least 2 problems, to fit on one and test on another, not {len(pool)}")
     domain = Population.of(pool).domain
@@ -161,19 +170,35 @@ def evaluate(
     training, test = ([pool[index] for index in sorted(part)] for part in (order[:train], order[train:]))
 
     executor = ThreadExecutor(threads)
-    known: Sample | list[Problem] = training
-    if any(METHODS[method].needs_costs for method, _ in fitted.values()):
-        known = measure_within(training, limits, executor)
-    models = {name: fit_within(known, promise, *parts, limits, executor) for name, parts in fitted.items()}
-    searches = {name: models[name].search if name in models else Search(name, promise.epsilon) for name in names}
-    results = {name: run_many(test, search, limits, executor, False, name) for name, search in searches.items()}
-    evaluation = Evaluation(domain, promise, seed, training, test, models, results)
-    require_bounds_below(evaluation.optimum, np.min([each.cost for each in results.values()], axis=0), test)
-    return evaluation
+    fitter = Fitter(executor)
+    models = {setting.label: fitter.fit(setting, training) for setting in settings if setting.promise}
+    results = {}
+    for setting in settings:
+        search = setting.search or models[setting.label].search
+        results[setting.label] = run_many(test, search, limits, executor, paths=False, activity=setting.label)
+    bounds = np.max([each.lower_bound for each in results.values()], axis=0)
+    require_bounds_below(bounds, np.min([each.cost for each in results.values()], axis=0), test)
+    return Evaluation(domain, promise, seed, training, test, models, results, settings)
 
 
-def _method_and_generator(name: str) -> tuple[str, str | None]:
+def _setting(name: str, promise: Promise, limits: Limits) -> Setting:
+    """Turn a method's name into the values that a sweep's [[runs]] would give."""
+    values = {key: limit for key, limit, unlimited in zip(LIMITS, limits, Limits(), strict=False) if limit != unlimited}
+    if name in _ALGORITHMS:
+        setting = setting_of(name, values | {"algorithm": name})
+        assert setting.search
+        # Every search is judged by epsilon, even greedy, whose own settings have none.
+        search = setting.search._replace(epsilon=promise.epsilon)
+        return setting._replace(values=setting.values | {"epsilon": promise.epsilon}, search=search)
     generator, _, method = (part.strip() for part in str(name).rpartition("+"))
     one_of("method", method, METHODS if generator else [*_ALGORITHMS, *METHODS])
-    check_method(method, generator or None)
-    return method, generator or None
+    parts = {"method": method, "generator": generator} if generator else {"method": method}
+    return setting_of(name, values | promise._asdict() | parts)
+
+
+def _is_replaceable(path: Path) -> bool:
+    """Whether writing results.csv loses no more than an earlier evaluation. A sweep's runs may have taken days."""
+    try:
+        return not path.exists() or all(row[0].startswith(_ID_PREFIX) for row in store.read_rows(path))
+    except FileError:
+        return False

@@ -109,11 +109,9 @@ def _coverage(runs: RunTable) -> Table:
     shown = [status for status in STATUSES if status == "solved" or any(count[status] for count in counts)]
     rows, contradicted = [], np.zeros(len(runs.problems), bool)
     for setting, name in enumerate(runs.settings):
-        is_solved, costs = runs.status[setting] == "solved", runs.values["cost"][setting]
-        best, is_false = runs.best_bounds(setting)
+        _, is_false = runs.best_bounds(setting)
         contradicted |= is_false
-        with np.errstate(divide="ignore"):
-            ratios = np.divide(costs, best, out=np.ones(len(best)), where=is_solved & (costs > 0))[is_solved]
+        ratios = runs.ratios(setting)[runs.status[setting] == "solved"]
         quality = [f"{statistic(ratios):.3f}" if len(ratios) else "-" for statistic in (np.mean, np.max)]
         rows.append([name, *(f"{counts[setting][status]:,}" for status in shown), *quality])
     note = "A ratio is a solved problem's cost over the best lower bound that any setting proved."
@@ -147,9 +145,9 @@ def _work(runs: RunTable, measure: str) -> Table:
 
 
 def report(results: PathLike, baseline: str | None = None) -> Report:
-    """Summarise a sweep's folder, or its results.csv. Speed-ups are over `baseline`, by default the first setting."""
+    """Summarise a results.csv, or its folder. Speed-ups are over `baseline`, by default the first setting."""
     path = Path(results) / store.RESULTS if Path(results).is_dir() else Path(results)
-    sets: dict[str, list[dict[str, str]]] = {}
+    sets: dict[str, list[store.Row]] = {}
     for number, cells in enumerate(store.read_rows(path, keeps_all=False), 1):
         row = dict(zip(store.COLUMNS, cells, strict=True))
         if row["status"] not in results_file.STATUSES:
@@ -158,7 +156,7 @@ def report(results: PathLike, baseline: str | None = None) -> Report:
             may_be_empty = row["status"] == "error" or name in LIMIT_OF.values()
             if not (_AMOUNT.fullmatch(row[name]) or (may_be_empty and not row[name])):
                 raise FileError(f"{path}, row {number}: {name} must be a number, not {row[name][:40]!r}")
-        sets.setdefault(row["set"], []).append(row)
+        sets.setdefault(row["set"], []).append(cells)
     if not sets:
         raise FileError(f"{path}: there are no runs yet")
     found = [RunTable(name, rows) for name, rows in sets.items()]

@@ -2,11 +2,15 @@
 
 import math
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from pbsnumba.guarantees.trials import succeeds
+from pbsnumba.kernels.bounds import all_within
 from pbsnumba.kernels.compiling import Array
+from pbsnumba.lab.results_file import COLUMNS, Row
 
 _PENALTY = 2
 _RESAMPLES = 2000
@@ -14,6 +18,7 @@ _ROUNDING = 1e-9  # by which two sums of the same real costs may differ
 LEAST = {"seconds": 1e-7, "expanded": 1.0}  # so that a ratio exists
 NUMBERS = ("seconds", "expanded", "cost", "lower_bound", "time_limit", "expansion_limit")
 LIMIT_OF = {"seconds": "time_limit", "expanded": "expansion_limit"}
+_READ = ("setting", "problem", "options", "status", *NUMBERS)
 
 
 class SpeedUp(NamedTuple):
@@ -26,18 +31,19 @@ class SpeedUp(NamedTuple):
 
 
 class RunTable:
-    """One set's runs, as arrays with a row for each setting and a column for each problem."""
+    """The runs on one set of problems, of a sweep or an evaluation, as arrays indexed by setting and problem."""
 
-    def __init__(self, name: str, rows: list[dict[str, str]]) -> None:
+    def __init__(self, name: str, rows: Sequence[Row]) -> None:
+        column = {title: [row[place] for row in rows] for place, title in enumerate(COLUMNS) if title in _READ}
         self.name = name
-        self.settings, self.problems = (list(dict.fromkeys(row[key] for row in rows)) for key in ("setting", "problem"))
-        numbers = [{name: number for number, name in enumerate(names)} for names in (self.settings, self.problems)]
-        cells = [numbers[0][row["setting"]] for row in rows], [numbers[1][row["problem"]] for row in rows]
+        self.settings, setting_numbers = _numbered(column["setting"])
+        self.problems, problem_numbers = _numbered(column["problem"])
+        cells = setting_numbers, problem_numbers
         self.status = np.full((len(self.settings), len(self.problems)), "missing", object)
-        self.status[cells] = [row["status"] for row in rows]
-        self.values = {name: np.full(self.status.shape, math.nan) for name in NUMBERS}
-        for name, array in self.values.items():
-            array[cells] = [float(row[name] or "nan") for row in rows]
+        self.status[cells] = column["status"]
+        self.values = {title: np.full(self.status.shape, math.nan) for title in NUMBERS}
+        for title, array in self.values.items():
+            array[cells] = [float(cell or "nan") for cell in column[title]]
         self.finished = (self.status == "solved") | (self.status == "unsolvable")
         self.spent = {measure: np.maximum(self.values[measure], least) for measure, least in LEAST.items()}
         self.penalty, self.charged = dict[str, float](), dict[str, Array]()
@@ -47,19 +53,28 @@ class RunTable:
             self.penalty[measure] = _PENALTY * float(most)
             self.charged[measure] = np.where(self.finished, spent, self.penalty[measure])
         # Costs can be compared only under one cost function.
-        options = {row["setting"]: re.split(r";\s", row["options"]) for row in rows}
-        self.costs = np.array(
-            [str([each for each in options[name] if each.startswith("cost=")]) for name in self.settings]
-        )
+        options = dict(zip(column["setting"], column["options"], strict=True))
+        self.cost_functions = np.array([_cost_function(options[setting]) for setting in self.settings])
 
     def best_bounds(self, setting: int) -> tuple[Array, Array]:
         """Return each problem's best lower bound under a setting's cost function, and whether a stored one is false."""
-        alike = self.costs == self.costs[setting]
+        alike = self.cost_functions == self.cost_functions[setting]
         bounds = np.nanmax(self.values["lower_bound"][alike], axis=0, initial=0)
         cheapest = np.nanmin(self.values["cost"][alike], axis=0, initial=math.inf)
         are_whole = (bounds == np.floor(bounds)) & (cheapest == np.floor(cheapest))
         is_false = bounds > cheapest * np.where(are_whole, 1, 1 + _ROUNDING)
         return np.minimum(bounds, cheapest), is_false
+
+    def ratios(self, setting: int) -> Array:
+        """Return each cost over its best lower bound. Missing a solution gives inf; proving that there is none, 1."""
+        costs, (bounds, _) = self.values["cost"][setting], self.best_bounds(setting)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return np.where(all_within(costs, 1, bounds), 1.0, costs / bounds)
+
+    def successes(self, setting: int, epsilon: float) -> Array:
+        """Return whether each run is known to be within 1 + epsilon of optimal."""
+        bounds, _ = self.best_bounds(setting)
+        return succeeds(self.values["cost"][setting], self.values["lower_bound"][setting], epsilon, bounds)
 
     def speed_up(self, setting: int, baseline: int, measure: str) -> SpeedUp:
         """The baseline counts only what it spent, so a run that did not finish never raises the ratio."""
@@ -73,3 +88,13 @@ class RunTable:
         batch, random = 2**22 // len(logs) + 1, np.random.default_rng(0)
         found = bootstrap((logs,), np.mean, n_resamples=_RESAMPLES, batch=batch, method="percentile", rng=random)
         return SpeedUp(len(logs), math.exp(logs.mean()), *np.exp(found.confidence_interval).tolist())
+
+
+def _numbered(cells: list[str]) -> tuple[list[str], list[int]]:
+    """Return the different names in the order of their first use, and each cell's place among them."""
+    places = {name: place for place, name in enumerate(dict.fromkeys(cells))}
+    return list(places), [places[cell] for cell in cells]
+
+
+def _cost_function(options: str) -> str:
+    return next((option for option in re.split(r";\s", options) if option.startswith("cost=")), "")

@@ -1,18 +1,15 @@
 """Making a sweep's runs in other processes. A run that fails, or crashes its process, is a row like any other."""
 
-import platform
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
-from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
-import pbsnumba
-from pbsnumba import machine
 from pbsnumba.domains.problem import Problem, Problems, Space
 from pbsnumba.errors import InputError
 from pbsnumba.lab import store
+from pbsnumba.lab.rows import failure_cells, outcome_cells
 from pbsnumba.search import dispatch
 from pbsnumba.search.limits import Limits
 from pbsnumba.search.result import result_of
@@ -41,7 +38,7 @@ def perform(runs: Sequence[Run], workers: Workers, keep: Callable[[list[store.Ro
         return Task(_work, list(places), (orders,))
 
     def after_crash(index: int) -> store.Row:
-        return failure(runs[index].search.algorithm, InputError(dispatch.CRASH))
+        return failure_cells(runs[index].search.algorithm, InputError(dispatch.CRASH))
 
     with closing(dispatch.spread(workers, len(runs), task_for, after_crash, lambda: keep([]))) as arrivals:
         for pieces in arrivals:
@@ -53,24 +50,8 @@ def _work(host: Host, spaces: list[Space], orders: list[Any]) -> Iterator[Piece]
         query = Problems(spaces[place], *(np.frombuffer(bytearray(end), np.int64)[None] for end in (start, goal)))
         try:
             (answers,) = host.search(query, search, limits, Keep())
-            result = result_of(answers, 0)
-            verdict = [result.algorithm, result.status.value, result.guarantee, result.reason]
-            outcome = [*verdict, *(repr(getattr(result, name)) for name in store.MEASURED), "", *_machine()]
-            yield Piece(1, outcome, host.outgrown(answers, limits))
+            yield Piece(1, outcome_cells(result_of(answers, 0)), host.outgrown(answers, limits))
         except Exception as error:  # a user's rules can raise anything
-            yield Piece(1, failure(search.algorithm, error))
+            yield Piece(1, failure_cells(search.algorithm, error))
         if host.is_due():
             return
-
-
-def failure(algorithm: str, error: Exception) -> store.Row:
-    cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-    return [algorithm, "error", "", "", *[""] * len(store.MEASURED), " ".join(cause.split())[:1000], *_machine()]
-
-
-@cache
-def _machine() -> list[str]:
-    import numba
-
-    versions = pbsnumba.__version__, platform.python_version(), numba.__version__, np.__version__
-    return [*versions, platform.node(), machine.processor_name(), store.FORMAT_VERSION]

@@ -1,6 +1,11 @@
 """An evaluation's summary: a row for each method."""
 
+import math
 from typing import NamedTuple
+
+from pbsnumba.lab.run_table import RunTable
+
+INTERVAL_LEVEL = 0.95
 
 
 class Summary(NamedTuple):
@@ -16,3 +21,24 @@ class Summary(NamedTuple):
     within_bound: float  # the share of the problems
     within_low: float  # its Clopper–Pearson interval
     within_high: float
+
+
+def summarise(runs: RunTable, setting: int, epsilon: float) -> Summary:
+    """The baseline is the table's first setting."""
+    from scipy.stats import binomtest
+
+    seconds = runs.values["seconds"].sum(axis=1).tolist()
+    share = binomtest(int(runs.successes(setting, epsilon).sum()), len(runs.problems))
+    interval = share.proportion_ci(INTERVAL_LEVEL)
+    return Summary(
+        method=runs.settings[setting],
+        problems=len(runs.problems),
+        finished=int(runs.finished[setting].sum()),
+        seconds=seconds[setting],
+        expanded=int(runs.values["expanded"][setting].sum()),
+        speed_up=seconds[0] / seconds[setting] if seconds[setting] else math.nan,
+        worst_ratio=float(runs.ratios(setting).max()),
+        within_bound=share.statistic,
+        within_low=interval.low,
+        within_high=interval.high,
+    )

@@ -13,20 +13,11 @@ from pbsnumba.domains import FILE_OPTIONS, catalog
 from pbsnumba.domains.problem import CHOICES, Problem, check_problems
 from pbsnumba.errors import FileError, InputError, one_of, whole_number
 from pbsnumba.files import PathLike, read_text
-from pbsnumba.guarantees.methods import check_method
-from pbsnumba.guarantees.promise import Promise, check_promise
-from pbsnumba.search.algorithms import choose
-from pbsnumba.search.limits import Limits, check_limits
-from pbsnumba.search.settings import Search
+from pbsnumba.lab.setting import LIMITS, MODEL_KEYS, SEARCH_KEYS, Setting, setting_of
 
 RUN_LIMIT = 5_000_000
 SETTING_LIMIT = 10_000
 
-LIMITS = ("time_limit", "memory_limit", "expansion_limit")
-SEARCH_KEYS = ("algorithm", "epsilon", "block", "weight", "bound", "pathmax", "reopen")
-MODEL_KEYS = ("method", "generator", "epsilon", "delta", "confidence")
-
-_USUAL_MODEL: dict[str, Any] = {"method": "auto", "epsilon": 0.1, "confidence": 0.95}
 _WHICH = ("count", "seed", "path", "name")  # the keys that say which problems, not of what kind
 
 
@@ -76,18 +67,6 @@ class ProblemSet:
         if not len(self._made[key]):
             raise InputError("there are no problems")
         return self._made[key]
-
-
-class Setting(NamedTuple):
-    label: str
-    values: dict[str, Any]  # as they were given, with the sweep's limits
-    limits: Limits
-    search: Search | None  # unless it is to be fitted
-    promise: Promise | None
-
-    @property
-    def choices(self) -> dict[str, Any]:
-        return {name: self.values[name] for name in CHOICES if name in self.values}
 
 
 class Sweep(NamedTuple):
@@ -193,17 +172,4 @@ def _setting(label: str, values: dict[str, Any]) -> Setting:
     for key, value in values.items():
         if not isinstance(value, str | int | float):
             raise InputError(f"{key} must be a number, a word, or a list of them, not {value!r}")
-    limits = check_limits(*map(values.get, LIMITS))
-    if "delta" not in values:
-        if odd := [key for key in MODEL_KEYS if key in values and key != "epsilon"]:
-            raise InputError(f"{odd[0]} is for a fitted run, which needs a delta")
-        return Setting(
-            label, values, limits, choose(**{key: values[key] for key in SEARCH_KEYS if key in values}), None
-        )
-    if "algorithm" in values and "generator" not in values:
-        values["generator"] = values.pop("algorithm")
-    if odd := [key for key in SEARCH_KEYS if key in values and key != "epsilon"]:
-        raise InputError(f"a run with a delta learns its own settings, so it takes no {odd[0]}")
-    values = _USUAL_MODEL | values
-    check_method(values["method"], values.get("generator"))
-    return Setting(label, values, limits, None, check_promise(values["epsilon"], values["delta"], values["confidence"]))
+    return setting_of(label, values)

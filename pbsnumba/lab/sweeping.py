@@ -10,27 +10,23 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import pbsnumba
-from pbsnumba.domains.problem import Problem, Space
+from pbsnumba.domains.problem import Problem
 from pbsnumba.errors import FileError, InputError, whole_number
 from pbsnumba.files import PathLike
-from pbsnumba.guarantees.fitting import fit_within
 from pbsnumba.guarantees.loading import load
-from pbsnumba.guarantees.methods import METHODS
 from pbsnumba.guarantees.model import Model
-from pbsnumba.guarantees.sample import Sample, measure_within
 from pbsnumba.lab import store
-from pbsnumba.lab.runs import Run, failure, perform
-from pbsnumba.lab.sweep_file import RUN_LIMIT, ProblemSet, Setting, Sweep, at, read_sweep
+from pbsnumba.lab.rows import asked_cells, failure_cells, options_of, unique
+from pbsnumba.lab.runs import Run, perform
+from pbsnumba.lab.setting import Fitter, Setting
+from pbsnumba.lab.sweep_file import RUN_LIMIT, ProblemSet, Sweep, at, read_sweep
 from pbsnumba.progress import ProgressBar
 from pbsnumba.search import workers
 from pbsnumba.search.algorithms import TWO_SIDED
-from pbsnumba.search.batch import Executor
-from pbsnumba.search.limits import Limits
 from pbsnumba.search.thread_executor import check_threads
 from pbsnumba.search.worker_executor import WorkerExecutor
 
 _STATUS = store.COLUMNS.index("status")
-_SETTING_COLUMNS = store.ASKED[store.ASKED.index("epsilon") : -1]
 
 
 @dataclass(frozen=True)
@@ -95,7 +91,7 @@ class _Column(NamedTuple):
 
     setting: Setting
     key: str  # of all that shapes an outcome, but the problem
-    cells: store.Row
+    values: dict[str, Any]  # by column of results.csv
     problems: Sequence[Problem]
     contents: list[str]  # a digest of each problem
     training: Sequence[Problem] | None
@@ -107,26 +103,24 @@ def _requests(sweep: Sweep) -> Iterator[_Request]:
     The settings take turns, so that a part of a sweep is fair, and each goes first as often: a problem's second search
     finds the processor warm.
     """
-    kind_of, repeats, names, total = cache(_kind), Counter[str](), Counter[str](), 0
+    repeats, names, total = Counter[str](), Counter[str](), 0
     for tests, training in sweep.sets:
         columns = list(_columns(sweep, tests, training))
+        count, runs_before = len(columns[0].problems), total
         with at(sweep.place):
-            total = whole_number("the number of runs", total + len(columns) * len(columns[0].problems), 0, RUN_LIMIT)
-        name, titles = _unique(tests.name or columns[0].problems[0].domain, names), Counter[str]()
-        origin = [str(tests.origin.get(column, "")) for column in ("seed", "path")]
-        for number, first in enumerate(columns[0].problems):
-            title = _unique(first.name or str(number + 1), titles)
-            for place, (setting, key, cells, problems, contents, learned_from) in enumerate(columns):
-                problem = problems[number]
-                identity = hashlib.sha256(_unique(key + contents[number], repeats).encode()).hexdigest()[:20]
-                # The letter keeps a spreadsheet from reading an id as a number.
-                asked = [f"r{identity}", name, title, setting.label, problem.domain, kind_of(problem.space), *origin]
-                turn = total + (number - len(problems)) * len(columns) + (place + number) % len(columns)
-                yield _Request(asked + cells, problem, setting, learned_from, turn)
+            total = whole_number("the number of runs", total + len(columns) * count, 0, RUN_LIMIT)
+        of_set = {"set": unique(tests.name or columns[0].problems[0].domain, names), **tests.origin}
+        cells = [asked_cells(column.problems, of_set | column.values) for column in columns]
+        for number in range(count):
+            for place, (setting, key, _, problems, contents, learned_from) in enumerate(columns):
+                identity = hashlib.sha256(unique(key + contents[number], repeats).encode()).hexdigest()[:20]
+                run_id = f"r{identity}"  # the letter keeps a spreadsheet from reading it as a number
+                turn = runs_before + number * len(columns) + (place + number) % len(columns)
+                yield _Request([run_id, *next(cells[place])], problems[number], setting, learned_from, turn)
 
 
 def _columns(sweep: Sweep, tests: ProblemSet, training: ProblemSet | None) -> Iterator[_Column]:
-    kind_of, contents = cache(_kind), dict[tuple[int, bool], list[str]]()
+    kind_of, contents = cache(options_of), dict[tuple[int, bool], list[str]]()
 
     def contents_of(problems: Sequence[Problem], is_two_sided: bool = False) -> list[str]:
         if (key := (id(problems), is_two_sided)) not in contents:  # a set keeps its lists
@@ -143,8 +137,7 @@ def _columns(sweep: Sweep, tests: ProblemSet, training: ProblemSet | None) -> It
             learned_from = training.problems(setting.choices) if training and setting.promise else None
         values = {name: float(value) if type(value) is int else value for name, value in setting.values.items()}
         key = _digest(pbsnumba.__version__, values, learned_from and contents_of(learned_from))
-        cells = [str(setting.values.get(column, "")) for column in _SETTING_COLUMNS]
-        cells.append(f"models/{key}.json" if learned_from else "")
+        cells = setting.values | {"setting": setting.label, "model": f"models/{key}.json" if learned_from else ""}
         is_two_sided = setting.values.get("algorithm") in TWO_SIDED
         yield _Column(setting, key, cells, problems, contents_of(problems, is_two_sided), learned_from)
 
@@ -156,29 +149,21 @@ def _way_back(problem: Problem) -> object:
         return str(error)
 
 
-def _unique(name: str, counts: Counter[str]) -> str:
-    counts[name] += 1
-    return name if counts[name] == 1 else f"{name} ({counts[name]})"
-
-
-def _kind(space: Space) -> str:
-    return "; ".join(f"{name}={value}" for name, value in space.kind.items())
-
-
 def _make(requests: list[_Request], stored: store.Store, helpers: workers.Workers) -> None:
-    models, samples, runs, failures = dict[str, Model | InputError](), dict[tuple[int, Limits], Sample](), [], []
+    fitter, models = Fitter(WorkerExecutor(helpers)), dict[str, Model | InputError]()
+    runs, failures = [], []
     for request in requests:
         search, name = request.setting.search, request.asked[-1]
         if search is None:
             if name not in models:
-                models[name] = _model(stored.path.parent / name, request, samples, WorkerExecutor(helpers))
+                models[name] = _model(stored.path.parent / name, request, fitter)
             try:
                 if isinstance(model := models[name], InputError):
                     raise model
                 model.population.check([request.problem])
                 search = model.search
             except InputError as error:
-                failures.append(request.asked + failure("", error.with_traceback(None)))
+                failures.append(request.asked + failure_cells("", error.with_traceback(None)))
                 continue
         runs.append(Run(request.asked, request.problem, search, request.setting.limits))
     stored.append(failures)
@@ -193,23 +178,15 @@ def _make(requests: list[_Request], stored: store.Store, helpers: workers.Worker
         perform(runs, helpers, keep)
 
 
-def _model(
-    path: Path, request: _Request, samples: dict[tuple[int, Limits], Sample], executor: Executor
-) -> Model | InputError:
+def _model(path: Path, request: _Request, fitter: Fitter) -> Model | InputError:
     """A model is kept, so that all its rows come from one fit, however often the sweep starts."""
-    setting, training = request.setting, request.training
-    assert setting.promise
-    assert training
+    assert request.training
     if path.exists():
         if not isinstance(model := load(path), Model):
             raise FileError(f"{path}: this is not a model; delete it, and it will be fitted again")
         return model
-    method, key = setting.values["method"], (id(training), setting.limits)
     try:
-        if METHODS[method].needs_costs and key not in samples:
-            samples[key] = measure_within(training, setting.limits, executor)
-        known = samples.get(key, training)
-        model = fit_within(known, setting.promise, method, setting.values.get("generator"), setting.limits, executor)
+        model = fitter.fit(request.setting, request.training)
     except workers.WorkersError:
         raise
     except InputError as error:
