@@ -1,36 +1,16 @@
-"""States as rows: what users' functions are given."""
+"""States as rows: what users' functions are given, and searches in plain Python."""
+
+import heapq
+import itertools
+import math
 
 import numpy as np
 import pytest
-from hanoi import Hanoi
 from scipy.sparse import csr_array
+from small import DOMAINS, optimal_cost, small_problem
 
 import pbsnumba as pbs
 from pbsnumba.kernels.compiling import cache
-
-RING = csr_array([[0, 2, 0, 9], [0, 0, 1, 0], [0, 0, 0, 3], [1, 0, 0, 0]])
-ROOM = np.array([[1, 1, 1, 1], [1, 0, 0, 1], [1, 1, 1, 1]], bool)
-
-
-def small_problem(domain, **options):
-    if domain == "graph":
-        return pbs.graph(RING, **options).problem(0, [2, 3])
-    if domain == "grid":
-        return pbs.grid(ROOM, **options).problem((0, 1), (3, 2))
-    if domain == "own":
-        return pbs.domain(Hanoi(disks=3), **options).problem([0, 0, 0], [3, 3, 3])
-    arguments = {
-        "pancake": [[2, 0, 4, 3, 1]],
-        "tiles": [[[4, 1, 2], [5, 0, 3]]],
-        "vacuum": [ROOM, (0, 1), [(3, 0), (1, 2)]],
-        "dockyard": [[[0, 2], [3, 0]], [[0, 1], []], {0: 1}],
-        "rubik": ["R U2 F'\nheuristic: pdb-small"],
-        "tree": [[1, 20, 1]],
-    }
-    return getattr(pbs, domain)(*arguments[domain], **options)
-
-
-DOMAINS = ["pancake", "tiles", "grid", "graph", "vacuum", "dockyard", "rubik", "tree", "own"]
 
 
 def random_walk(problem, steps=150):
@@ -80,3 +60,69 @@ def test_the_goal_is_a_new_row(domain, goal):
 
 def test_an_unsolvable_board_shows_its_goal():
     assert pbs.tiles([0, 2, 1, 3], goal=[0, 1, 2, 3]).goal.tolist() == [0, 1, 2, 3]
+
+
+def textbook_astar(problem):
+    ties, start = itertools.count(), tuple(problem.start)
+    frontier, best = [(problem.h(start), next(ties), 0, start, [])], {start: 0}
+    while frontier:
+        _, _, g, state, moves = heapq.heappop(frontier)
+        if problem.is_goal(state):
+            return g, moves
+        for move, row, cost in problem.successors(state):
+            if g + cost < best.get(child := tuple(row), math.inf):
+                best[child] = g + cost
+                heapq.heappush(frontier, (g + cost + problem.h(child), next(ties), g + cost, child, [*moves, move]))
+    return math.inf, None
+
+
+@pytest.mark.parametrize("domain", DOMAINS)
+def test_a_textbook_astar_solves_every_domain(domain):
+    problem = small_problem(domain)
+    cost, moves = textbook_astar(problem)
+    assert cost == problem.replay(moves) == optimal_cost(domain)
+    assert problem.h(problem.start) == problem.h(problem.start_state) == problem.start_h
+
+
+@pytest.mark.parametrize("domain", DOMAINS)
+def test_every_state_comes_back_from_its_row(domain):
+    problem = small_problem(domain)
+    space, states = problem.space, random_walk(problem, 60)
+    assert [space.pack_row(row, problem.packed_goal).tolist() for row in space.rows(states)] == states.tolist()
+
+
+@pytest.mark.parametrize(
+    ("domain", "row", "cause"),
+    [
+        ("pancake", [0, 1, 2], "it has 3 values, not the 5"),
+        ("pancake", [0, 1, 2, 3, 5], "pancake 5 is out of range"),
+        ("pancake", [0.5, 1, 2, 3, 4], "must hold whole numbers"),
+        ("pancake", "01234", "must be a list of numbers"),
+        ("tiles", [0, 1, 1, 3, 4, 5], "tile 1 is repeated"),
+        ("tiles", [0, 2, 1, 3, 4, 5], "parity"),
+        ("grid", [1, 1], "on a wall"),
+        ("grid", [-1, 0], "off the 4 × 3 map"),
+        ("graph", [4], "4 is not a node"),
+        ("vacuum", [0, 0], "it has 2 values, not the 6"),
+        ("vacuum", [1, 1, 3, 0, 1, 2], "on a wall"),
+        ("vacuum", [0, 0, 2, 0, 1, 2], "index 2 would have to be 3"),
+        ("dockyard", [2, 0, 0, 0, 0, 0, 1], "the robot's location"),
+        ("dockyard", [0, 0, 0, 0, 0, 1, 1], "levels in pile 0"),
+        ("dockyard", [0, 0, 0, -1, -1, 0, 0], "only one container"),
+        ("dockyard", [0, 1, 0, 0, 0, 0, 1], "index 1 would have to be 0"),
+        ("rubik", [9] * 54, "missing or repeated"),
+        ("tree", [1, 7], "in base 4"),
+        ("tree", [0, -1], "in base 4"),
+        ("tree", [2, 4], "index 0 would have to be 1"),
+        ("own", [0, 0, 200], "must hold -128 to 127"),
+    ],
+)
+def test_a_row_that_is_no_state_is_refused(domain, row, cause):
+    problem = small_problem(domain)
+    for method in problem.successors, problem.h, problem.is_goal:
+        with pytest.raises(pbs.InputError, match=cause):
+            method(row)
+
+
+def test_a_dead_end_has_no_successors():
+    assert list(pbs.graph(csr_array([[0, 1], [0, 0]])).problem(0, 1).successors([1])) == []

@@ -165,6 +165,10 @@ class Pancakes(Space):
     def unpack(self, states: Array) -> Array:
         return as_bytes(states)[:, : self.size].astype(np.int64)
 
+    def pack_row(self, row: Array, goal: Array) -> Array:
+        require_permutation("pancake", row, 0, "", f"the stack holds 0 to {self.size - 1}")
+        return self.pack(row)
+
     @property
     def fixed_goal_row(self) -> Array:
         return np.arange(self.size)

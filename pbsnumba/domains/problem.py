@@ -10,14 +10,18 @@ from functools import cached_property
 from typing import Any, NamedTuple, overload
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from pbsnumba.domains import replaying
+from pbsnumba.domains.values import numbers
 from pbsnumba.errors import InputError
 from pbsnumba.kernels.compiling import Array, jit
-from pbsnumba.kernels.contract import ILLEGAL, NO_MOVE
+from pbsnumba.kernels.contract import ILLEGAL, NO_MOVE, for_this_thread
 
 CHOICES = ("heuristic", "cost")  # the options that a problem's file does not state
 ANY = -1  # in a goal's row, where any value will do
+
+_RULES_ERRORS = (ValueError, IndexError, ArithmeticError)  # what a user's code may raise at a state
 
 Kind = dict[str, str | int]
 
@@ -93,6 +97,13 @@ class Space(ABC):
         """
         return self.unpack(states)
 
+    def pack_row(self, row: Array, goal: Array) -> Array:
+        """Undo `rows` for one row of `row_length` integers, in a problem with this packed goal.
+
+        Raise `InputError` at values that the rules cannot hold. The caller refuses a row that does not come back.
+        """
+        raise InputError(f"the {self.domain} domain cannot make a state from a row")
+
     @property
     def fixed_goal_row(self) -> Array | None:
         """The goal of every problem here, if the rules hold it. A packed goal may then be a dummy."""
@@ -141,11 +152,11 @@ class Space(ABC):
         return error
 
     @contextlib.contextmanager
-    def explaining(self) -> Iterator[None]:
+    def explaining(self, errors: tuple[type[Exception], ...] = (InputError,)) -> Iterator[None]:
         """For calls of the rules from Python."""
         try:
             yield
-        except InputError as error:
+        except errors as error:
             raise self.explained(error) from None
 
     @abstractmethod
@@ -160,6 +171,12 @@ class Space(ABC):
                 found.append((move, state.copy()))
                 rules.apply(state, move, found[-1][1])
         return found
+
+    def steps(self, state: Array) -> tuple[Array, Array]:
+        """As `children`, in two arrays: the moves, and a packed state for each."""
+        found = self.children(state, for_this_thread(self.rules))
+        moves = np.array([move for move, _ in found], np.int64)
+        return moves, np.array([child for _, child in found], np.int64).reshape(-1, len(state))
 
     @property
     def for_check(self) -> Space:
@@ -214,6 +231,11 @@ class Problem:
         return self.space.unpack(self.packed_start[None])[0]
 
     @property
+    def start_state(self) -> Array:
+        """The start as `successors` gives states: `start`, with the columns that `Result.path` leaves out."""
+        return self.space.rows(self.packed_start[None])[0]
+
+    @property
     def goal(self) -> Array:
         """The row that a heuristic or a guide gets as `goal`. See "States as rows" in docs/domains.md."""
         return self.space.goal_row(self.packed_goal)
@@ -221,8 +243,49 @@ class Problem:
     @property
     def start_h(self) -> float:
         """The heuristic's value at the start."""
-        with self.space.explaining():
-            return float(self.space.rules.heuristic(self.packed_start, self.packed_goal))
+        return self._h(self.packed_start)
+
+    def successors(self, state: ArrayLike) -> Iterator[tuple[Any, Array, float]]:
+        """Yield (move, child, cost) for each legal move from a state. A move is as in `Result.moves`.
+
+        A state is `start`, or a row like the children. Any other row raises `InputError`. This runs as plain Python,
+        for prototypes.
+        """
+        space, packed = self.space, self._packed(state)
+        rules = for_this_thread(space.rules)
+        with space.explaining(_RULES_ERRORS):
+            moves, children = space.steps(packed)
+            costs = [float(rules.cost(packed, move)) for move in moves.tolist()]
+        return zip(space.name_steps(moves, children), space.rows(children), costs, strict=True)
+
+    def h(self, state: ArrayLike) -> float:
+        """Return the heuristic's value at a state, which is a row as in `successors`."""
+        return self._h(self._packed(state))
+
+    def is_goal(self, state: ArrayLike) -> bool:
+        """Return whether a state is a goal. It is a row as in `successors`."""
+        packed = self._packed(state)
+        with self.space.explaining(_RULES_ERRORS):
+            return bool(for_this_thread(self.space.rules).is_goal(packed, self.packed_goal))
+
+    def _h(self, packed: Array) -> float:
+        with self.space.explaining(_RULES_ERRORS):
+            return float(for_this_thread(self.space.rules).heuristic(packed, self.packed_goal))
+
+    def _packed(self, state: ArrayLike) -> Array:
+        space, row = self.space, numbers("a state", state, 1, whole=True)
+        if len(row) < space.row_length and np.array_equal(row, self.start):
+            return self.packed_start.copy()
+        try:
+            if len(row) != space.row_length:
+                raise InputError(f"it has {len(row)} values, not the {space.row_length} of `start_state`")
+            packed = space.pack_row(row, self.packed_goal)
+            if (differs := (again := space.rows(packed[None])[0]) != row).any():
+                place = int(differs.argmax())
+                raise InputError(f"the value at index {place} would have to be {again[place]}")
+        except InputError as error:
+            raise InputError(f"{row.tolist()} is not a state of this {self.domain} problem: {error}") from None
+        return packed
 
     def replay(self, moves: Iterable[Any]) -> float:
         """Make the moves, and return their cost. Raise `InputError` if one is illegal or they miss the goal."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from pbsnumba.errors import InputError
 from pbsnumba.kernels.compiling import Array, cache
-from pbsnumba.kernels.contract import NO_MOVE
+from pbsnumba.kernels.contract import NO_MOVE, for_this_thread
 from pbsnumba.kernels.tools import replay
 
 if TYPE_CHECKING:
@@ -25,7 +25,8 @@ def cost_of(problem: Problem, given: Iterable[Any]) -> float:
     if (states := space.states_named(list(numbers))) is not None:
         wanted, names = states[wanted], names[:0]
     progress = np.zeros(1, replay.PROGRESS)
-    arguments = space.rules, state, wanted, names, np.empty(space.traits.max_moves, np.uint16), progress
+    rules = for_this_thread(space.rules)
+    arguments = rules, state, wanted, names, np.empty(space.traits.max_moves, np.uint16), progress
     kernel = cache.load(replay.replay, arguments) if len(moves) > _WORTH_COMPILING else replay.replay
     while (signal := kernel(*arguments)) == replay.NEEDS_NAMES:
         for move, name in _legal(space, state).items():
@@ -33,15 +34,13 @@ def cost_of(problem: Problem, given: Iterable[Any]) -> float:
     if signal == replay.NOT_LEGAL:
         step, legal = int(progress["step"][0]), list(_legal(space, state).values())
         raise InputError(f"move {step + 1}, {moves[step]!r}, is not legal there; the legal moves are {legal}")
-    if not space.rules.is_goal(state, problem.packed_goal):
+    if not rules.is_goal(state, problem.packed_goal):
         raise InputError("the moves do not end at a goal")
     return float(progress["cost"][0])
 
 
 def _legal(space: Space, state: Array) -> dict[int, Any]:
-    found = space.children(state, space.rules)
-    moves = np.array([move for move, _ in found], np.int64)
-    children = np.array([child for _, child in found], np.int64).reshape(-1, len(state))
+    moves, children = space.steps(state)
     return dict(zip(moves.tolist(), space.name_steps(moves, children), strict=True))
 
 

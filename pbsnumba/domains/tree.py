@@ -89,6 +89,12 @@ class Tree(Space):
     def rows(self, states: Array) -> Array:
         return np.hstack([self.unpack(states), states])
 
+    def pack_row(self, row: Array, goal: Array) -> Array:
+        digits = np.base_repr(row[1], 4)
+        if row[1] < _DEEP and (digits[0] != "1" or "3" in digits):
+            raise InputError("in base 4, a node is a 1 and then a digit for each edge: 0, 1 or 2")
+        return row[1:].copy()
+
     def name_moves(self, moves: Array) -> list[Any]:
         return np.array(EDGES)[moves].tolist()
 

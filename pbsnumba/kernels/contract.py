@@ -51,10 +51,19 @@ A state is a fixed number of int64 words, at most `jit.SCRATCH_WORDS`; equal sta
 number below `NO_MOVE`. `last` is the move that led to the state, or `NO_MOVE`. Given one, a domain may refuse a move
 whose child the state before `last` is itself, or reaches in one move at no greater cost.
 
+Rules only read their arrays, but for those in a field named `scratch`: one writable array, or a tuple of them. Whoever
+calls rules passes them through `for_this_thread` first, so each thread writes to a copy of its own. No result may
+depend on what an earlier call left there. Rules that wrap others hold them in a field named `inner`, and those may have
+scratch too.
+
 Kernels check no bounds, so a domain validates its input before it builds its rules.
 """
 
+import threading
+import weakref
 from typing import Any, Protocol
+
+import numpy as np
 
 from pbsnumba.kernels.compiling import Array, Class, inlined, inlined_methods, public_members, signed, with_defaults
 
@@ -62,6 +71,9 @@ NO_MOVE = 0xFEFF  # its low byte is 255
 ILLEGAL = -1
 LANE_MOVES = 4
 LANE_WORDS = 2
+SCRATCH = "scratch"  # the name of the field
+
+_MARGIN = 128  # bytes around a thread's scratch, so that it shares no cache line with another's
 
 
 class Rules(Protocol):
@@ -177,3 +189,39 @@ def rules(cls: Class) -> Class:
     for name, method in public_members(_Listed if hasattr(cls, "list_moves") else _Numbered).items():
         setattr(cls, name, method)
     return inlined_methods(with_defaults(cls, _Defaults))
+
+
+def for_this_thread(rules: Any) -> Any:
+    """Return the rules with this thread's copy of their scratch; or the rules themselves, if they have none."""
+    if (inner := getattr(rules, "inner", None)) is not None and (own := for_this_thread(inner)) is not inner:
+        rules = rules._replace(inner=own)
+    if (scratch := getattr(rules, SCRATCH, None)) is not None and (own := _copies.of(scratch)) is not scratch:
+        rules = rules._replace(scratch=own)
+    return rules
+
+
+class _ThreadCopies(threading.local):
+    """A thread's copies of scratch arrays. Each is made once, and lasts as long as the thread and its original do."""
+
+    def __init__(self) -> None:
+        self._by_id: dict[int, tuple[weakref.ref[Array], Array]] = {}
+
+    def of(self, scratch: Any) -> Any:
+        if isinstance(scratch, tuple):
+            return getattr(scratch, "_make", tuple)(map(self.of, scratch))
+        if not isinstance(scratch, np.ndarray) or not scratch.flags.writeable:
+            return scratch
+        by_id, key = self._by_id, id(scratch)
+        if key not in by_id:
+            by_id[key] = weakref.ref(scratch, lambda _: by_id.pop(key)), _spaced_copy(scratch)
+        return by_id[key][1]
+
+
+def _spaced_copy(array: Array) -> Array:
+    memory = np.empty(array.nbytes + 2 * _MARGIN, np.uint8)
+    copy: Array = np.ndarray(array.shape, array.dtype, memory, _MARGIN, order="F" if np.isfortran(array) else "C")
+    copy[...] = array
+    return copy
+
+
+_copies = _ThreadCopies()

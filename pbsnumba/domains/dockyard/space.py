@@ -1,6 +1,7 @@
 """Dockyard problems from plain values, and random ones."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any
@@ -91,6 +92,26 @@ class Yard(Space):
         places, levels = np.divmod(fields[:, :-1], 1 << self.rules.level_bits)
         locations = np.where(pile_of[places] == rules.ON_ROBOT, robot, location_of[places])
         return np.hstack([robot, locations, pile_of[places], levels])
+
+    def pack_row(self, row: Array, goal: Array) -> Array:
+        cranes, pile_count = self.rules.cranes, len(self.piles)
+        robot = whole_number("the robot's location", int(row[0]), 0, len(cranes) - 1)
+        state, loads = np.zeros_like(goal), defaultdict[int, list[int]](list)
+        self.rules.set_field(state, self.containers, robot)
+        for container, (location, pile, level) in enumerate(row[1:].reshape(3, self.containers).T.tolist()):
+            whole_number("a container's location", location, 0, len(cranes) - 1)
+            whole_number("a container's pile", pile, rules.ON_ROBOT, pile_count - 1)
+            whole_number("a container's level", level, 0, self.containers - 1 if pile >= 0 else 0)
+            place = pile if pile >= 0 else pile_count + (location if pile == rules.ON_CRANE else len(cranes))
+            loads[place].append(level)
+            self.rules.set_field(state, container, place << self.rules.level_bits | level)
+        capacities = [*cranes.tolist(), 1]  # of each location's cranes, and of the robot
+        for place, levels in loads.items():
+            if place < pile_count and sorted(levels) != list(range(len(levels))):
+                raise InputError(f"the levels in pile {place} must count from 0, but they are {sorted(levels)}")
+            if place >= pile_count and len(levels) > capacities[place - pile_count]:
+                raise InputError("the robot and each crane hold only one container")
+        return state
 
     @property
     def fixed_goal_row(self) -> Array:

@@ -164,6 +164,9 @@ class Graph(Space):
     def unpack(self, states: Array) -> Array:
         return states + self.network.first
 
+    def pack_row(self, row: Array, goal: Array) -> Array:
+        return self._nodes("the value", row, 1)
+
     @property
     def fixed_goal_row(self) -> Array | None:
         return self.unpack(self.rules.goals) if len(self.rules.goals) else None

@@ -137,6 +137,9 @@ class Grid(Space):
     def unpack(self, states: Array) -> Array:
         return maps.points(states[:, 0], self.width)
 
+    def pack_row(self, row: Array, goal: Array) -> Array:
+        return np.array([maps.free_cell("the cell", row, self.terrain)])
+
     def targets(self, goal: Array) -> Array:
         """Return an (x, y) row for each cell that a solution must reach."""
         return self.unpack(goal[None])

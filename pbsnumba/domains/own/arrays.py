@@ -10,6 +10,7 @@ import numpy as np
 
 from pbsnumba.domains import maps
 from pbsnumba.kernels.compiling import Array
+from pbsnumba.kernels.contract import SCRATCH
 
 _copies = weakref.WeakValueDictionary[tuple[np.dtype[Any], str], Array]()
 _digests: dict[int, str] = {}  # by the id of a frozen array, while it lasts
@@ -40,6 +41,19 @@ def digest_of(array: Array) -> str:
     return _digests[id(array)]
 
 
+def scratch_of(rules: object) -> Array | None:
+    """Return the one array that a user's methods may write to."""
+    scratch = getattr(rules, SCRATCH, None)
+    return scratch if isinstance(scratch, np.ndarray) and _as_array(scratch) is not None else None
+
+
+def field_of(rules: object, name: str) -> Any:
+    """Return an object's attribute as compiled rules hold it."""
+    if name == SCRATCH and (scratch := scratch_of(rules)) is not None:
+        return np.array(scratch, order="C", ndmin=1)
+    return as_field(getattr(rules, name, None))
+
+
 def as_field(value: object) -> Any:
     """Return an attribute as compiled rules hold it, or None if they cannot."""
     if isinstance(value, bool | np.bool_):
@@ -67,6 +81,8 @@ def as_it_is_now(rules: object, copy_array: Callable[[Array], Array] = frozen) -
     for value in attributes:
         if _as_array(value) is None:
             copies[id(value)] = value
+        elif value is scratch_of(rules):
+            copies[id(value)] = np.array(value)
         elif isinstance(value, np.ndarray):
             copies[id(value)] = value if _is_read_only(value) else copy_array(value)
     return copy.deepcopy(rules, copies)

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from pbsnumba.domains import maps
 from pbsnumba.domains.own import evidence, former_digest
-from pbsnumba.domains.own.arrays import as_field, as_it_is_now, digest_of
+from pbsnumba.domains.own.arrays import as_field, as_it_is_now, digest_of, field_of
 from pbsnumba.domains.own.copying import reads_of, with_globals_of_now
 from pbsnumba.domains.own.options import Options
 from pbsnumba.domains.own.rules import MOVE_LIMIT, WHOLE_COSTS, WHOLE_H, Declared, OneWordRules, OwnRules, wholeness
@@ -23,7 +23,7 @@ from pbsnumba.domains.problem import Kind, Problem, Sides, Space, Traits
 from pbsnumba.domains.values import COST_LIMIT, numbers
 from pbsnumba.errors import InputError, one_of, real_number, whole_number
 from pbsnumba.kernels.compiling import SCRATCH_WORDS, Array, cache, jit, to_write
-from pbsnumba.kernels.contract import LANE_MOVES
+from pbsnumba.kernels.contract import LANE_MOVES, SCRATCH, for_this_thread
 
 FORMAT_VERSION = 2
 
@@ -67,25 +67,26 @@ class Domain:
 
     def values_of(self, rules: object) -> dict[str, Any]:
         """Return the fields of the compiled rules."""
-        return {field: as_field(getattr(rules, name, None)) for field, name in self.snapshot.fields.items()}
+        return {field: field_of(rules, name) for field, name in self.snapshot.fields.items()}
 
     def problem(self, start: ArrayLike, goal: ArrayLike | None = None) -> Problem:
         """Return a problem. `goal` is handed to `is_goal` and `heuristic`; without one, they get zeros."""
-        start = self._checked("the start", start)
+        start = self.checked("the start", start)
         if goal is None and (self.settings["reversible"] or self.backward):
             raise InputError(f"{self.name} can be searched backward, so a problem needs its goal state")
-        goal = np.zeros_like(start) if goal is None else self._checked("the goal", goal)
+        goal = np.zeros_like(start) if goal is None else self.checked("the goal", goal)
         if len(goal) != len(start):
             raise InputError(f"the start has {len(start)} values, but the goal has {len(goal)}")
         if hasattr(self.own, "list_moves") and not hasattr(self.own, "max_moves"):
             raise InputError(f"{self.name} lists its moves, so it needs max_moves: the most that a state can have")
         if not (moves := self.settings["max_moves"]):
             with blaming(f"{self.name}.degree"):
-                moves = rules_class(self.snapshot, self.is_checked)(True, **self.values).degree(start)
+                rules = rules_class(self.snapshot, self.is_checked)(True, **self.values)
+                moves = for_this_thread(rules).degree(start)
         space = self.space(len(start), max(whole_number("the number of moves", moves, 0, MOVE_LIMIT), 1))
         return Problem(space, space.pack(start), space.pack(goal))
 
-    def _checked(self, name: str, values: object) -> Array:
+    def checked(self, name: str, values: object) -> Array:
         state, limits = numbers(name, values, 1, whole=True), np.iinfo(self.item_type)
         whole_number(f"the length of {name}", len(state), 1, 8 * SCRATCH_WORDS // self.item_type.itemsize)
         if state.min() < limits.min or state.max() > limits.max:
@@ -207,7 +208,7 @@ class OwnSpace(Space):
         elif not self.traits.is_symmetric:
             raise InputError(f"{self.domain} cannot be searched backward: it is not reversible, and has no backward")
         with self.explaining():
-            if rules.heuristic(start, start) != 0:
+            if for_this_thread(rules).heuristic(start, start) != 0:
                 raise InputError(f"to search backward, {self.domain}.heuristic must aim at whichever goal it is given")
         return Sides(self.rules, rules, is_shared=False)
 
@@ -230,8 +231,9 @@ class OwnSpace(Space):
         if not is_only_goal and (self.owner.is_checked or not goals[0].any()):
             return  # the array may not be a state, and the audits will meet the real goals
         with blaming(f"{self.domain}, at the goal"), self.explaining():
-            is_goal = self.rules.is_goal(goals[0], goals[0])
-            if (is_goal or is_only_goal) and (h := self.rules.heuristic(goals[0], goals[0])):
+            rules = for_this_thread(self.rules)
+            is_goal = rules.is_goal(goals[0], goals[0])
+            if (is_goal or is_only_goal) and (h := rules.heuristic(goals[0], goals[0])):
                 raise InputError(f"heuristic is {h:g} there, where it must be 0")
         self._has_tried_goal = True
 
@@ -286,6 +288,9 @@ class OwnSpace(Space):
     def unpack(self, states: Array) -> Array:
         return np.ascontiguousarray(states).view(self.template.dtype)[:, : len(self.template)].astype(np.int64)
 
+    def pack_row(self, row: Array, goal: Array) -> Array:
+        return self.pack(self.owner.checked("it", row))
+
     def name_moves(self, moves: Array) -> list[Any]:
         return list(map(getattr(self.owner.own, "name_move", int), moves.tolist()))
 
@@ -315,7 +320,11 @@ class OwnSpace(Space):
 
 
 def _described(values: dict[str, Any]) -> Kind:
-    return {
-        name: digest_of(value) if isinstance(value, np.ndarray) else value if type(value) is int else str(value)
-        for name, value in values.items()
-    }
+    return {name: _description(name, value) for name, value in values.items()}
+
+
+def _description(name: str, value: Any) -> str | int:
+    if not isinstance(value, np.ndarray):
+        return value if type(value) is int else str(value)
+    is_scratch = name == SCRATCH and value.flags.writeable
+    return "x".join(map(str, value.shape)) if is_scratch else digest_of(value)

@@ -72,6 +72,9 @@ class Cube(Space):
         EDGES.paint(states[:, 1], colours)
         return colours
 
+    def pack_row(self, row: Array, goal: Array) -> Array:
+        return _packed(row)
+
     @property
     def fixed_goal_row(self) -> Array:
         return np.arange(54) // 9

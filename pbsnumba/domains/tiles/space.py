@@ -104,6 +104,12 @@ class Board(Space):
     def unpack(self, states: Array) -> Array:
         return layouts.unpack(states, len(self.goal))
 
+    def pack_row(self, row: Array, goal: Array) -> Array:
+        require_permutation("tile", row, 0, "", f"the board holds 0 to {len(row) - 1}")
+        if self.is_solvable(row) != (goal[0] != UNREACHABLE):
+            raise InputError("its parity is not the start's, so no moves lead to it")
+        return self.pack(row)
+
     @property
     def fixed_goal_row(self) -> Array:
         return self.goal

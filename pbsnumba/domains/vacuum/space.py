@@ -109,6 +109,10 @@ class Room(Space):
         dirt = np.where(is_left.repeat(2, axis=1), maps.points(self.dirt, self.width).ravel(), CLEANED)
         return np.hstack([self.unpack(states), dirt])
 
+    def pack_row(self, row: Array, goal: Array) -> Array:
+        left = sum(1 << index for index, x in enumerate(row[2::2].tolist()) if x != CLEANED)
+        return np.array([left << self.cell_bits | maps.free_cell("the robot", row[:2], self.free)])
+
     @property
     def fixed_goal_row(self) -> Array:
         return np.array([ANY, ANY] + [CLEANED] * 2 * len(self.dirt))
