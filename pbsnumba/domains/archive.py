@@ -12,8 +12,10 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from pbsnumba.domains import NAMES, catalog
+from pbsnumba.domains.own.heuristic import DIGEST, HeuristicLike, is_function, split_heuristic
 from pbsnumba.domains.problem import CHOICES, Problem, spaces_of
 from pbsnumba.errors import InputError
 
@@ -39,8 +41,12 @@ def pack(problems: Sequence[Problem]) -> str | None:
     return packed if len(packed) <= PACKED_LIMIT else None
 
 
-def unpack(domain: str, packed: str, own: object = None) -> list[Problem]:
-    """`own` is the user's class, if the problems are of one: a stored name must never lead to code being run."""
+def unpack(domain: str, packed: str, own: object = None, heuristic: HeuristicLike | None = None) -> list[Problem]:
+    """`own` and `heuristic` are the user's class and function, if the problems have them.
+
+    A stored name must never lead to code being run.
+    """
+    heuristic = split_heuristic(heuristic, None)[1] or heuristic
     with tempfile.TemporaryDirectory() as folder:
         try:
             files = json.loads(zlib.decompressobj().decompress(base64.b64decode(packed), UNPACKED_LIMIT))
@@ -56,10 +62,19 @@ def unpack(domain: str, packed: str, own: object = None) -> list[Problem]:
                 paths = [Path(folder, f"{number}.in") for number in range(len(texts))]
                 for path, text in zip(paths, texts, strict=True):
                     path.write_text(text, "utf-8")
-                found = catalog.read(
-                    own or domain, paths, **{name: choices[name] for name in CHOICES if name in choices}
-                )
+                found = catalog.read(own or domain, paths, **_options(choices, heuristic))
                 problems += [replace(problem, name=str(name)) for problem, name in zip(found, names, strict=True)]
             return problems
         except (zlib.error, ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
             raise InputError(f"the stored problems cannot be read: {error}") from None
+
+
+def _options(choices: dict[str, Any], heuristic: HeuristicLike | None) -> dict[str, Any]:
+    options = {name: choices[name] for name in CHOICES if name in choices}
+    if heuristic is not None:
+        return options | {"heuristic": heuristic}
+    if DIGEST in choices:
+        raise ValueError(f"their heuristic is your {options['heuristic']}, so pass it to load as heuristic=")
+    if is_function(options.get("heuristic")):
+        raise ValueError(f"{options['heuristic']!r} is not the name of a built-in heuristic")
+    return options

@@ -1,7 +1,8 @@
 """The domains by name, and `generate`, `read` and `write` for all of them.
 
 A domain's module has `generate(random, **options)`, which yields problems without end; `read(paths, **options)`; and
-`SUFFIXES`, the kinds of file to take from a folder. A `Source` has the same for a user's class.
+`SUFFIXES`, the kinds of file to take from a folder. Where it has a choice of heuristics, `PLAIN_HEURISTIC` may name
+the one that is quickest to prepare. A `Source` has the same for a user's class.
 """
 
 import inspect
@@ -18,6 +19,9 @@ from typing import Any
 import numpy as np
 
 from pbsnumba.domains import NAMES
+from pbsnumba.domains.own import Source
+from pbsnumba.domains.own.functions import Function
+from pbsnumba.domains.own.heuristic import is_function, refuse_noted_file, split_heuristic, with_heuristic
 from pbsnumba.domains.problem import CHOICES, Problem, Space, check_problem, check_problems
 from pbsnumba.errors import FileError, one_of, whole_number
 from pbsnumba.files import PathLike, write_atomically
@@ -33,7 +37,8 @@ _NUMBERED = re.compile(r"[0-9]+\.in", re.IGNORECASE)
 def generate(domain: DomainLike, count: int, seed: int = 0, **options: Any) -> list[Problem]:
     """Return `count` random problems. The same seed gives the same problems, and a greater count extends them.
 
-    `domain` is a built-in one's name, or a class of your own.
+    `domain` is a built-in one's name, or a class of your own. Among its options, `heuristic` may be a function of
+    (state, goal), or FILE.py:NAME.
     """
     return _collect("Generating", count, generate_lazily(domain, count, seed, options))
 
@@ -41,14 +46,32 @@ def generate(domain: DomainLike, count: int, seed: int = 0, **options: Any) -> l
 def generate_lazily(domain: DomainLike, count: int, seed: int, options: dict[str, Any]) -> Iterator[Problem]:
     count = whole_number("the number of problems", count, 0, COUNT_LIMIT)
     random = np.random.default_rng(whole_number("seed", seed, 0))
-    stream = itertools.islice(_stream(source_of(domain).generate, random, options), count)
-    return (replace(problem, name=str(number)) for number, problem in enumerate(stream, 1))
+    source = source_of(domain)
+    options, function = _split_options(source, options)
+    stream = itertools.islice(_stream(source.generate, random, options), count)
+    return (replace(with_heuristic(problem, function), name=str(number)) for number, problem in enumerate(stream, 1))
 
 
 def read(domain: DomainLike, path: PathLike | Iterable[PathLike], **options: Any) -> list[Problem]:
     """Return the problems in a file or a folder, or in several."""
     source = source_of(domain)
-    return _collect("Reading", None, _stream(source.read, problem_files(source, path), options))
+    options, function = _split_options(source, options)
+    paths = problem_files(source, path)
+    if function is None and options.get("heuristic") is None:
+        for each in paths:
+            refuse_noted_file(each)
+    stream = _stream(source.read, paths, options)
+    return _collect("Reading", None, (with_heuristic(problem, function) for problem in stream))
+
+
+def _split_options(source: Any, options: dict[str, Any]) -> tuple[dict[str, Any], Function | None]:
+    """Return the options for the domain itself, and the user's heuristic if there is one."""
+    is_own = isinstance(source, Source)
+    if not is_function(options.get("heuristic")) or (is_own and source.takes_heuristic):
+        return options, source.user_heuristic if is_own else None
+    others = dict(options)
+    plain, function = split_heuristic(others.pop("heuristic"), getattr(source, "PLAIN_HEURISTIC", None))
+    return others | ({"heuristic": plain} if plain else {}), function
 
 
 def problem_files(source: Any, path: PathLike | Iterable[PathLike]) -> list[Path]:
@@ -82,8 +105,6 @@ def source_of(domain: DomainLike) -> Any:
     if isinstance(domain, str) and ":" not in domain:
         one_of("domain", domain, [*NAMES, "FILE.py:CLASS"])
         return import_module(f"pbsnumba.domains.{domain}")
-    from pbsnumba.domains.own import Source
-
     return Source(domain)
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pbsnumba.domains.choices import Choices
+from pbsnumba.domains.own.heuristic import HeuristicLike, split_heuristic, with_heuristic
 from pbsnumba.domains.problem import Kind, Problem, Sides, Space, Traits
 from pbsnumba.domains.tables import Row, Table, on_numbers
 from pbsnumba.domains.text import filled_lines
@@ -22,6 +23,7 @@ from pbsnumba.kernels.states import is_same
 
 MAX_SIZE = 255
 COSTS = ("unit", "heavy")
+PLAIN_HEURISTIC = "gap"
 SUFFIXES = (".in", ".txt", ".csv")
 
 _STACK_COLUMNS = ("stack", "permutation", "pancakes")
@@ -195,15 +197,19 @@ def _check_options(cost: str, heuristic: str) -> int:
 _CHOICES = Choices(_check_options, cost="unit", heuristic="gap")
 
 
-def pancake(stack: ArrayLike, *, cost: str = "unit", heuristic: str = "gap") -> Problem:
-    """Return the problem of sorting `stack`: a permutation, top first, counted from 0 or from 1."""
-    ignored = _check_options(cost, heuristic)
+def pancake(stack: ArrayLike, *, cost: str = "unit", heuristic: HeuristicLike = "gap") -> Problem:
+    """Return the problem of sorting `stack`: a permutation, top first, counted from 0 or from 1.
+
+    `heuristic` is a name, or your own function of (state, goal).
+    """
+    name, function = split_heuristic(heuristic, PLAIN_HEURISTIC)
+    ignored = _check_options(cost, name)
     cakes = numbers("the stack", stack, 1, whole=True)
     size = whole_number("the number of pancakes", len(cakes), 1, MAX_SIZE)
     first = 0 if 0 in cakes else 1
     require_permutation("pancake", cakes, first, "", f"a stack of {size} holds {first} to {first + size - 1}")
     space = _space_of_size(size, cost, ignored)
-    return Problem(space, space.pack(cakes - first), space.sorted)
+    return with_heuristic(Problem(space, space.pack(cakes - first), space.sorted), function)
 
 
 def generate(

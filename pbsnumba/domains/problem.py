@@ -20,8 +20,7 @@ from pbsnumba.kernels.contract import ILLEGAL, NO_MOVE, for_this_thread
 
 CHOICES = ("heuristic", "cost")  # the options that a problem's file does not state
 ANY = -1  # in a goal's row, where any value will do
-
-_RULES_ERRORS = (ValueError, IndexError, ArithmeticError)  # what a user's code may raise at a state
+RULES_ERRORS = (ValueError, IndexError, ArithmeticError)  # what a user's code may raise at a state
 
 Kind = dict[str, str | int]
 
@@ -109,6 +108,11 @@ class Space(ABC):
         """The goal of every problem here, if the rules hold it. A packed goal may then be a dummy."""
         return None
 
+    @property
+    def listed_goals(self) -> Array:
+        """The packed goal states, a row each, if the rules hold a list of them."""
+        return np.zeros((0, 0), np.int64)
+
     def goal_row(self, packed_goal: Array) -> Array:
         """Return the new int64 row that a user's function gets as `goal`.
 
@@ -184,8 +188,16 @@ class Space(ABC):
         return self
 
     @property
+    def base(self) -> Space:
+        """The domain's own space, with its map and the like: this one, unless a user's heuristic wraps that."""
+        return self
+
+    @property
     def shared(self) -> Space:
-        """The space of which this one is a light copy, with the same files; or itself. See `Graph.__reduce_ex__`."""
+        """The space of which this one is a light copy, with the same files; or itself.
+
+        A light copy is pickled as a call whose first argument is that space, as in `Graph.__reduce_ex__`.
+        """
         return self
 
     def tables(self) -> list[Array]:
@@ -210,6 +222,17 @@ class Space(ABC):
     def rules_type(self) -> tuple[type, str]:
         """Spaces with the same value here run on the same machine code."""
         return type(self.rules), str(jit.type_of(self.rules))
+
+
+def stand_in_options(traits: Traits) -> dict[str, Any]:
+    """Return `small_options` for a space with a user's code.
+
+    A model must open without that code, and its `kind` already tells if the code has changed.
+    """
+    is_whole = traits.max_whole_cost < math.inf
+    if traits.state_count:
+        return {"domain": "grid", "size": 128, "connectivity": 4 if is_whole else 8}
+    return {"domain": "tiles", "cost": "heavy" if is_whole else "sqrt"}
 
 
 @dataclass(frozen=True, eq=False, repr=False, slots=True)
@@ -253,7 +276,7 @@ class Problem:
         """
         space, packed = self.space, self._packed(state)
         rules = for_this_thread(space.rules)
-        with space.explaining(_RULES_ERRORS):
+        with space.explaining(RULES_ERRORS):
             moves, children = space.steps(packed)
             costs = [float(rules.cost(packed, move)) for move in moves.tolist()]
         return zip(space.name_steps(moves, children), space.rows(children), costs, strict=True)
@@ -265,11 +288,11 @@ class Problem:
     def is_goal(self, state: ArrayLike) -> bool:
         """Return whether a state is a goal. It is a row as in `successors`."""
         packed = self._packed(state)
-        with self.space.explaining(_RULES_ERRORS):
+        with self.space.explaining(RULES_ERRORS):
             return bool(for_this_thread(self.space.rules).is_goal(packed, self.packed_goal))
 
     def _h(self, packed: Array) -> float:
-        with self.space.explaining(_RULES_ERRORS):
+        with self.space.explaining(RULES_ERRORS):
             return float(for_this_thread(self.space.rules).heuristic(packed, self.packed_goal))
 
     def _packed(self, state: ArrayLike) -> Array:

@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pbsnumba.domains.own.heuristic import HeuristicLike, split_heuristic, with_heuristic
 from pbsnumba.domains.problem import Kind, Problem, Space, Traits
 from pbsnumba.domains.tables import Table, on_numbers
 from pbsnumba.domains.text import filled_lines
 from pbsnumba.domains.values import numbers
-from pbsnumba.errors import InputError, whole_number
+from pbsnumba.errors import InputError, one_of, whole_number
 from pbsnumba.kernels.compiling import Array, inlined
 from pbsnumba.kernels.contract import rules
 
@@ -105,15 +106,20 @@ class Tree(Space):
 _TREES = [Tree(depth) for depth in range(MAX_DEPTH + 1)]
 
 
-def tree(edges: ArrayLike) -> Problem:
-    """Return the problem of finding the node that lies along edges of these costs."""
+def tree(edges: ArrayLike, *, heuristic: HeuristicLike = "zero") -> Problem:
+    """Return the problem of finding the node that lies along edges of these costs.
+
+    `heuristic` is a name, or your own function of (state, goal).
+    """
+    name, function = split_heuristic(heuristic, "zero")
+    one_of("heuristic", name, ["zero"])
     costs, goal = numbers("the edges", edges, 1, whole=True).tolist(), _ROOT
     depth = whole_number("the goal's depth", len(costs), 1, MAX_DEPTH)
     for cost in costs:
         if cost not in EDGES:
             raise InputError(f"an edge costs 1, 20 or 100, not {cost}")
         goal = _child(goal, EDGES.index(cost))
-    return Problem(_TREES[depth], np.array([_ROOT]), np.array([goal]))
+    return with_heuristic(Problem(_TREES[depth], np.array([_ROOT]), np.array([goal])), function)
 
 
 def generate(random: np.random.Generator, *, depth: int = 19) -> Iterator[Problem]:

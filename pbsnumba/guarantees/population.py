@@ -4,8 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pbsnumba.domains.problem import Problem, spaces_of
+from pbsnumba.domains.own import former_digest, heuristic
+from pbsnumba.domains.own import space as own_space
+from pbsnumba.domains.own.digests import is_comparable, versioned
+from pbsnumba.domains.problem import Problem, Space, spaces_of
 from pbsnumba.errors import InputError
+
+_CODE_DIGESTS = (own_space.DIGEST, heuristic.DIGEST, former_digest.OPTION)
 
 
 class Population(NamedTuple):
@@ -27,20 +32,31 @@ class Population(NamedTuple):
         }
         return cls(domain, closed)
 
-    def check(self, problems: Sequence[Problem]) -> None:
-        for space, _ in spaces_of(problems):
-            if space.domain != self.domain:
-                raise InputError(f"the model is for the domain {self.domain}, but the problem's is {space.domain}")
-            kind = space.kind_as_in(self.options)
-            differences = [
-                f"its {option} is {kind.get(option)}, not {_either(values)}"
-                for option, values in self.options.items()
-                if kind.get(option) not in values
-            ]
-            if differences:
-                raise InputError(
-                    f"the problem is not of the kind that the model was fitted on: {'; '.join(differences)}"
-                )
+    def check(self, problems: Sequence[Problem]) -> bool:
+        """Raise `InputError` if a problem is known to be of another kind. Return whether all surely are of this one.
+
+        That is not sure if all else matches, but a digest of a user's code may have been made under another Python.
+        """
+        verdicts = [self._check_space(space) for space, _ in spaces_of(problems)]
+        return all(verdicts)
+
+    def _check_space(self, space: Space) -> bool:
+        if space.domain != self.domain:
+            raise InputError(f"the model is for the domain {self.domain}, but the problem's is {space.domain}")
+        kind = space.kind_as_in(self.options)
+        unmatched = {
+            option: values for option, values in self.options.items() if not _matches(option, kind.get(option), values)
+        }
+        if heuristic.DIGEST in kind and "heuristic" not in self.options:
+            unmatched["heuristic"] = ["the domain's own"]
+        differences = [
+            f"its {option} is {kind.get(option)}, not {_either(values)}"
+            for option, values in unmatched.items()
+            if option not in _CODE_DIGESTS or option not in kind or all(map(is_comparable, values))
+        ]
+        if differences:
+            raise InputError(f"the problem is not of the kind that the model was fitted on: {'; '.join(differences)}")
+        return not unmatched
 
     def describe(self) -> str:
         return f"{self.domain} ({', '.join(f'{option} {_either(values)}' for option, values in self.options.items())})"
@@ -53,6 +69,11 @@ def values_seen(problems: Sequence[Problem]) -> dict[str, Counter[str | int]]:
         for option, value in space.kind.items():
             seen[option][value] += count
     return seen
+
+
+def _matches(option: str, value: str | int | None, stored: list[str | int]) -> bool:
+    """A stored digest may not state its Python. If it is equal even so, the code is the same."""
+    return value in stored or (option in _CODE_DIGESTS and value in [versioned(str(each)) for each in stored])
 
 
 def _either(values: list[str | int]) -> str:

@@ -19,6 +19,9 @@ These are optional:
     defers()                                      True if moves are many and numbered, and `cost` and `child_heuristic`
                                                   do no harm on any of them and do not read `child`: a child of
                                                   greater f is then built only when its turn comes
+    is_unsolvable(state, goal)                    True if no goal can be reached, for a reason such as parity that
+                                                  holds from the start. It is asked where a user's heuristic
+                                                  replaces `heuristic`, which must be infinite there too
     steps_to_go(state, goal)                      d, the heuristic under unit costs; by default h / the cheapest move
     node_type(state, last)                        a small number that tells the incremental model which nodes are alike
     rank(state), unrank(number, state)            a state's place in an array, if its first word is not that already
@@ -88,6 +91,7 @@ class Rules(Protocol):
     def child_heuristic(self, state: Array, h: float, move: int, child: Array, goal: Array) -> float: ...
     def unpack(self, state: Array, row: Array) -> None: ...
     def defers(self) -> bool: ...
+    def is_unsolvable(self, state: Array, goal: Array) -> bool: ...
     def steps_to_go(self, state: Array, goal: Array) -> float: ...
     def node_type(self, state: Array, last: int) -> int: ...
     def words(self, count: int) -> int: ...
@@ -130,6 +134,9 @@ class _Defaults:
             row[word] = state[word]
 
     def defers(self) -> bool:
+        return False
+
+    def is_unsolvable(self, state: Array, goal: Array) -> bool:
         return False
 
     def steps_to_go(self, state: Array, goal: Array) -> float:

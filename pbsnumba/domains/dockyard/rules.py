@@ -1,5 +1,6 @@
 """The dockyard's moves, costs and heuristic, as in the pBS paper's code."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -121,6 +122,10 @@ class DockyardRules(NamedTuple):
 
     def is_goal(self, state: Array, goal: Array) -> bool:
         return self.estimate_sum(state) == 0  # h can be 0 elsewhere, if a drive is free
+
+    def is_unsolvable(self, state: Array, goal: Array) -> bool:
+        """A misplaced container lies in a pile that no crane serves."""
+        return self.estimate_sum(state) == math.inf
 
     def unpack(self, state: Array, row: Array) -> None:
         containers = len(self.estimates)

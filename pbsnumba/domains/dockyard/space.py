@@ -11,9 +11,10 @@ from numpy.typing import ArrayLike
 
 from pbsnumba.domains.dockyard import rules
 from pbsnumba.domains.dockyard.rules import MAX_CONTAINERS, MAX_LOCATIONS, MAX_PILES, PILE_COST, DockyardRules
+from pbsnumba.domains.own.heuristic import HeuristicLike, split_heuristic, with_heuristic
 from pbsnumba.domains.problem import ANY, Kind, Problem, Space, Traits
 from pbsnumba.domains.values import COST_LIMIT, max_whole_cost, numbers, read_only
-from pbsnumba.errors import InputError, real_number, whole_number
+from pbsnumba.errors import InputError, one_of, real_number, whole_number
 from pbsnumba.kernels.compiling import Array
 
 
@@ -152,13 +153,17 @@ def dockyard(
     *,
     cranes: int | Sequence[int] = 1,
     pile_locations: Sequence[int] | None = None,
+    heuristic: HeuristicLike = "distance",
 ) -> Problem:
     """Return a dockyard problem. The robot starts empty at location 0.
 
     `distances[a][b]` is the cost of driving from a to b. Each pile lists its containers, bottom first; containers are
     numbered from 0. `goals` gives containers their goal locations. `cranes` is the number at every location, or at
     each. Pile i stands at location i unless `pile_locations` says otherwise.
+    `heuristic` is a name, or your own function of (state, goal).
     """
+    name, function = split_heuristic(heuristic, "distance")
+    one_of("heuristic", name, ["distance"])
     matrix = numbers("distances", distances, 2)
     locations = whole_number("the number of locations", len(matrix), 1, MAX_LOCATIONS)
     if matrix.shape != (locations, locations):
@@ -185,7 +190,7 @@ def dockyard(
     }
     yard = Yard(matrix, crane_counts, _one_each("pile_locations", places, len(stacks), locations - 1), stacks, targets)
     start = yard.start()
-    return Problem(yard, start, start)
+    return with_heuristic(Problem(yard, start, start), function)
 
 
 def _one_each(name: str, values: object, count: int, most: int) -> Array:

@@ -2,6 +2,6 @@
 
 from pbsnumba.domains.graph.files import SUFFIXES, graph, read
 from pbsnumba.domains.graph.generator import generate
-from pbsnumba.domains.graph.space import Graph, reweight
+from pbsnumba.domains.graph.space import PLAIN_HEURISTIC, Graph, reweight
 
-__all__ = ["SUFFIXES", "Graph", "generate", "graph", "read", "reweight"]
+__all__ = ["PLAIN_HEURISTIC", "SUFFIXES", "Graph", "generate", "graph", "read", "reweight"]

@@ -18,7 +18,8 @@ from pbsnumba.domains.graph.network import (
     is_weight,
     least_of_parallel,
 )
-from pbsnumba.domains.graph.space import HEURISTICS, Graph
+from pbsnumba.domains.graph.space import HEURISTICS, PLAIN_HEURISTIC, Graph
+from pbsnumba.domains.own.heuristic import split_heuristic, with_heuristic
 from pbsnumba.domains.problem import Problem
 from pbsnumba.domains.text import filled_lines, keyed_lines, locate
 from pbsnumba.errors import FileError, whole_number
@@ -35,12 +36,14 @@ def graph(edges: Any, heuristic: Any = None, *, coordinates: Any = None, backwar
 
     `edges` is a scipy.sparse matrix of weights, indexed [source, target]; a DIMACS `.gr` or `.gr.gz` file, whose nodes
     count from 1; or another `Graph`. `coordinates` is an array with a row for each node, or a `.co` file.
-    `heuristic` is "coordinates" (the default, if there are any), "landmarks", "none", or an array with a value for each
-    node. With an array, `backward_heuristic` may give the estimates from the start.
+    `heuristic` is "coordinates" (the default, if there are any), "landmarks", "none", your own function of
+    (state, goal), or an array with a value for each node. With an array, `backward_heuristic` may give the estimates
+    from the start.
     """
     if isinstance(edges, Graph) and heuristic is None and coordinates is None and backward_heuristic is None:
         return edges
-    return Graph(_network(edges, coordinates), heuristic, backward_heuristic)
+    built_in, function = split_heuristic(heuristic, PLAIN_HEURISTIC)
+    return Graph(_network(edges, coordinates), built_in, backward_heuristic, function)
 
 
 def _network(edges: Any, coordinates: Any, first: int | None = None) -> Network:
@@ -92,6 +95,8 @@ def read(paths: list[Path], *, graph: Any = None, coordinates: Any = None, heuri
         wants_array = isinstance(heuristic, str) and heuristic == "array"
         if heuristic is not None and not (wants_array and isinstance(forward, Path)):
             return Graph(network, heuristic, None)
+        if isinstance(graph, Graph) and graph.user_heuristic:
+            return Graph(network, PLAIN_HEURISTIC, None, graph.user_heuristic)
         return Graph(
             network, read_array(forward) if isinstance(forward, Path) else forward, backward and read_array(backward)
         )
@@ -109,7 +114,7 @@ def read(paths: list[Path], *, graph: Any = None, coordinates: Any = None, heuri
         if not len(ends := table.nodes(table.rows(), space.network.size)):
             raise table.header.error("the file holds no queries")
         for number, pair in enumerate(ends, 1):
-            yield Problem(space, pair[:1], pair[1:], f"{path.name}:{number}")
+            yield with_heuristic(Problem(space, pair[:1], pair[1:], f"{path.name}:{number}"), space.user_heuristic)
 
 
 def _read_query(path: Path, load: _Load, uses_own_graph: bool) -> Problem:

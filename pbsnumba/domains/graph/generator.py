@@ -7,6 +7,7 @@ import numpy as np
 
 from pbsnumba.domains.graph import files
 from pbsnumba.domains.graph.triangulation import neighbours
+from pbsnumba.domains.own.heuristic import with_heuristic
 from pbsnumba.domains.problem import Problem
 from pbsnumba.errors import InputError, whole_number
 from pbsnumba.kernels.compiling import Array
@@ -46,7 +47,7 @@ def generate(
         raise InputError("the graph has no two nodes with paths both ways between them")
     while True:
         ends = nodes[random.choice(len(nodes), 2, replace=False)]
-        yield Problem(space, ends[:1], ends[1:])
+        yield with_heuristic(Problem(space, ends[:1], ends[1:]), space.user_heuristic)
 
 
 def _roads(random: np.random.Generator, size: int) -> tuple[Any, Array]:

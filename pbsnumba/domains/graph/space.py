@@ -13,6 +13,8 @@ from numpy.typing import ArrayLike
 from pbsnumba.domains import landmarks, maps
 from pbsnumba.domains.graph.network import Network, checked_estimates, inconsistency, least_of_parallel
 from pbsnumba.domains.graph.rules import GraphRules
+from pbsnumba.domains.own.functions import Function
+from pbsnumba.domains.own.heuristic import with_heuristic
 from pbsnumba.domains.problem import Kind, Problem, Problems, Sides, Space, Traits, check_problem
 from pbsnumba.domains.values import max_whole_cost, numbers
 from pbsnumba.errors import InputError, one_of
@@ -21,6 +23,7 @@ from pbsnumba.kernels.compiling import Array, cache
 from pbsnumba.kernels.tools.survey import fill_h
 
 HEURISTICS = ("coordinates", "landmarks", "none")
+PLAIN_HEURISTIC = "none"
 SMALL_SIZE = 5000  # edges; a model may carry a few graphs of this size
 
 _NO_ESTIMATES, _NO_POINTS, _NO_GOALS = np.zeros(0), np.zeros((0, 0)), np.zeros(0, np.int64)
@@ -32,7 +35,10 @@ class Graph(Space):
     domain = "graph"
     row_length = 1
 
-    def __init__(self, network: Network, heuristic: object, backward_heuristic: object) -> None:
+    def __init__(
+        self, network: Network, heuristic: object, backward_heuristic: object, user_heuristic: Function | None = None
+    ) -> None:
+        self.user_heuristic = user_heuristic  # it wraps this space in each problem that is posed here
         self.network, self._vouched = network, set[tuple[bool, bytes]]()
         self._shared = self  # a problem with several goals has a copy that holds them
         if heuristic is None:
@@ -80,9 +86,8 @@ class Graph(Space):
         starts, goals = self._nodes("the start", start, 0), np.unique(self._nodes("the goal", goal, (0, 1)))
         if not len(goals):
             raise InputError("a problem needs at least one goal")
-        if len(goals) == 1:
-            return Problem(self._shared, starts, goals)
-        return Problem(self._shared._with_goals(goals), starts, goals[:1])
+        space = self._shared if len(goals) == 1 else self._shared._with_goals(goals)
+        return with_heuristic(Problem(space, starts, goals[:1]), self.user_heuristic)
 
     def _with_goals(self, goals: Array) -> Graph:
         space = copy.copy(self)
@@ -104,7 +109,7 @@ class Graph(Space):
         start_nodes, goal_nodes = self._nodes("the start", starts, 1), self._nodes("the goal", goals, 1)
         if len(start_nodes) != len(goal_nodes):
             raise InputError(f"there are {len(start_nodes)} starts but {len(goal_nodes)} goals")
-        return Problems(self._shared, start_nodes[:, None], goal_nodes[:, None])
+        return with_heuristic(Problems(self._shared, start_nodes[:, None], goal_nodes[:, None]), self.user_heuristic)
 
     def _nodes(self, name: str, values: object, dimensions: int | tuple[int, ...]) -> Array:
         values = list(values) if isinstance(values, set | frozenset) else values
@@ -151,7 +156,7 @@ class Graph(Space):
         backward = GraphRules._make([*self.network.backward, *self.rules[3:]])._replace(
             goals=_NO_GOALS, estimates=estimates, is_backward=True, inverts_estimates=not is_given
         )
-        roots = self.rules.goals[:, None].copy() if len(self.rules.goals) else None
+        roots = self.listed_goals if len(self.rules.goals) else None
         return Sides(self.rules, backward, not is_given, self._shared._is_backward_consistent, roots)
 
     @property
@@ -170,6 +175,10 @@ class Graph(Space):
     @property
     def fixed_goal_row(self) -> Array | None:
         return self.unpack(self.rules.goals) if len(self.rules.goals) else None
+
+    @property
+    def listed_goals(self) -> Array:
+        return self.rules.goals[:, None].copy()
 
     def name_steps(self, moves: Array, children: Array) -> list[Any]:
         return self.unpack(children)[:, 0].tolist()
@@ -229,6 +238,8 @@ def reweight(problem: Problem) -> Problem:
     at nodes of infinite h are left out.
     """
     space = check_problem(problem).space
+    if space.base is not space:
+        raise InputError("reweighting needs a consistent heuristic, and your function is not known to be one")
     if not isinstance(space, Graph):
         raise InputError(f"only a graph problem can be reweighted, not a {problem.domain} problem")
     space.require_sound(problem.packed_goal[None])

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from pbsnumba.domains import maps
 from pbsnumba.domains.grid import scenarios
 from pbsnumba.domains.grid.space import GROUND, WALL, WATER, Grid, check_connectivity
+from pbsnumba.domains.own.heuristic import HeuristicLike, split_heuristic
 from pbsnumba.domains.problem import Problem
 from pbsnumba.domains.text import Line, filled_lines, keyed_lines, locate
 from pbsnumba.errors import FileError, InputError, one_of
@@ -25,13 +26,21 @@ _TERRAIN = {".": GROUND, "G": GROUND, "S": GROUND, "@": WALL, "O": WALL, "T": WA
 _QUERY_KEY = re.compile(r'[\s"]*(start|goals?)[\s"]*:', re.IGNORECASE)
 
 
-def grid(cells: MapSource, connectivity: int | None = None, *, heuristic: str | None = None) -> Grid:
+def grid(cells: MapSource, connectivity: int | None = None, *, heuristic: HeuristicLike | None = None) -> Grid:
     """Return a map on which to pose problems.
 
     `cells` is a `.map` or `.npy` file, or an array indexed [y, x]: either true (or 1) where a cell is free, or the
     positive cost of entering each cell, with inf for a wall. A masked cell is a wall. `connectivity` is 4, the default,
-    or 8. `heuristic="landmarks"` takes a moment to prepare, and repays it over many problems.
+    or 8. `heuristic="landmarks"` takes a moment to prepare, and repays it over many problems. It may also be
+    your own function of (state, goal).
     """
+    name, function = split_heuristic(heuristic, None)
+    if heuristic is None and isinstance(cells, Grid):
+        function = cells.user_heuristic
+    return _grid(cells, connectivity, name).with_user_heuristic(function)
+
+
+def _grid(cells: MapSource, connectivity: int | None, heuristic: str | None) -> Grid:
     if isinstance(cells, Grid):
         if connectivity in (None, cells.connectivity) and heuristic in (None, cells.heuristic):
             return cells

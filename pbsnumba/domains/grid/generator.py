@@ -7,6 +7,7 @@ import numpy as np
 
 from pbsnumba.domains import maps
 from pbsnumba.domains.grid.files import MapSource, grid
+from pbsnumba.domains.own.heuristic import with_heuristic
 from pbsnumba.domains.problem import Problem
 from pbsnumba.errors import InputError, whole_number
 from pbsnumba.kernels.compiling import Array
@@ -39,7 +40,7 @@ def generate(
     while True:
         region = 1 + np.searchsorted(pairs, random.integers(pairs[-1]), side="right")
         ends = cells[firsts[region] + random.choice(sizes[region], 2, replace=False)]
-        yield Problem(city, ends[:1], ends[1:])
+        yield with_heuristic(Problem(city, ends[:1], ends[1:]), city.user_heuristic)
 
 
 def _rooms_and_corridors(random: np.random.Generator, width: int, height: int) -> Array:

@@ -1,5 +1,6 @@
 """A map, and the rules of moving on it."""
 
+import copy
 import io
 import math
 from functools import cached_property
@@ -10,6 +11,8 @@ from numpy.typing import ArrayLike
 
 from pbsnumba.domains import landmarks, maps
 from pbsnumba.domains.grid.rules import DIAGONAL, GridRules, LandmarkRules, ManhattanRules, OctileRules
+from pbsnumba.domains.own.functions import Function
+from pbsnumba.domains.own.heuristic import with_heuristic
 from pbsnumba.domains.problem import Kind, Problem, Problems, Sides, Space, Traits
 from pbsnumba.domains.values import COST_LIMIT, cost_unit, max_whole_cost, read_only
 from pbsnumba.errors import InputError, one_of
@@ -34,6 +37,7 @@ class Grid(Space):
 
     domain = "grid"
     row_length = 2
+    user_heuristic: Function | None = None  # it wraps this space in each problem that is posed here
 
     def __init__(self, terrain: Array, costs: Array, connectivity: int, heuristic: str | None = None) -> None:
         check_connectivity(connectivity)
@@ -92,6 +96,13 @@ class Grid(Space):
     def with_options(self, connectivity: int, heuristic: str | None) -> Grid:
         return Grid(self._terrain, self._costs, connectivity, heuristic)
 
+    def with_user_heuristic(self, function: Function | None) -> Grid:
+        if function is self.user_heuristic:
+            return self
+        city = copy.copy(self)
+        city.user_heuristic = function
+        return city
+
     @property
     def terrain(self) -> Array:
         """Each cell's `WALL`, `GROUND` or `WATER`, indexed [y, x]. Read-only."""
@@ -112,7 +123,7 @@ class Grid(Space):
         ends = np.array(
             [maps.free_cell("the start", start, self.terrain), maps.free_cell("the goal", goal, self.terrain)]
         )
-        return Problem(self, ends[:1], ends[1:])
+        return with_heuristic(Problem(self, ends[:1], ends[1:]), self.user_heuristic)
 
     def problems(self, starts: ArrayLike, goals: ArrayLike) -> Problems:
         """Return a problem for each row of two arrays of (x, y), without making an object for each."""
@@ -122,7 +133,8 @@ class Grid(Space):
         )
         if len(start_cells) != len(goal_cells):
             raise InputError(f"there are {len(start_cells)} starts but {len(goal_cells)} goals")
-        return Problems(self, start_cells.reshape(-1, 1), goal_cells.reshape(-1, 1))
+        problems = Problems(self, start_cells.reshape(-1, 1), goal_cells.reshape(-1, 1))
+        return with_heuristic(problems, self.user_heuristic)
 
     @cached_property
     def kind(self) -> Kind:

@@ -2,7 +2,7 @@
 
 import copy
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from numbers import Real
 from typing import Any
 
@@ -11,6 +11,9 @@ import numpy as np
 from pbsnumba.domains import maps
 from pbsnumba.kernels.compiling import Array
 from pbsnumba.kernels.contract import SCRATCH
+
+_OF_SINGLE_PRECISION = 2.0**-20
+_LARGE_BYTES = 2**14
 
 _copies = weakref.WeakValueDictionary[tuple[np.dtype[Any], str], Array]()
 _digests: dict[int, str] = {}  # by the id of a frozen array, while it lasts
@@ -39,6 +42,16 @@ def digest_of(array: Array) -> str:
         _digests[id(array)] = maps.digest(array)
         weakref.finalize(array, _digests.pop, id(array), None)
     return _digests[id(array)]
+
+
+def large_among(arrays: Iterable[Array]) -> list[Array]:
+    """Return those that are worth sending to a worker apart from the code that reads them."""
+    return [array for array in arrays if array.nbytes > _LARGE_BYTES]
+
+
+def rounding_of(arrays: Iterable[Array]) -> float:
+    """Return `Traits.h_rounding` for a heuristic that may read these tables."""
+    return _OF_SINGLE_PRECISION * any(array.dtype == np.float32 for array in arrays)
 
 
 def scratch_of(rules: object) -> Array | None:

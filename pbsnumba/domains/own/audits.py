@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from pbsnumba.domains.own.evidence import ContradictionError, note
+from pbsnumba.domains.own.evidence import ContradictionError, HeuristicError, note
 from pbsnumba.kernels.bounds import differs, exceeds
 from pbsnumba.kernels.compiling import Array, scratch, seldom, signed
 from pbsnumba.kernels.contract import ILLEGAL, NO_MOVE
@@ -17,7 +17,7 @@ _FREE_LOOKS = 4096  # moves that may be tried, in looking for reverses, before t
 class Audits:
     def audit_state(self: Any, state: Array, h: float, goal: Array, number: int) -> None:
         """A search looks for goals only where h is 0, so look for the others here."""
-        if not self.inner.has_checks():
+        if not self.has_checks():
             return
         if seldom(self.is_goal(state, goal)) and h > 0:
             self.require_zero(state, self.heuristic(state, goal))
@@ -26,7 +26,7 @@ class Audits:
             self.require_same_h(state, h, self.heuristic(state, goal), 0.0)
 
     def audit_move(self: Any, state: Array, h: float, move: int, child: Array, child_h: float, goal: Array) -> None:
-        if not self.inner.has_checks():
+        if not self.has_checks():
             return
         cost = self.cost(state, move)
         if self.tries_illegal_moves():  # so their values could not be tested as they were found
@@ -48,7 +48,7 @@ class Audits:
             left += cost
             if self.declared.is_audited and self.is_above(h, left):
                 note(self.evidence, state, state, h, left, 0.0)
-                raise ContradictionError(
+                raise HeuristicError(
                     "heuristic is {0} at {state}, but a path from there to a goal costs {1}; it must never be more"
                 )
             self.require_same_h(child, self.child_heuristic(state, h, move, child, goal), child_h, left)
@@ -77,16 +77,22 @@ class Audits:
             )
 
     def audit_meeting(self: Any, backward: Any, states: Array, moves: Array, out: Array, is_informed: bool) -> None:
-        so_far, start = 0.0, states[0]
         for place in range(1, len(states)):
             state, child, move = states[place - 1], states[place], signed(moves[place])
             back = cheapest_move(backward, child, state, out)
             cost_back = math.inf if back == NO_MOVE else backward.cost(child, back)
             self.require_reverse(child, cost_back, state, math.inf if move == NO_MOVE else self.cost(state, move))
-            so_far += self.cost(state, move)
-            if is_informed and self.is_above(backward.heuristic(child, start), so_far):
+        if is_informed:
+            self.audit_backward_h(backward, states, moves)
+
+    def audit_backward_h(self: Any, backward: Any, states: Array, moves: Array) -> None:
+        so_far, start = 0.0, states[0]
+        for place in range(1, len(states)):
+            child = states[place]
+            so_far += self.cost(states[place - 1], signed(moves[place]))
+            if self.is_above(backward.heuristic(child, start), so_far):
                 note(self.evidence, child, start, backward.heuristic(child, start), so_far, 0.0)
-                raise ContradictionError(
+                raise HeuristicError(
                     "toward the start {child}, heuristic is {0} at {state}, but a path between them costs {1}"
                 )
 
@@ -96,12 +102,12 @@ class Audits:
     def require_zero(self: Any, goal_state: Array, h: float) -> None:
         if h > 0 and self.declared.is_audited:
             note(self.evidence, goal_state, goal_state, h, 0.0, 0.0)
-            raise ContradictionError("heuristic is {0} at the goal {state}, where it must be 0")
+            raise HeuristicError("heuristic is {0} at the goal {state}, where it must be 0")
 
     def require_same_h(self: Any, state: Array, updated: float, h: float, scale: float) -> None:
         if updated != h and self.declared.is_audited and differs(updated, h, scale, self.declared.is_whole):
             note(self.evidence, state, state, updated, h, 0.0)
-            raise ContradictionError("child_heuristic has led to {0} at {state}, but heuristic gives {1} there")
+            raise HeuristicError("child_heuristic has led to {0} at {state}, but heuristic gives {1} there")
 
     def require_gentle(self: Any, state: Array, h: float, cost: float, child: Array, child_h: float) -> None:
         if not self.declared.is_audited:
@@ -135,4 +141,4 @@ class Audits:
     def require_lawful_h(self: Any, state: Array, h: float) -> None:
         if seldom(not h >= 0):
             note(self.evidence, state, state, h, 0.0, 0.0)
-            raise ContradictionError("heuristic returned {0} at {state}; it must be 0 or more")
+            raise HeuristicError("heuristic returned {0} at {state}; it must be 0 or more")

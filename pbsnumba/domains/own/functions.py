@@ -7,14 +7,18 @@ from collections.abc import Callable, Sequence
 from types import FunctionType
 from typing import Any
 
+import numpy as np
+
 from pbsnumba.domains.own.copying import Copier
+from pbsnumba.domains.own.digests import versioned
 from pbsnumba.domains.own.snapshot import without_layout
 from pbsnumba.domains.own.translation import Registrar
 from pbsnumba.errors import InputError
+from pbsnumba.kernels.compiling import Array
 from pbsnumba.kernels.compiling.fingerprint import fingerprints
 
 _lock = threading.Lock()
-_compilable: dict[tuple[str, str], Any] = {}
+_compilable: dict[tuple[str, str, str], Any] = {}
 
 
 class Function:
@@ -25,9 +29,18 @@ class Function:
         if not isinstance(plain, FunctionType):
             raise InputError(f"a {role} must be a plain function, not a {type(function).__name__}")
         self.role, self.name = role, role if plain.__name__ == "<lambda>" else plain.__name__
-        self.copy: FunctionType = Copier().copy(plain)
+        copier = Copier()
+        self.copy: FunctionType = copier.copy(plain)
+        self.reached = list(copier.copies.values())  # the copy, and those of the functions that it calls
         digests = fingerprints([self.copy], without_layout).values()
-        self.digest = hashlib.sha256(repr([self.parameters, *digests]).encode()).hexdigest()[:12]
+        self.digest = versioned(hashlib.sha256(repr([self.parameters, *digests]).encode()).hexdigest()[:12])
+
+    @property
+    def arrays(self) -> list[Array]:
+        """The tables that it reads, as globals or from an enclosing function."""
+        values = [value for function in self.reached for value in function.__globals__.values()]
+        values += [cell.cell_contents for function in self.reached for cell in function.__closure__ or ()]
+        return [value for value in values if isinstance(value, np.ndarray)]
 
     @property
     def parameters(self) -> tuple[str, ...]:
@@ -37,9 +50,9 @@ class Function:
     def compilable(self, returns: str) -> Callable[..., Any]:
         """Return the function for a kernel to call, with its indices checked. `returns` is as in `jit.from_user`."""
         with _lock:
-            if (self.digest, returns) not in _compilable:
-                _compilable[self.digest, returns] = Registrar({self.copy: returns}, is_checked=True).copy(self.copy)
-            return _compilable[self.digest, returns]
+            if (key := (self.digest, self.copy.__qualname__, returns)) not in _compilable:  # errors hold the name
+                _compilable[key] = Registrar({self.copy: returns}, is_checked=True).copy(self.copy)
+            return _compilable[key]
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Function) and self.digest == other.digest

@@ -23,6 +23,7 @@ from pbsnumba.kernels.contract import NO_MOVE
 from pbsnumba.kernels.states import is_same
 
 MOVE_LIMIT = 65_000
+USUAL_MAX_H = 1023
 WHOLE_COSTS, WHOLE_H = 1, 2  # bits
 
 
@@ -51,6 +52,9 @@ class OwnRules(NamedTuple):
     state_count: int
     declared: Declared
     evidence: Array  # it is written only just before an error
+
+    def has_checks(self) -> bool:
+        return self.inner.has_checks()
 
     def tries_illegal_moves(self) -> bool:
         return self.defers() or self.in_lanes()
@@ -103,6 +107,9 @@ class OwnRules(NamedTuple):
             self.require_lawful_h(child, child_h)
         return child_h if self.tries_illegal_moves() else max(child_h, 0.0) + 0.0
 
+    def is_unsolvable(self, state: Array, goal: Array) -> bool:
+        return False
+
     def unpack(self, state: Array, row: Array) -> None:
         values = to_read(state, self.like)
         for place in range(len(values)):
@@ -131,7 +138,7 @@ class OwnRules(NamedTuple):
         if seldom(not 0 <= number < self.state_count):
             note(self.evidence, state, state, float(number), 0.0, 0.0)
             raise ContradictionError("rank returned {0} at {state}; it must be from 0 to state_count - 1")
-        if self.inner.has_checks():
+        if self.has_checks():
             again = scratch()[: self.words(len(state))]
             self.unrank(number, again)
             if seldom(not is_same(again, state)):  # two states would share a node

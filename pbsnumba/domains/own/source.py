@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from pbsnumba.domains.own.arrays import as_it_is_now
+from pbsnumba.domains.own.heuristic import without_note
 from pbsnumba.domains.own.options import parameters_of, restored
 from pbsnumba.domains.own.references import find
 from pbsnumba.domains.own.space import FORMAT_VERSION, Domain
@@ -22,7 +23,13 @@ class Source:
     def __init__(self, domain: object) -> None:
         self._own = find(domain) if isinstance(domain, str) else domain.own if isinstance(domain, Domain) else domain
         self._class = self._own if isinstance(self._own, type) else type(self._own)
+        self.user_heuristic = domain.user_heuristic if isinstance(domain, Domain) else None
         self.SUFFIXES = (".in", *getattr(self._own, "suffixes", ()))
+
+    @property
+    def takes_heuristic(self) -> bool:
+        """Whether the class has an option of that name, which then gets whatever is passed."""
+        return self._own is self._class and "heuristic" in parameters_of(self._class)
 
     def _object(self, options: dict[str, Any]) -> object:
         if self._own is not self._class:
@@ -89,7 +96,7 @@ class Source:
 
 def _stored(path: Path) -> dict[str, Any] | None:
     """Return the content of a file that `write` has made."""
-    if path.suffix.lower() != ".in" or "format_version" not in (text := read_text(path))[:100]:
+    if path.suffix.lower() != ".in" or "format_version" not in (text := without_note(read_text(path)))[:100]:
         return None
     try:
         return dict(json.loads(text))

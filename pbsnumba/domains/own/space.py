@@ -13,19 +13,32 @@ from numpy.typing import ArrayLike
 
 from pbsnumba.domains import maps
 from pbsnumba.domains.own import evidence, former_digest
-from pbsnumba.domains.own.arrays import as_field, as_it_is_now, digest_of, field_of
+from pbsnumba.domains.own.arrays import as_field, as_it_is_now, digest_of, field_of, large_among, rounding_of
 from pbsnumba.domains.own.copying import reads_of, with_globals_of_now
+from pbsnumba.domains.own.digests import versioned
+from pbsnumba.domains.own.functions import Function
+from pbsnumba.domains.own.heuristic import HeuristicLike, split_heuristic, with_heuristic
 from pbsnumba.domains.own.options import Options
-from pbsnumba.domains.own.rules import MOVE_LIMIT, WHOLE_COSTS, WHOLE_H, Declared, OneWordRules, OwnRules, wholeness
+from pbsnumba.domains.own.rules import (
+    MOVE_LIMIT,
+    USUAL_MAX_H,
+    WHOLE_COSTS,
+    WHOLE_H,
+    Declared,
+    OneWordRules,
+    OwnRules,
+    wholeness,
+)
 from pbsnumba.domains.own.snapshot import snapshot_of
 from pbsnumba.domains.own.translation import blaming, functions_reached, rules_class
-from pbsnumba.domains.problem import Kind, Problem, Sides, Space, Traits
+from pbsnumba.domains.problem import Kind, Problem, Sides, Space, Traits, stand_in_options
 from pbsnumba.domains.values import COST_LIMIT, numbers
 from pbsnumba.errors import InputError, one_of, real_number, whole_number
 from pbsnumba.kernels.compiling import SCRATCH_WORDS, Array, cache, jit, to_write
 from pbsnumba.kernels.contract import LANE_MOVES, SCRATCH, for_this_thread
 
 FORMAT_VERSION = 2
+DIGEST = "rules digest"  # an option of a kind
 
 _ITEM_TYPES = ("int8", "int16", "int32", "int64")
 _SETTINGS = {
@@ -38,11 +51,9 @@ _SETTINGS = {
     "stride": 0,
     "max_moves": None,
     "min_cost": 0,
-    "max_h": 1023,
+    "max_h": USUAL_MAX_H,
 }
 _MOST_RANKED = 2**28  # states; past that, they are hashed
-_OF_SINGLE_PRECISION = 2.0**-20
-_LARGE_BYTES = 2**14
 _WHOLE_COST = 1024  # taken as the dearest move; only speed depends on it
 
 _wholeness: dict[str, int] = {}
@@ -51,7 +62,8 @@ _wholeness: dict[str, int] = {}
 class Domain:
     """An object of your own class, ready for problems. Make it with `domain`."""
 
-    def __init__(self, rules: object) -> None:
+    def __init__(self, rules: object, user_heuristic: Function | None = None) -> None:
+        self.user_heuristic = user_heuristic
         self.own, self.name = as_it_is_now(rules), type(rules).__name__
         self.snapshot = snapshot_of(self.own)
         self.values = self.values_of(self.own)
@@ -84,7 +96,7 @@ class Domain:
                 rules = rules_class(self.snapshot, self.is_checked)(True, **self.values)
                 moves = for_this_thread(rules).degree(start)
         space = self.space(len(start), max(whole_number("the number of moves", moves, 0, MOVE_LIMIT), 1))
-        return Problem(space, space.pack(start), space.pack(goal))
+        return with_heuristic(Problem(space, space.pack(start), space.pack(goal)), self.user_heuristic)
 
     def checked(self, name: str, values: object) -> Array:
         state, limits = numbers(name, values, 1, whole=True), np.iinfo(self.item_type)
@@ -118,11 +130,17 @@ class Domain:
         return f"<domain {self.name}>"
 
 
-def domain(rules: object) -> Domain:
-    """Return a domain of your own, from an object with the methods of the contract. Pose problems with `.problem`."""
+def domain(rules: object, *, heuristic: HeuristicLike | None = None) -> Domain:
+    """Return a domain of your own, from an object with the methods of the contract. Pose problems with `.problem`.
+
+    `heuristic` is a function of (state, goal), or FILE.py:NAME, to use in place of the object's method.
+    """
     if isinstance(rules, type):
         raise InputError(f"domain takes an object, not its class: write {rules.__name__}()")
-    return Domain(rules)
+    name, function = split_heuristic(heuristic, None)
+    if name is not None:
+        raise InputError(f"the heuristic of your own domain must be a function or FILE.py:NAME, not {name!r}")
+    return Domain(rules, function)
 
 
 class OwnSpace(Space):
@@ -138,7 +156,7 @@ class OwnSpace(Space):
             raise InputError(f"{owner.name} needs all of rank, unrank and state_count, or none of them")
         self.is_ranked = 0 < count <= _MOST_RANKED
         least = real_number("min_cost", settings["min_cost"], 0, COST_LIMIT)
-        h_rounding = _OF_SINGLE_PRECISION * any(array.dtype == np.float32 for array in owner.arrays)
+        h_rounding = rounding_of(owner.arrays)
         declared = Declared(bool(settings["consistent"]), bool(settings["reversible"]), least, h_rounding)
         inner = rules_class(owner.snapshot, is_checked)(True, **owner.values)
         self.rules = (OneWordRules if self.words == 1 else OwnRules)(
@@ -245,13 +263,13 @@ class OwnSpace(Space):
         read = {name for each in members if isinstance(each, FunctionType) for name in reads_of(each).of_self}
         item_types = [value.dtype.name for value in owner.values.values() if isinstance(value, np.ndarray)]
         code = self._with_settings(" ".join([owner.snapshot.digest, *item_types]))
-        return self._kind(owner.values, read) | {"rules digest": code}
+        return self._kind(owner.values, read) | {DIGEST: versioned(code)}
 
     def kind_as_in(self, stored: Mapping[str, list[str | int]]) -> Kind:
         if former_digest.OPTION not in stored:
             return self.kind
         known = (kind for kind in self._former_kinds if kind[former_digest.OPTION] in stored[former_digest.OPTION])
-        return next(known, self.kind | {former_digest.OPTION: self.kind["rules digest"]})
+        return next(known, next(iter(self._former_kinds), self.kind) | {former_digest.OPTION: self.kind[DIGEST]})
 
     @cached_property
     def _former_kinds(self) -> list[Kind]:
@@ -306,17 +324,13 @@ class OwnSpace(Space):
         return json.dumps(head | {"start": start_values, "goal": goal_values}) + "\n"
 
     def tables(self) -> list[Array]:
-        return [array for array in self.owner.arrays if array.nbytes > _LARGE_BYTES]
+        return large_among(self.owner.arrays)
 
     def shared_files(self) -> dict[str, bytes]:
         return self.owner.options.files()
 
     def small_options(self) -> dict[str, Any]:
-        """A model must open without the user's code, and its `kind` already tells if that has changed."""
-        is_whole = self.traits.max_whole_cost < math.inf
-        if self.is_ranked:
-            return {"domain": "grid", "size": 128, "connectivity": 4 if is_whole else 8}
-        return {"domain": "tiles", "cost": "heavy" if is_whole else "sqrt"}
+        return stand_in_options(self.traits)
 
 
 def _described(values: dict[str, Any]) -> Kind:

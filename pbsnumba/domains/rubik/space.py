@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from pbsnumba.domains.choices import Choices
+from pbsnumba.domains.own.heuristic import HeuristicLike, refuse_noted, split_heuristic, with_heuristic, without_note
 from pbsnumba.domains.pattern_database import database
 from pbsnumba.domains.problem import Kind, Problem, Sides, Space, Traits
 from pbsnumba.domains.rubik import notation, patterns
@@ -19,6 +20,7 @@ from pbsnumba.kernels.compiling import Array
 from pbsnumba.kernels.contract import NO_MOVE
 
 HEURISTICS = ("pdb", "pdb-small")
+PLAIN_HEURISTIC = "pdb-small"
 CHOICES = Choices(lambda heuristic: one_of("heuristic", heuristic, HEURISTICS), heuristic="pdb")
 
 _SOLVED = np.array([0, EDGES.pack(np.arange(12), 0)])
@@ -92,19 +94,23 @@ def _cube(heuristic: str) -> Cube:
     return Cube(heuristic)
 
 
-def rubik(scramble: str | Iterable[str | int], *, heuristic: str | None = None) -> Problem:
+def rubik(scramble: str | Iterable[str | int], *, heuristic: HeuristicLike | None = None) -> Problem:
     """Return the problem of solving a cube, given the turns that scrambled it ("R U2 F'") or its 54 facelets.
 
     Facelets are letters or digits, of any six kinds: each belongs to the face whose centre is like it. `heuristic` is
-    "pdb" unless it is given, or `scramble` is a cube's `text()` that states another.
+    "pdb" unless it is given, or `scramble` is a cube's `text()` that states another. It may be your own function of
+    (state, goal).
     """
+    name, function = split_heuristic(heuristic, PLAIN_HEURISTIC)
     stated = ""
     if isinstance(scramble, str):
-        scramble, _, stated = scramble.partition("\nheuristic:")
-    heuristic = (stated.strip() or "pdb") if heuristic is None else heuristic
-    one_of("heuristic", heuristic, HEURISTICS)
+        if name is None:
+            refuse_noted(scramble)
+        scramble, _, stated = without_note(scramble).partition("\nheuristic:")
+    name = (stated.strip() or "pdb") if name is None else name
+    one_of("heuristic", name, HEURISTICS)
     start = _packed(notation.colours_of(_words(scramble)))
-    return Problem(_cube(heuristic), start, _SOLVED)
+    return with_heuristic(Problem(_cube(name), start, _SOLVED), function)
 
 
 def _words(scramble: object) -> list[str]:

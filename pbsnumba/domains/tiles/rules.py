@@ -67,6 +67,9 @@ class ManhattanRules(NamedTuple):
     def is_goal(self, state: Array, goal: Array) -> bool:
         return is_same(state, goal)
 
+    def is_unsolvable(self, state: Array, goal: Array) -> bool:
+        return goal[0] == UNREACHABLE
+
     def unpack(self: Any, state: Array, row: Array) -> None:
         for place in range(self.width * self.height):
             row[np.uint64(place)] = self.field(state, self.bits() * place)
@@ -82,7 +85,7 @@ class ManhattanRules(NamedTuple):
         return (abs(across) + abs(down)) * (tile > 0)
 
     def manhattan(self: Any, state: Array, goal: Array) -> float:
-        total = math.inf if goal[0] == UNREACHABLE else 0.0
+        total = math.inf if self.is_unsolvable(state, goal) else 0.0
         for place in range(self.width * self.height):
             tile = self.field(state, self.bits() * place)
             total += self.costs[np.uint64(tile)] * self.distance(tile, self.bits() * place)

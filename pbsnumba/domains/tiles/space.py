@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from pbsnumba.domains import maps
 from pbsnumba.domains.choices import Choices
+from pbsnumba.domains.own.heuristic import HeuristicLike, split_heuristic, with_heuristic
 from pbsnumba.domains.problem import Kind, Problem, Sides, Space, Traits
 from pbsnumba.domains.text import is_number
 from pbsnumba.domains.tiles import conflicts, layouts
@@ -24,6 +25,7 @@ from pbsnumba.kernels.compiling import Array
 MAX_SIDE = conflicts.LONGEST_LINE
 COSTS: dict[str, Any] = {"unit": np.ones_like, "heavy": np.positive, "sqrt": np.sqrt, "inverse": np.reciprocal}
 HEURISTICS = {"manhattan": ManhattanRules, "linear-conflict": ConflictRules, "pdb": PatternRules}
+PLAIN_HEURISTIC = "manhattan"
 WRONG_GOAL_NOTE = (
     'the board cannot reach the usual goal, which has the blank first, but it can reach goal="blank-last" '
     "(in a command, --goal blank-last)"
@@ -212,17 +214,18 @@ def tiles(
     *,
     size: Size | None = None,
     cost: str = "unit",
-    heuristic: str = "manhattan",
+    heuristic: HeuristicLike = "manhattan",
 ) -> Problem:
     """Return a sliding-tile problem. A board is its rows, or its tiles row by row; 0 is the blank.
 
     The goal is 0, 1, 2, … unless `goal` is a board, "blank-last" or "snail". A flat board is square unless `size` gives
-    its (width, height).
+    its (width, height). `heuristic` is a name, or your own function of (state, goal).
     """
-    problem = tile_problem(board, goal, size, cost, heuristic)
+    name, function = split_heuristic(heuristic, PLAIN_HEURISTIC)
+    problem = tile_problem(board, goal, size, cost, name)
     if goal is None and reaches_only_blank_last(problem):
         warnings.warn(WRONG_GOAL_NOTE, stacklevel=2)
-    return problem
+    return with_heuristic(problem, function)
 
 
 def tile_problem(board: ArrayLike, goal: ArrayLike | None, size: Size | None, cost: str, heuristic: str) -> Problem:

@@ -2,6 +2,6 @@
 
 from pbsnumba.domains.vacuum.files import SUFFIXES, read
 from pbsnumba.domains.vacuum.generator import generate
-from pbsnumba.domains.vacuum.space import vacuum
+from pbsnumba.domains.vacuum.space import PLAIN_HEURISTIC, vacuum
 
-__all__ = ["SUFFIXES", "generate", "read", "vacuum"]
+__all__ = ["PLAIN_HEURISTIC", "SUFFIXES", "generate", "read", "vacuum"]

@@ -59,6 +59,9 @@ class VacuumRules(NamedTuple):
     def is_goal(self, state: Array, goal: Array) -> bool:
         return state[0] >> self.cell_bits == 0
 
+    def is_unsolvable(self, state: Array, goal: Array) -> bool:
+        return not self.solvable and not self.is_goal(state, goal)
+
     def unpack(self, state: Array, row: Array) -> None:
         row[0], row[1] = self.layout.point(self.cell(state))
         for index in range(len(self.dirt)):

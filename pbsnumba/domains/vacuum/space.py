@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from pbsnumba.domains import maps
 from pbsnumba.domains.choices import Choices
+from pbsnumba.domains.own.heuristic import HeuristicLike, split_heuristic, with_heuristic
 from pbsnumba.domains.problem import ANY, Kind, Problem, Space, Traits
 from pbsnumba.domains.vacuum.rules import CLEANED, RULES, SUCK
 from pbsnumba.domains.values import read_only
@@ -19,6 +20,7 @@ from pbsnumba.machine import require_memory
 MAX_DIRT = 37  # with the number of a cell, it fills one word
 COSTS = ("unit", "heavy")
 HEURISTICS = ("mst", "mst-exact")
+PLAIN_HEURISTIC = "mst"
 
 _MOVE_NAMES = np.array([*list(maps.STEPS)[:SUCK], "suck"], object)
 _DENSE_STATES = 2**23  # past this, a search visits too small a share of the states for an array to pay
@@ -140,10 +142,14 @@ class Room(Space):
 
 
 def vacuum(
-    free_cells: ArrayLike, robot: ArrayLike, dirt: ArrayLike, *, cost: str = "unit", heuristic: str = "mst"
+    free_cells: ArrayLike, robot: ArrayLike, dirt: ArrayLike, *, cost: str = "unit", heuristic: HeuristicLike = "mst"
 ) -> Problem:
-    """Return a vacuum problem. `free_cells` is indexed [y, x]; `robot` is an (x, y), and `dirt` a list of them."""
-    _check_choices(cost, heuristic)
+    """Return a vacuum problem. `free_cells` is indexed [y, x]; `robot` is an (x, y), and `dirt` a list of them.
+
+    `heuristic` is a name, or your own function of (state, goal).
+    """
+    name, function = split_heuristic(heuristic, PLAIN_HEURISTIC)
+    _check_choices(cost, name)
     cells = maps.check_array(free_cells)
     if not maps.is_mask(cells):
         raise InputError("the map must be true (or 1) where a cell is free, and false (or 0) at a wall")
@@ -156,6 +162,6 @@ def vacuum(
     if (repeated := dirt_cells[1:] == dirt_cells[:-1]).any():
         y, x = divmod(dirt_cells[repeated.argmax()], free.shape[1])
         raise InputError(f"dirty cell ({x}, {y}) is repeated")
-    room = Room(free, robot_cell, dirt_cells, cost, heuristic)
+    room = Room(free, robot_cell, dirt_cells, cost, name)
     start = np.array([((1 << len(dirt_cells)) - 1) << room.cell_bits | robot_cell])
-    return Problem(room, start, start)
+    return with_heuristic(Problem(room, start, start), function)
