@@ -1,6 +1,7 @@
 """Dockyard problems from plain values, and random ones."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any
@@ -10,9 +11,10 @@ from numpy.typing import ArrayLike
 
 from pbsnumba.domains.dockyard import rules
 from pbsnumba.domains.dockyard.rules import MAX_CONTAINERS, MAX_LOCATIONS, MAX_PILES, PILE_COST, DockyardRules
+from pbsnumba.domains.own.heuristic import HeuristicLike, split_heuristic, with_heuristic
 from pbsnumba.domains.problem import ANY, Kind, Problem, Space, Traits
 from pbsnumba.domains.values import COST_LIMIT, max_whole_cost, numbers, read_only
-from pbsnumba.errors import InputError, real_number, whole_number
+from pbsnumba.errors import InputError, one_of, real_number, whole_number
 from pbsnumba.kernels.compiling import Array
 
 
@@ -92,6 +94,26 @@ class Yard(Space):
         locations = np.where(pile_of[places] == rules.ON_ROBOT, robot, location_of[places])
         return np.hstack([robot, locations, pile_of[places], levels])
 
+    def pack_row(self, row: Array, goal: Array) -> Array:
+        cranes, pile_count = self.rules.cranes, len(self.piles)
+        robot = whole_number("the robot's location", int(row[0]), 0, len(cranes) - 1)
+        state, loads = np.zeros_like(goal), defaultdict[int, list[int]](list)
+        self.rules.set_field(state, self.containers, robot)
+        for container, (location, pile, level) in enumerate(row[1:].reshape(3, self.containers).T.tolist()):
+            whole_number("a container's location", location, 0, len(cranes) - 1)
+            whole_number("a container's pile", pile, rules.ON_ROBOT, pile_count - 1)
+            whole_number("a container's level", level, 0, self.containers - 1 if pile >= 0 else 0)
+            place = pile if pile >= 0 else pile_count + (location if pile == rules.ON_CRANE else len(cranes))
+            loads[place].append(level)
+            self.rules.set_field(state, container, place << self.rules.level_bits | level)
+        capacities = [*cranes.tolist(), 1]  # of each location's cranes, and of the robot
+        for place, levels in loads.items():
+            if place < pile_count and sorted(levels) != list(range(len(levels))):
+                raise InputError(f"the levels in pile {place} must count from 0, but they are {sorted(levels)}")
+            if place >= pile_count and len(levels) > capacities[place - pile_count]:
+                raise InputError("the robot and each crane hold only one container")
+        return state
+
     @property
     def fixed_goal_row(self) -> Array:
         row = np.full(self.row_length, ANY)
@@ -131,13 +153,17 @@ def dockyard(
     *,
     cranes: int | Sequence[int] = 1,
     pile_locations: Sequence[int] | None = None,
+    heuristic: HeuristicLike = "distance",
 ) -> Problem:
     """Return a dockyard problem. The robot starts empty at location 0.
 
     `distances[a][b]` is the cost of driving from a to b. Each pile lists its containers, bottom first; containers are
     numbered from 0. `goals` gives containers their goal locations. `cranes` is the number at every location, or at
     each. Pile i stands at location i unless `pile_locations` says otherwise.
+    `heuristic` is a name, or your own function of (state, goal).
     """
+    name, function = split_heuristic(heuristic, "distance")
+    one_of("heuristic", name, ["distance"])
     matrix = numbers("distances", distances, 2)
     locations = whole_number("the number of locations", len(matrix), 1, MAX_LOCATIONS)
     if matrix.shape != (locations, locations):
@@ -164,7 +190,7 @@ def dockyard(
     }
     yard = Yard(matrix, crane_counts, _one_each("pile_locations", places, len(stacks), locations - 1), stacks, targets)
     start = yard.start()
-    return Problem(yard, start, start)
+    return with_heuristic(Problem(yard, start, start), function)
 
 
 def _one_each(name: str, values: object, count: int, most: int) -> Array:
