@@ -29,14 +29,13 @@ def scaled(value):
 """
 PROGRAM = """
 import importlib, pathlib, sys
-from pbsnumba.kernels.compiling import cache
-from pbsnumba.kernels.compiling import jit
+from pbsnumba.kernels.compiling import cache, machine_code
 
 def kernel(rules):
     return rules.cost()
 
-compile_kernel, compiled = jit.compile_kernel, []
-jit.compile_kernel = lambda *arguments: compiled.append(1) or compile_kernel(*arguments)
+compile_kernel, compiled = machine_code.compile_kernel, []
+machine_code.compile_kernel = lambda *arguments: compiled.append(1) or compile_kernel(*arguments)
 rules = importlib.import_module(sys.argv[1]).Rules(4)
 exec(sys.argv[2])
 print(cache.load(kernel, (rules,))(rules), "compiled" if compiled else "loaded")

@@ -33,5 +33,6 @@ def test_imports_point_down():
 
 
 @pytest.mark.parametrize("library", ["numba.core", "numba._", "llvmlite"])
-def test_one_module_holds_numbas_internals(library):
-    assert {path.name for path in SOURCES if any(name.startswith(library) for name in imports_of(path))} == {"jit.py"}
+def test_one_folder_holds_numbas_internals(library):
+    folders = {path.parent for path in SOURCES if any(name.startswith(library) for name in imports_of(path))}
+    assert folders <= {PACKAGE / "kernels" / "compiling"}

@@ -1,31 +1,27 @@
 """From Python functions to machine code. These are the names that kernels are written with."""
 
-from pbsnumba.kernels.compiling.jit import (
+from pbsnumba.kernels.compiling.checks import UserCodeError
+from pbsnumba.kernels.compiling.helpers import Class, inlined, inlined_methods, public_members, with_defaults
+from pbsnumba.kernels.compiling.intrinsics import (
     SCRATCH_WORDS,
     Array,
-    Class,
-    Kernel,
-    UserCodeError,
     as_bytes,
     bit_count,
     bits_of,
     call_back,
     clock,
     float_of,
-    inlined,
-    inlined_methods,
     is_integer,
     lowest_bit,
     prefetch,
-    public_members,
     scratch,
     seldom,
     signed,
     store_word,
     to_read,
     to_write,
-    with_defaults,
 )
+from pbsnumba.kernels.compiling.machine_code import Kernel
 
 __all__ = [
     "SCRATCH_WORDS",

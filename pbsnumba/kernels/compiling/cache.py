@@ -16,18 +16,19 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+import numba
 import platformdirs
 
 from pbsnumba import trust
 from pbsnumba.files import write_atomically
-from pbsnumba.kernels.compiling import jit
+from pbsnumba.kernels.compiling import intrinsics, machine_code
 from pbsnumba.kernels.compiling.fingerprint import fingerprints
 
 _NOWHERE = Path(os.devnull)  # nothing can be read or written below it
 
 _lock = threading.Lock()
-_loaded: dict[str, jit.Loaded] = {}
-_called_back: list[jit.Loaded] = []  # so that their machine code stays
+_loaded: dict[str, machine_code.Loaded] = {}
+_called_back: list[machine_code.Loaded] = []  # so that their machine code stays
 _first_digests: dict[object, str] = {}
 _warned_of: set[Path] = set()
 
@@ -83,7 +84,7 @@ def store(path: Path, content: bytes | memoryview) -> None:
         write_atomically(path, content, mode=0o644)
 
 
-def load(function: Callable[..., int], arguments: tuple[Any, ...]) -> jit.Kernel:
+def load(function: Callable[..., int], arguments: tuple[Any, ...]) -> machine_code.Kernel:
     """Return `function` compiled for the types of `arguments`, from disk if it is there."""
     return _load(function, arguments).entry
 
@@ -91,20 +92,20 @@ def load(function: Callable[..., int], arguments: tuple[Any, ...]) -> jit.Kernel
 def address_of(function: Callable[..., float], arguments: tuple[Any, ...]) -> int:
     """As `load`, for a function that kernels reach through `call_back`. No kernel is compiled again for it."""
     _called_back.append(loaded := _load(function, arguments))
-    jit.callbacks[loaded.address] = function
+    intrinsics.callbacks[loaded.address] = function
     return loaded.address
 
 
-def _load(function: Callable[..., Any], arguments: tuple[Any, ...]) -> jit.Loaded:
-    argument_types = tuple(map(jit.type_of, arguments))
+def _load(function: Callable[..., Any], arguments: tuple[Any, ...]) -> machine_code.Loaded:
+    argument_types = tuple(map(numba.typeof, arguments))
     with _lock:
         digests = fingerprints([function, *_classes_in(arguments)])
-        key = hashlib.sha256(repr([jit.toolchain(), argument_types, *digests.values()]).encode()).hexdigest()
+        key = hashlib.sha256(repr([machine_code.toolchain(), argument_types, *digests.values()]).encode()).hexdigest()
         name = f"{function.__name__}_{key[:32]}"
         # Numba compiles a helper once a process. If a global that it reads has changed since, the key would lie.
         changed = [source for source, digest in digests.items() if _first_digests.setdefault(source, digest) != digest]
         if changed:
-            return jit.compile_kernel(function, argument_types, name)[0]
+            return machine_code.compile_kernel(function, argument_types, name)[0]
         if name not in _loaded:
             path = entry("kernels", f"{name}.zip")
             _loaded[name] = _read(path) or _build(path, function, argument_types)
@@ -115,13 +116,15 @@ def _classes_in(values: tuple[Any, ...]) -> list[type]:
     return [cls for value in values if isinstance(value, tuple) for cls in (type(value), *_classes_in(value))]
 
 
-def _read(path: Path) -> jit.Loaded | None:
+def _read(path: Path) -> machine_code.Loaded | None:
     try:
         with zipfile.ZipFile(path) as archive:  # for its checksums
-            code = jit.MachineCode(*(archive.read(f"{path.stem}/{part}") for part in jit.MachineCode._fields))
+            code = machine_code.MachineCode(
+                *(archive.read(f"{path.stem}/{part}") for part in machine_code.MachineCode._fields)
+            )
     except Exception:  # damage shows as any of half a dozen errors, and the cure is the same
         return None
-    return jit.link_kernel(code, path.stem)
+    return machine_code.link_kernel(code, path.stem)
 
 
 @contextlib.contextmanager
@@ -136,11 +139,11 @@ def turn_to_write(path: Path, wait_seconds: float) -> Iterator[None]:
         yield
 
 
-def _build(path: Path, function: Callable[..., int], argument_types: tuple[Any, ...]) -> jit.Loaded:
+def _build(path: Path, function: Callable[..., int], argument_types: tuple[Any, ...]) -> machine_code.Loaded:
     with turn_to_write(path, wait_seconds=120):
         if kernel := _read(path):  # another process built it while this one waited
             return kernel
-        kernel, code = jit.compile_kernel(function, argument_types, path.stem)
+        kernel, code = machine_code.compile_kernel(function, argument_types, path.stem)
         if code:
             content = io.BytesIO()
             with zipfile.ZipFile(content, "w") as archive:

@@ -11,8 +11,9 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
+from numba.core.typing.templates import builtin_registry
 
-from pbsnumba.kernels.compiling import jit
+from pbsnumba.kernels.compiling.helpers import public_members
 
 _COVERED_BY_VERSION = {"numba", "numpy", "llvmlite", *sys.stdlib_module_names}
 
@@ -37,8 +38,8 @@ def fingerprints(roots: Iterable[object], spell: Speller = _bytecode) -> dict[ob
 
 def _parts(source: Any) -> list[Any]:
     if isinstance(source, type):
-        return list(jit.public_members(source).items())
-    parts = jit.compiled_forms(source)
+        return list(public_members(source).items())
+    parts = compiled_forms(source)
     if isinstance(source, FunctionType):
         names = sorted(set(names_in(source.__code__)))
         cells = {str(place): cell.cell_contents for place, cell in enumerate(source.__closure__ or ())}
@@ -83,7 +84,22 @@ def _describe(value: Any, reached: list[object], spell: Speller) -> str:
         return value.__name__
     if callable(value) and hasattr(value, "__name__"):
         module = getattr(value, "__module__", "numpy")  # NumPy's ufuncs may name none
-        if not is_versioned(module) or jit.compiled_forms(value):
+        if not is_versioned(module) or compiled_forms(value):
             reached.append(value)
         return f"{module}.{value.__name__}"
     return repr(value)
+
+
+def compiled_forms(value: object) -> list[Any]:
+    """Return the Python functions that Numba compiles in place of `value`."""
+    forms = [getattr(value, name) for name in ("py_func", "_defn") if hasattr(value, name)]
+    if isinstance(value, FunctionType):
+        overloads = [kind for function, kind in builtin_registry.globals if function is value]
+        templates = [template for kind in overloads for template in getattr(kind, "templates", ())]
+        forms += [template._overload_func for template in templates if hasattr(template, "_overload_func")]
+    return forms
+
+
+def has_overload(value: object) -> bool:
+    """Whether Numba compiles other code in place of a function's own."""
+    return isinstance(value, FunctionType) and any(form.__name__ != "ov_wrap" for form in compiled_forms(value))

@@ -10,9 +10,11 @@ from typing import Any
 
 import numpy as np
 from numba import types
-from numba.extending import overload
+from numba.extending import intrinsic, overload
 
-from pbsnumba.kernels.compiling import jit
+from pbsnumba.kernels.compiling.checks import Tests
+from pbsnumba.kernels.compiling.helpers import inlined
+from pbsnumba.kernels.compiling.user_functions import HELPER_OPTIONS
 
 _OPERATIONS = (operator.add, operator.sub, operator.mul, operator.pow)
 _IN_PLACE = dict(zip((operator.iadd, operator.isub, operator.imul, operator.ipow), _OPERATIONS, strict=True))
@@ -35,7 +37,7 @@ def _compiled(choose: Callable[..., Any]) -> Callable[..., Any]:
     def implementation(one, other):  # type: ignore[no-untyped-def]
         return choose(one, other) or (lambda one, other: True)
 
-    overload(test, jit_options=jit.HELPER_OPTIONS | {"_nrt": True}, strict=False)(implementation)
+    overload(test, jit_options=HELPER_OPTIONS, strict=False)(implementation)
     return test
 
 
@@ -62,7 +64,7 @@ def _is_below(index: Any, length: Any) -> Any:
     return None
 
 
-@jit.inlined
+@inlined
 def _all_below(indices: Any, length: int) -> bool:
     fits = True
     for index in indices:
@@ -117,7 +119,7 @@ def value_fits(array: Any, value: Any) -> Any:
     return lambda array, value: _all_fit(array, value)
 
 
-@jit.inlined
+@inlined
 def _all_fit(array: Any, values: Any) -> bool:
     fits = True
     for value in values:
@@ -162,6 +164,20 @@ def result_fits(function: Any, shapes_state: bool) -> Callable[..., bool] | None
     return _compiled(choose)
 
 
+def _overflow_test(instruction: str) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.extract_value(getattr(builder, f"{instruction}_with_overflow")(*args), 1)
+
+    return intrinsic(lambda typing, left, right: (types.boolean(types.int64, types.int64), emit))
+
+
+_OVERFLOW_TESTS = {
+    operator.add: _overflow_test("sadd"),
+    operator.sub: _overflow_test("ssub"),
+    operator.mul: _overflow_test("smul"),
+}
+
+
 def _for_numbers(operation: Any, left: Any, right: Any, shapes_state: bool) -> Any:
     if not (left.signed or right.signed):
         is_narrow = max(left.bitwidth, right.bitwidth) < 64  # np.uint64 is how one asks to wrap around
@@ -170,7 +186,7 @@ def _for_numbers(operation: Any, left: Any, right: Any, shapes_state: bool) -> A
         return None
     if operation is operator.pow:
         return lambda left, right: abs(float(left) ** right) < 2.0**63
-    overflows = jit.OVERFLOWS[operation]
+    overflows = _OVERFLOW_TESTS[operation]
     return lambda left, right: not overflows(left, right)
 
 
@@ -246,9 +262,9 @@ def _whole(values: Any, unused: Any) -> Any:
     return lambda values, unused: values
 
 
-def tests_for(name: str, makes_states: bool) -> jit.Tests:
+def tests_for(name: str, makes_states: bool) -> Tests:
     """Return the tests for one of a user's functions. Their errors begin with its name."""
-    return jit.Tests(
+    return Tests(
         indexing=(index_fits, f"{name}: {OUT_OF_BOUNDS}"),
         storing=(value_fits, f"{name}: {DOES_NOT_FIT}"),
         storing_bits=(bits_fit, f"{name}: {DOES_NOT_FIT}"),
