@@ -26,6 +26,7 @@ from .guarantees.sample import Sample as Sample
 from .guarantees.sample import measure as measure
 from .guarantees.state_ratios import RatioBin as RatioBin
 from .guarantees.validation import Validation as Validation
+from .kernels.compiling.python_mode import python_kernels as python_kernels
 from .lab.evaluation import Evaluation as Evaluation
 from .lab.evaluation import evaluate as evaluate
 from .lab.plots import plot_confidence as plot_confidence

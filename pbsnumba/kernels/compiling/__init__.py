@@ -22,6 +22,7 @@ from pbsnumba.kernels.compiling.intrinsics import (
     to_write,
 )
 from pbsnumba.kernels.compiling.machine_code import Kernel
+from pbsnumba.kernels.compiling.python_mode import always_compiled_if, is_python
 
 __all__ = [
     "SCRATCH_WORDS",
@@ -29,6 +30,7 @@ __all__ = [
     "Class",
     "Kernel",
     "UserCodeError",
+    "always_compiled_if",
     "as_bytes",
     "bit_count",
     "bits_of",
@@ -38,6 +40,7 @@ __all__ = [
     "inlined",
     "inlined_methods",
     "is_integer",
+    "is_python",
     "lowest_bit",
     "prefetch",
     "public_members",

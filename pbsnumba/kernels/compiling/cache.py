@@ -21,7 +21,7 @@ import platformdirs
 
 from pbsnumba import trust
 from pbsnumba.files import write_atomically
-from pbsnumba.kernels.compiling import intrinsics, machine_code
+from pbsnumba.kernels.compiling import intrinsics, machine_code, python_mode
 from pbsnumba.kernels.compiling.fingerprint import fingerprints
 
 _NOWHERE = Path(os.devnull)  # nothing can be read or written below it
@@ -85,15 +85,24 @@ def store(path: Path, content: bytes | memoryview) -> None:
 
 
 def load(function: Callable[..., int], arguments: tuple[Any, ...]) -> machine_code.Kernel:
-    """Return `function` compiled for the types of `arguments`, from disk if it is there."""
+    """Return `function` compiled for the types of `arguments`, from disk if it is there.
+
+    Under `python_kernels`, return it as Python.
+    """
+    if python_mode.runs_as_python(function, arguments):
+        return python_mode.as_kernel(function)
     return _load(function, arguments).entry
 
 
 def address_of(function: Callable[..., float], arguments: tuple[Any, ...]) -> int:
     """As `load`, for a function that kernels reach through `call_back`. No kernel is compiled again for it."""
-    _called_back.append(loaded := _load(function, arguments))
-    intrinsics.callbacks[loaded.address] = function
-    return loaded.address
+    if python_mode.is_python():
+        address = id(function)  # only Python can call this one
+    else:
+        _called_back.append(loaded := _load(function, arguments))
+        address = loaded.address
+    intrinsics.callbacks[address] = function
+    return address
 
 
 def _load(function: Callable[..., Any], arguments: tuple[Any, ...]) -> machine_code.Loaded:

@@ -174,7 +174,7 @@ def _emit_bitcast(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 @_compiles_to(returns=lambda number: types.int64, emit=_emit_bitcast)
 def bits_of(number: float) -> int:
     """Return a float's bits. Those of non-negative floats sort as the floats do."""
-    return int(np.float64(number).view(np.int64))
+    return signed(np.float64(number).view(np.int64))  # unlike Python's own integers, it wraps around
 
 
 @_compiles_to(returns=lambda bits: types.float64, emit=_emit_bitcast)
@@ -197,7 +197,7 @@ callbacks: dict[int, Callable[..., float]] = {}  # by address
 @_compiles_to(returns=lambda address, arguments: types.float64, emit=_emit_call_back)
 def call_back(address: int, arguments: tuple[Any, ...]) -> float:
     """Call the function that `cache.address_of` has placed at an address. The types must be those given there."""
-    return callbacks[int(address)](*arguments)
+    return float(callbacks[int(address)](*arguments))
 
 
 def _array_at(context: Any, builder: Any, array_type: Any, address: Any, length: Any) -> Any:

@@ -187,10 +187,17 @@ class _WholeArguments:
 
     def __init__(self, context: Any, argument_types: tuple[Any, ...]) -> None:
         self._is_given = [not isinstance(kind, types.Omitted) for kind in argument_types]
-        self.argument_types = [context.get_value_type(kind) for kind in compress(argument_types, self._is_given)]
+        self._models = [context.data_model_manager[kind] for kind in compress(argument_types, self._is_given)]
+        self.argument_types = [model.get_value_type() for model in self._models]
 
     def as_arguments(self, builder: Any, values: Any) -> list[Any]:
-        return list(compress(values, self._is_given))
+        """Only `*args` can come in another layout than its type's, and is then built anew."""
+        return [
+            value
+            if value.type == model.get_value_type()
+            else model.from_argument(builder, model.as_argument(builder, value))
+            for value, model in zip(compress(values, self._is_given), self._models, strict=True)
+        ]
 
     def from_arguments(self, builder: Any, arguments: Any) -> list[Any]:
         given = iter(arguments)

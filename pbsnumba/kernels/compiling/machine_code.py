@@ -59,7 +59,7 @@ def _collector_paused() -> Iterator[None]:
 
 def compile_kernel(function: Any, argument_types: tuple[Any, ...], name: str) -> tuple[Loaded, MachineCode | None]:
     """Compile `function` under a symbol name of its own. There is no machine code to keep if it holds addresses."""
-    renamed = FunctionType(function.__code__, function.__globals__, name)
+    renamed = FunctionType(function.__code__, function.__globals__, name, closure=function.__closure__)
     renamed.__qualname__ = name
     with global_compiler_lock, _collector_paused():
         target = cpu_target.target_context

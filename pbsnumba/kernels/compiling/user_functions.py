@@ -9,6 +9,7 @@ import numba
 from numba import types
 from numba.core.compiler import Compiler
 from numba.core.errors import NumbaError
+from numba.core.typing.templates import infer_global
 from numba.core.untyped_passes import InlineClosureLikes
 from numba.extending import register_jitable
 
@@ -35,12 +36,13 @@ class _HelperCompiler(Compiler):  # type: ignore[misc]
         super().__init__(typing, target, HelperLibrary(target.codegen(), "helper"), *rest)
 
 
+_recursive: list[Any] = []  # Numba holds their compiled forms only weakly
 _ALLOCATING = OPTIONS | {"_nrt": True}
 HELPER_OPTIONS = _ALLOCATING | {"forceinline": True, "pipeline_class": _HelperCompiler}
 
 
 def from_user(function: FunctionType, returns: str | None, tests: Tests | None, is_recursive: bool) -> Any:
-    """Return what kernels may call for a user's function, which may allocate.
+    """Let kernels call a user's function, which may allocate, and return it. Python still runs it as it is.
 
     A typing mistake in it raises a short `InputError`.
     """
@@ -63,9 +65,11 @@ def from_user(function: FunctionType, returns: str | None, tests: Tests | None, 
                 raise InputError(f"{place_of(function)}: it must return {returns}, not {_spelled(str(found))}")
             return result
 
-    if is_recursive:  # and so cannot be inlined
-        return numba.njit(**_ALLOCATING, pipeline_class=Explaining)(function)
     helpers.known_to_numba.add(function)
+    if is_recursive:  # and so cannot be inlined
+        _recursive.append(compiled := numba.njit(**_ALLOCATING, pipeline_class=Explaining)(function))
+        infer_global(function, types.Dispatcher(compiled))
+        return function
     return register_jitable(**HELPER_OPTIONS | {"pipeline_class": Explaining})(function)
 
 

@@ -178,7 +178,8 @@ class LaneFrames(Frames):
             found = _try_move(rules, parent, goal, signed(1), tries, over, lanes, lane, found)
             found = _try_move(rules, parent, goal, signed(2), tries, over, lanes, lane, found)
             found = _try_move(rules, parent, goal, signed(3), tries, over, lanes, lane, found)
-            masks[np.uint64(lane)], excesses[np.uint64(lane)], generated = found[0], found[2], generated + found[1]
+            masks[np.uint64(lane)], excesses[np.uint64(lane)] = found[0], signed(found[2])
+            generated += found[1]
         lane_states, lane_g, lane_h = lanes
         least = np.uint64(bits_of(math.inf) - over)
         for lane in range(count):  # in the loop above, this would keep it from being vectorised

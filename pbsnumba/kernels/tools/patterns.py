@@ -11,7 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from pbsnumba.kernels.compiling import Array, bit_count, inlined, signed
+from pbsnumba.kernels.compiling import Array, always_compiled_if, bit_count, inlined, signed
+
+_MOST_IN_PYTHON = 10_000  # patterns
 
 
 @inlined
@@ -20,6 +22,7 @@ def place_next(number: int, taken: int, cell: int, choices: int) -> tuple[int, i
     return number * choices + cell - bit_count(taken & ((1 << cell) - 1)), taken | 1 << cell
 
 
+@always_compiled_if(lambda abstraction, distances, *rest: len(distances) > _MOST_IN_PYTHON)
 def sweep(
     abstraction: Any, distances: Array, seen: Array, frontier: Array, reached: Array, depth: int, first: int, end: int
 ) -> int:
