@@ -18,7 +18,7 @@ from instances import from_arguments
 
 import pbsnumba as pbs
 from pbsnumba.lab.tables import as_csv
-from pbsnumba.search.algorithms import ALGORITHMS, DEEPENING, NAMES
+from pbsnumba.search.algorithms import PRESETS
 
 # A domain, its options, the option that sets its size, and a small, a usual and a large value: ten times the usual
 # number of cells or nodes, or as much as the domain allows.
@@ -43,10 +43,10 @@ HEADER += ["bytes_per_expansion", "bytes_per_generated"]
 
 
 def options_for(algorithm, problems):
-    takes = ALGORITHMS[algorithm].takes if algorithm in ALGORITHMS else ()
+    takes = PRESETS[algorithm].takes
     if "bound" in takes:
         return {"bound": 1.3 * max(problem.start_h for problem in problems) + 10}
-    is_optimal = algorithm in ("astar", "dijkstra", "greedy", *DEEPENING) or ALGORITHMS[algorithm].meets
+    is_optimal = algorithm in ("astar", "dijkstra", "greedy") or not isinstance(PRESETS[algorithm], pbs.BestFirst)
     return {} if is_optimal else {"epsilon": 0.1}
 
 
@@ -87,7 +87,7 @@ def cells(title, seed, algorithms):
             results = [pbs.solve(problem, name, time_limit=SECONDS, threads=1, **chosen) for problem in problems]
             wall, seconds = time.perf_counter() - started, sum(result.seconds for result in results)
             expanded, memory = sum(result.expanded for result in results), ["", ""]
-            if size == sizes[-1] and name not in DEEPENING:
+            if size == sizes[-1] and not isinstance(PRESETS[name], pbs.Deepening):
                 full = pbs.solve(problems[0], name, time_limit=10 * SECONDS, memory_limit=MEMORY, **chosen)
                 if full.status == "memory-limit":
                     memory = [round(MEMORY / max(count, 1)) for count in (full.expanded, full.generated)]
@@ -111,7 +111,7 @@ def cells(title, seed, algorithms):
 
 
 setup = from_arguments(__doc__)
-titles, algorithms = (["pancake"], ["astar", "mm", "idastar"]) if setup.quick else (DOMAINS, NAMES)
+titles, algorithms = (["pancake"], ["astar", "mm", "idastar"]) if setup.quick else (DOMAINS, PRESETS)
 rows = [row for title in titles for row in cells(title, secrets.randbelow(10**9), algorithms)]
 setup.figures.mkdir(parents=True, exist_ok=True)
 (setup.figures / "matrix.csv").write_text(as_csv(HEADER, rows), "utf-8", newline="")

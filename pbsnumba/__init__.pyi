@@ -44,10 +44,10 @@ from .lab.sweeping import run as run
 from .search.algorithms import BestFirst as BestFirst
 from .search.algorithms import Bidirectional as Bidirectional
 from .search.algorithms import Deepening as Deepening
-from .search.guides import batched as batched
 from .search.answers import Iteration as Iteration
 from .search.checking import Check as Check
 from .search.checking import check as check
+from .search.guides import batched as batched
 from .search.result import Result as Result
 from .search.result import Results as Results
 from .search.result import Status as Status

@@ -2,8 +2,10 @@
 
 import difflib
 import math
+import warnings
 from collections.abc import Iterable
 from numbers import Integral, Real
+from pathlib import Path
 from typing import Any
 
 
@@ -13,6 +15,11 @@ class InputError(ValueError):
 
 class FileError(InputError):
     """An `InputError` that names its file already."""
+
+
+def warn(message: str) -> None:
+    """Issue a warning at the user's own line."""
+    warnings.warn(message, skip_file_prefixes=(str(Path(__file__).parent),))
 
 
 def whole_number(name: str, value: Any, least: int, most: float = math.inf) -> int:

@@ -10,7 +10,10 @@ from scipy.sparse.csgraph import csgraph_from_dense, dijkstra
 
 import pbsnumba as pbs
 from pbsnumba.domains.problem import Problem
+from pbsnumba.kernels.loops.open_risk import OpenRisk
+from pbsnumba.kernels.loops.rounds import Rounds
 from pbsnumba.search import workspace
+from pbsnumba.search.algorithms import PRESETS
 from pbsnumba.search.limits import Limits
 from pbsnumba.search.settings import OpenBased, Search
 from pbsnumba.search.solving import run_one
@@ -61,7 +64,9 @@ def test_the_anytime_weighted_searches_follow_their_definitions(algorithm, real)
 def test_the_open_based_sum_equals_a_recomputation(generator, monkeypatch):
     random, partial_sums = np.random.default_rng(0), 0
     ratios = tuple(tuple(np.sort(random.uniform(1.2, 1.9, size))) for size in (50, 70, 60))
-    search = Search(generator, 0.1, guarantee="assumed", open_based=OpenBased(0.3, ratios, tops=(900.0, 2500.0)))
+    search = Search(
+        PRESETS[generator], 0.1, guarantee="assumed", open_based=OpenBased(0.3, ratios, tops=(900.0, 2500.0))
+    )
     monkeypatch.setattr(workspace, "_idle", [])
     for problem, _ in road_maps(6, real=False):
         whole = run_one(problem, search, Limits())
@@ -69,9 +74,10 @@ def test_the_open_based_sum_equals_a_recomputation(generator, monkeypatch):
             result, buffers = run_one(problem, search, Limits(expansions=limit)), workspace._idle[-1]
             if result.reason in ("max-fmin", "exhausted"):
                 continue
-            count, waiting = buffers.table.counters["count"][0], buffers.rounds.counters["waiting"][0]
+            rounds, open_risk = buffers.structure(Rounds), buffers.structure(OpenRisk)
+            count, waiting = buffers.table.counters["count"][0], rounds.counters["waiting"][0]
             is_open = buffers.table.nodes["mark"][:count] == 0
-            is_open[buffers.rounds.waiters["node"][:waiting]] = True
+            is_open[rounds.waiters["node"][:waiting]] = True
             g, h = buffers.table.nodes["g"][:count], problem.space.rules.h[buffers.table.states[:count, 0]]
             chances = np.array(
                 [
@@ -80,9 +86,7 @@ def test_the_open_based_sum_equals_a_recomputation(generator, monkeypatch):
                 ]
             )
             risk = -np.log1p(-chances[chances < 1]).sum()
-            assert buffers.open_risk.counters["sum"][0] / 2**24 == pytest.approx(
-                risk + 64 * sum(chances == 1), abs=1e-4
-            )
+            assert open_risk.counters["sum"][0] / 2**24 == pytest.approx(risk + 64 * sum(chances == 1), abs=1e-4)
             assert (result.status == "solved") == (np.prod(1 - chances) >= 0.7)
             partial_sums += risk > 0
         assert whole.guarantee in ("assumed", "certain", "optimal")
@@ -90,13 +94,13 @@ def test_the_open_based_sum_equals_a_recomputation(generator, monkeypatch):
 
 
 @pytest.mark.parametrize(("layout", "real"), [("dense", False), ("deferring", False), ("hashed", True)])
-def test_a_bold_search_claims_only_what_it_proves(layout, real):
+def test_an_overweight_search_claims_only_what_it_proves(layout, real):
     random = np.random.default_rng(3)
     for number in range(150):
         problem, optimum = random_graph(random, layout, real=real, consistent=number % 2 == 0)
         for name in "wastar", "xdp", "pwxd":
             for dial in {"weight": 2.5}, {"patience": 0.5}:
-                result = run_one(problem, Search(name, 0.1, guarantee="probable", **dial), Limits())
+                result = run_one(problem, Search(PRESETS[name], 0.1, guarantee="probable", **dial), Limits())
                 check_claims(result, optimum, problem.replay)
                 assert result.status == ("solved" if optimum < math.inf else "unsolvable")
                 assert result.guarantee != "none"
@@ -211,15 +215,15 @@ def test_settings_that_do_not_suit_are_refused(call, cause):
 def test_a_search_is_the_same_on_either_table():
     """A small memory limit trades the array for a hash table, which numbers the nodes differently."""
     problems = pbs.generate("grid", 20, size=(512, 256), connectivity=8)
-    for search in Search("wastar", 0.5), Search("wastar", 0.1, patience=100.0):
+    for search in Search(PRESETS["wastar"], 0.5), Search(PRESETS["wastar"], 0.1, patience=100.0):
         dense, hashed = ([run_one(each, search, Limits(memory=most)) for each in problems] for most in (1e9, 4e6))
         finished = [pair for pair in zip(dense, hashed, strict=True) if pair[1].status == "solved"]
         assert len(finished) > 10
         assert all(one == other for one, other in finished)
 
 
-def test_a_bold_search_moves_to_the_heap_when_costs_leap():
+def test_an_overweight_search_moves_to_the_heap_when_costs_leap():
     costs = np.ones((3, 30))
     costs[:, 20] = 1e7
     problem = pbs.grid(costs).problem((0, 1), (29, 1))
-    assert run_one(problem, Search("wastar", 0.1, patience=4.0), Limits()).cost == 1e7 + 28
+    assert run_one(problem, Search(PRESETS["wastar"], 0.1, patience=4.0), Limits()).cost == 1e7 + 28

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 
 import pbsnumba as pbs
 from pbsnumba.search import compiled
-from pbsnumba.search.algorithms import choose
+from pbsnumba.search.choosing import choose
 from pbsnumba.search.limits import Limits
 from pbsnumba.search.settings import Keep
 from pbsnumba.search.solving import answer_one

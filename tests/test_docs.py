@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 import pbsnumba as pbs
-from pbsnumba.cli.arguments import ALGORITHMS_HELP, METHODS_HELP
+from pbsnumba.cli.arguments import METHODS_HELP
 from pbsnumba.guarantees.methods import METHODS
-from pbsnumba.search.algorithms import NAMES
+from pbsnumba.search.algorithms import PRESETS
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -55,6 +55,6 @@ def test_every_link_leads_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings], link
 
 
-def test_the_commands_help_names_every_algorithm_and_method():
-    assert set(NAMES) <= set(re.findall(r"[\w-]+", ALGORITHMS_HELP))
+def test_the_command_names_every_algorithm_and_method(command):
+    assert set(PRESETS) <= set(re.findall(r"[\w-]+", command("solve", "pancake", "--algorithm", "?")[2]))
     assert set(METHODS) <= set(re.findall(r"[\w-]+", METHODS_HELP))

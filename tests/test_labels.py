@@ -10,7 +10,7 @@ import pytest
 from scipy.sparse import csr_array
 
 import pbsnumba as pbs
-from pbsnumba.search.algorithms import NAMES
+from pbsnumba.search.algorithms import PRESETS
 from pbsnumba.search.limits import Limits
 from pbsnumba.search.settings import Search
 from pbsnumba.search.solving import run_one
@@ -95,7 +95,7 @@ def check_exactly(result, edges, optimum):
 
 
 @pytest.mark.parametrize("unit", [1, 10**12, 10**14, 2**48])
-@pytest.mark.parametrize("algorithm", [None, *NAMES])
+@pytest.mark.parametrize("algorithm", [None, *PRESETS])
 def test_every_label_is_exactly_true(algorithm, unit):
     random = np.random.default_rng(unit)
     for epsilon, edges, h, optimum in graphs(random, unit, 300 if unit == 1 and algorithm in (None, *KIN) else 40):
@@ -117,7 +117,7 @@ def test_a_search_that_never_reopens_claims_no_more_than_is_true(algorithm):
         check_exactly(pbs.solve(problem, algorithm, epsilon=epsilon, reopen=False), edges, optimum)
         problem.space.traits = problem.space.traits._replace(state_count=0)  # so that priorities are not rounded
         for dial in {"weight": 1 + epsilon}, {"patience": 2.0}:
-            bold = Search(algorithm, epsilon / 2, guarantee="probable", **dial)
+            bold = Search(PRESETS[algorithm], epsilon / 2, guarantee="probable", **dial)
             check_exactly(run_one(problem, bold, Limits()), edges, optimum)
 
 
@@ -145,7 +145,7 @@ def line(request):
     return pose(edges, None if request.param == "none" else np.arange(100_000, -1, -1) / 10)
 
 
-@pytest.mark.parametrize("algorithm", [name for name in NAMES if not name.startswith(("idastar", "bts"))])
+@pytest.mark.parametrize("algorithm", [name for name in PRESETS if not name.startswith(("idastar", "bts"))])
 def test_a_long_real_sum(line, algorithm):
     result = pbs.solve(line, algorithm, **{"bound": 10_000} if algorithm in ("pts", "bees") else {})
     assert (result.status, result.guarantee, result.cost) == ("solved", "optimal", pytest.approx(10_000, rel=1e-11))

@@ -22,7 +22,7 @@ import pbsnumba as pbs
 from pbsnumba.domains import catalog, maps
 from pbsnumba.progress import ProgressBar
 from pbsnumba.search import crowding, dispatch, workers
-from pbsnumba.search.algorithms import choose
+from pbsnumba.search.algorithms import PRESETS, choose
 from pbsnumba.search.limits import Limits
 from pbsnumba.search.settings import Keep, Search
 from pbsnumba.search.solving import run_many
@@ -87,7 +87,7 @@ def test_a_search_that_outgrows_its_threads_share_gets_the_whole_worker():
     problem, host = pbs.generate("pancake", 1, size=11, heuristic="gap-3")[0], Host(lambda: False, 2**40, threads=64)
     host.room = next(2**power for power in range(18, 32) if pbs.solve(problem, memory_limit=2**power).cost < math.inf)
     assert host.room > 2**18
-    (answers,) = host.search(problem.alone(), Search("astar"), Limits(), Keep())
+    (answers,) = host.search(problem.alone(), Search(PRESETS["astar"]), Limits(), Keep())
     assert answers.outcomes["cost"].tolist() == [pbs.solve(problem).cost]
 
 

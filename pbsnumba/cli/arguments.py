@@ -13,15 +13,15 @@ from pbsnumba.errors import InputError
 
 _TRUTHS = {"true": True, "false": False}
 _OPTIONS_HELP = (
-    "The domain's options: --heuristic, --cost and these. pancake: --size. grid: --map --connectivity --size "
-    "--map-seed. vacuum: --size --walls --dirt --maze true. dockyard: --locations --containers --misplaced. "
-    "tiles: --size --goal (the tiles, blank-last or snail). rubik and tree: --depth. graph: --graph --coordinates "
-    "--size --graph-seed. Files of pancakes or tiles: --header true or false, for a first row such as 0,1,2,3."
+    "The domain's options: --heuristic (a name, or FILE.py:NAME), --cost and these. pancake: --size. "
+    "grid: --map --connectivity --size --map-seed. vacuum: --size --walls --dirt --maze true. "
+    "dockyard: --locations --containers --misplaced. tiles: --size --goal (the tiles, blank-last or snail). "
+    "rubik and tree: --depth. graph: --graph --coordinates --size --graph-seed. "
+    "Files of pancakes or tiles: --header true or false, for a first row such as 0,1,2,3."
 )
 ALGORITHMS_HELP = (
-    "astar, dijkstra or greedy; wastar, xdp, xup, pwxd, focal, dps or ees, with --epsilon; pts or bees, with --bound; "
-    "the anytime apts, awastar or arastar; the bidirectional mm, mm0, mme, nbs or bae; "
-    "or the depth-first idastar, dfstar, idastar-cr, idastar-im or bts."
+    "A name such as astar, wastar, dps, apts, mm or idastar; an unknown name lists them all. "
+    "Or your own, as FILE.py:NAME."
 )
 METHODS_HELP = (
     "auto, calibrated-weight, calibrated-patience or calibrated-stop; or one of the paper's conditions: max-fmin, "
@@ -36,6 +36,7 @@ Delta = Annotated[float, Parameter(help="The share of problems that may miss the
 Confidence = Annotated[
     float, Parameter(help="The chance that the training problems give a model that keeps its promise.")
 ]
+Guide = Annotated[str | None, Parameter(help="Your estimate of the cost to go, as FILE.py:NAME, to order the search.")]
 Scheduler = Annotated[str | None, Parameter(help="The address of a Dask scheduler, whose workers are to search.")]
 
 

@@ -18,6 +18,7 @@ from pbsnumba.cli.arguments import (
     Delta,
     Domain,
     Epsilon,
+    Guide,
     Options,
     Paths,
     Resources,
@@ -52,8 +53,10 @@ def evaluate(
     delta: Delta = 0.1,
     confidence: Confidence = 0.95,
     method: Annotated[
-        list[str] | None, Parameter(help="An algorithm, a method of `fit`, or GENERATOR+METHOD; may be repeated.")
+        list[str] | None,
+        Parameter(help="An algorithm, a method of `fit`, GENERATOR+METHOD, or FILE.py:NAME; may be repeated."),
     ] = None,
+    guide: Guide = None,
     count: Annotated[
         int | None, Parameter(alias="-n", help=f"Problems to generate, if no PATH; {_GENERATED} by default.")
     ] = None,
@@ -72,7 +75,7 @@ def evaluate(
     )
     folder = folder or next(path for path in unused if not path.exists())
     check_writable(next(path for path in (folder, *folder.absolute().parents) if path.exists()))
-    settings: dict[str, Any] = asdict(resources) | ({"methods": method} if method else {})
+    settings: dict[str, Any] = asdict(resources) | {"methods": method or None, "guide": guide}
     evaluation = pbs.evaluate(problems, epsilon, delta, confidence=confidence, train=train, seed=seed, **settings)
     output.print_evaluation(evaluation)
     output.say(f"Wrote {', '.join(map(str, evaluation.save(folder)))}")
@@ -91,6 +94,7 @@ def solve(
     bound: Annotated[float | None, Parameter(help="The greatest cost that pts or bees may return.")] = None,
     pathmax: Annotated[str | None, Parameter(help="forward or bidirectional; for an inconsistent heuristic.")] = None,
     reopen: Annotated[bool | None, Parameter(negative="--no-reopen", help="Reopen closed nodes, or do not.")] = None,
+    guide: Guide = None,
     model: Annotated[Path | None, Parameter(help="Solve with a model from `fit`.")] = None,
     block: Annotated[int | None, Parameter(help="Nodes to expand at a time; 1 gives the textbook order.")] = None,
     json: Annotated[bool, Parameter(help="Print a JSON object a line, with the moves and the path.")] = False,
@@ -98,26 +102,29 @@ def solve(
     **options: Options,
 ) -> None:
     """Solve problems, optimally unless told otherwise."""
-    from pbsnumba.search.algorithms import choose
+    from pbsnumba.search.choosing import choose
     from pbsnumba.search.limits import check_limits
     from pbsnumba.search.solving import stream
     from pbsnumba.search.thread_executor import ThreadExecutor
 
     limits = check_limits(resources.time_limit, resources.memory_limit, resources.expansion_limit)
-    search = choose(algorithm, epsilon, block, weight=weight, bound=bound, pathmax=pathmax, reopen=reopen)
-    problems = read(domain, paths, options)
-    if model is not None:
-        if algorithm is not None or epsilon is not None or pathmax is not None:
+    if model is None:
+        search = choose(
+            algorithm, epsilon, block, weight=weight, bound=bound, pathmax=pathmax, reopen=reopen, guide=guide
+        )
+        problems = read(domain, paths, options)
+    else:
+        is_named = algorithm is not None and ":" not in algorithm
+        if is_named or any(value is not None for value in (epsilon, weight, bound, pathmax, reopen)):
             raise InputError(
-                "a model has its own algorithm and epsilon, so --model cannot go with either, or --pathmax"
+                "a model has its own algorithm and epsilon, so --model cannot go with either, or with their options"
             )
-        fitted = pbs.load(model)
+        problems, fitted = read(domain, paths, options), pbs.load(model, guide=guide, algorithm=algorithm)
         if not isinstance(fitted, pbs.Model):
             raise InputError(f"{model} holds a sample, not a model")
         if block is not None and fitted.fingerprint:
             raise InputError("a calibrated model vouches for one exact search, so it cannot go with --block")
-        fitted.population.check(problems)
-        search = fitted.search._replace(block=search.block)
+        search = fitted.search_for(problems)._replace(block=choose(block=block).block)
     width = max(len(output.printable(problem.name)) for problem in problems)
     with contextlib.closing(stream(problems, search, limits, ThreadExecutor(resources.threads), json)) as results:
         for problem, result in zip(problems, results, strict=True):
@@ -139,7 +146,11 @@ def fit(
     delta: Delta = 0.1,
     confidence: Confidence = 0.95,
     method: Annotated[str, Parameter(help=METHODS_HELP)] = "auto",
-    generator: Annotated[str | None, Parameter(help="The algorithm that the method runs.")] = None,
+    generator: Annotated[
+        str | None, Parameter(help="The algorithm that the method runs: a name, or FILE.py:NAME.")
+    ] = None,
+    guide: Guide = None,
+    ladder: Annotated[str | None, Parameter(help="Your list of algorithms to calibrate, as FILE.py:NAME.")] = None,
     scheduler: Scheduler = None,
     resources: Resources = ALL_RESOURCES,
     **options: Options,
@@ -159,6 +170,8 @@ def fit(
         delta,
         method=method,
         generator=generator,
+        guide=guide,
+        ladder=ladder,
         confidence=confidence,
         client=scheduler,
         **asdict(resources),

@@ -11,21 +11,23 @@ import numpy as np
 
 from pbsnumba.guarantees import ladders
 from pbsnumba.guarantees.promise import FittedSearch, Promise
+from pbsnumba.guarantees.recipe import Recipe
 from pbsnumba.guarantees.trials import Trial, Trials, succeeds
 from pbsnumba.kernels.bounds import all_within
 from pbsnumba.search.settings import Keep, Search
 
-_HOPELESS = 4  # times the cheapest rung's work: past that, boldness has stopped paying
+_HOPELESS = 4  # times the cheapest rung's work: past that, more risk has stopped paying
 
 
-def calibrated_weight(trials: Trials, promise: Promise, algorithm: str) -> FittedSearch:
-    ladder = ladders.by_weight(algorithm, promise.epsilon)
-    return climb(trials, promise, ladder, [Search(algorithm, promise.epsilon)])
+def given_ladder(trials: Trials, promise: Promise, recipe: Recipe) -> FittedSearch:
+    rungs = [Search(each, promise.epsilon, guide=recipe.guide, guarantee="probable") for each in recipe.ladder]
+    return climb_own(trials, promise, rungs)
 
 
-def calibrated_stop(trials: Trials, promise: Promise, generator: str) -> FittedSearch:
-    """One run of the certain rung shows where every other would have stopped. A bolder one is never dearer."""
-    certain, ladder = Search(generator, promise.epsilon), ladders.by_stop(generator, promise.epsilon)
+def calibrated_stop(trials: Trials, promise: Promise, recipe: Recipe) -> FittedSearch:
+    """One run of the certain rung shows where every other would have stopped. A later one is never dearer."""
+    certain = recipe.search(promise.epsilon)
+    ladder = ladders.by_stop(certain)
     if not (rank := promise.rank(len(trials.sample))):
         return FittedSearch(certain)
     stop_weights, optima = np.array([[rung.stop_weight] for rung in ladder]), iter(trials.sample.cost)
@@ -47,15 +49,30 @@ def calibrated_stop(trials: Trials, promise: Promise, generator: str) -> FittedS
 
 def climb(trials: Trials, promise: Promise, ladder: ladders.Ladder, certain: list[Search]) -> FittedSearch:
     """Return the cheapest of the rungs that pass, and of some certain searches, which need no test."""
-    rank, best = promise.rank(len(trials.sample)), Trial(certain[0], 0, math.inf)
-    for rung in ladder if rank else []:
-        trial = trials.run(rung, rank, _HOPELESS * best.work)
-        if trial.failures >= rank or trial.work == math.inf:
-            break
-        best = trial if trial.work < best.work else best
+    rank = promise.rank(len(trials.sample))
+    best = _cheapest_that_passes(trials, ladder, rank) or Trial(certain[0], 0, math.inf)
     for search in certain if best.work < math.inf or len(certain) > 1 else []:
         trial = trials.run(search, budget=best.work)
         best = trial if trial.work <= best.work else best
     if best.search.guarantee != "probable":
         return FittedSearch(best.search, rank)
     return FittedSearch(best.search, rank, len(trials.sample), best.failures)
+
+
+def climb_own(trials: Trials, promise: Promise, ladder: ladders.Ladder) -> FittedSearch:
+    """As `climb`, for a user's algorithm or guide. That is what they asked to run, so no other search competes."""
+    rank = promise.rank(len(trials.sample))
+    if best := _cheapest_that_passes(trials, ladder, rank):
+        return FittedSearch(best.search, rank, len(trials.sample), best.failures)
+    return FittedSearch(trials.usual_search(promise.epsilon), rank, rejected=ladder[0].label)
+
+
+def _cheapest_that_passes(trials: Trials, ladder: ladders.Ladder, rank: int) -> Trial | None:
+    best = None
+    for rung in ladder if rank else []:
+        trial = trials.run(rung, rank, _HOPELESS * best.work if best else math.inf)
+        if trial.failures >= rank or trial.work == math.inf:
+            break
+        if not best or trial.work < best.work:
+            best = trial
+    return best

@@ -6,6 +6,7 @@ import numpy as np
 
 from pbsnumba.guarantees.promise import FittedSearch, Promise
 from pbsnumba.guarantees.quantile import problems_needed
+from pbsnumba.guarantees.recipe import Recipe
 from pbsnumba.guarantees.sample import Sample, shuffled
 from pbsnumba.guarantees.trials import Trials
 from pbsnumba.search.settings import OpenBased, Search, Threshold
@@ -15,32 +16,36 @@ _LEAST_PER_BIN = 25
 _EDGE_SHARE = 10  # one problem in so many fixes the bins
 
 
-def max_fmin(trials: Trials, promise: Promise, generator: str) -> FittedSearch:
+def max_fmin(trials: Trials, promise: Promise, recipe: Recipe) -> FittedSearch:
     """Stop at U ≤ (1 + ε) × the greatest proven lower bound."""
-    return FittedSearch(Search(generator, promise.epsilon))
+    return FittedSearch(recipe.search(promise.epsilon))
 
 
-def oracle(trials: Trials, promise: Promise, generator: str) -> FittedSearch:
+def oracle(trials: Trials, promise: Promise, recipe: Recipe) -> FittedSearch:
     """Stop at U ≤ (1 + ε) × Opt, which no condition can beat on the same anytime generator."""
     told = Threshold(is_told=True)
-    return FittedSearch(Search(generator, promise.epsilon, guarantee="certain", condition="oracle", threshold=told))
-
-
-def absolute(trials: Trials, promise: Promise, generator: str) -> FittedSearch:
-    """Stop at U ≤ (1 + ε) × a low quantile of Opt."""
-    threshold = Threshold(cost=_quantile(trials.sample, "cost", promise))
     return FittedSearch(
-        thresholded(generator, promise.epsilon, "absolute", threshold), promise.rank(len(trials.sample))
+        recipe.search(promise.epsilon)._replace(guarantee="certain", condition="oracle", threshold=told)
     )
 
 
-def h_ratio(trials: Trials, promise: Promise, generator: str) -> FittedSearch:
+def absolute(trials: Trials, promise: Promise, recipe: Recipe) -> FittedSearch:
+    """Stop at U ≤ (1 + ε) × a low quantile of Opt."""
+    threshold = Threshold(cost=_quantile(trials.sample, "cost", promise))
+    return FittedSearch(
+        thresholded(recipe.search(promise.epsilon), "absolute", threshold), promise.rank(len(trials.sample))
+    )
+
+
+def h_ratio(trials: Trials, promise: Promise, recipe: Recipe) -> FittedSearch:
     """Stop at U ≤ (1 + ε) × h(start) × a low quantile of Opt / h(start)."""
     threshold = Threshold(ratios=(_quantile(trials.sample, "h-ratio", promise),))
-    return FittedSearch(thresholded(generator, promise.epsilon, "h-ratio", threshold), promise.rank(len(trials.sample)))
+    return FittedSearch(
+        thresholded(recipe.search(promise.epsilon), "h-ratio", threshold), promise.rank(len(trials.sample))
+    )
 
 
-def per_h(trials: Trials, promise: Promise, generator: str) -> FittedSearch:
+def per_h(trials: Trials, promise: Promise, recipe: Recipe) -> FittedSearch:
     """As `h_ratio`, with a quantile for each bin of h(start).
 
     The bins are fixed by the h of problems that are then left out, so that the rest are a plain sample of each.
@@ -56,13 +61,13 @@ def per_h(trials: Trials, promise: Promise, generator: str) -> FittedSearch:
     places = np.searchsorted(tops, sample.start_h)
     ratios = tuple(_quantile(sample[places == place], "h-ratio", shared) for place in range(len(tops) + 1))
     return FittedSearch(
-        thresholded(generator, promise.epsilon, "per-h", Threshold(0.0, ratios, tuple(tops.tolist()))), rank
+        thresholded(recipe.search(promise.epsilon), "per-h", Threshold(0.0, ratios, tuple(tops.tolist()))), rank
     )
 
 
-def open_based(trials: Trials, promise: Promise, generator: str) -> FittedSearch:
+def open_based(trials: Trials, promise: Promise, recipe: Recipe) -> FittedSearch:
     """Stop once no open node is likely to lead to a solution below U / (1 + ε)."""
-    search = Search(generator, promise.epsilon)
+    search = recipe.search(promise.epsilon)
     if bins := trials.sample.bins_within(trials.limits, trials.executor) if promise.delta else []:
         ratios, tops = tuple(tuple(each.ratios.values.tolist()) for each in bins), [each.most_h for each in bins]
         learned = OpenBased(promise.delta, ratios, tuple(tops[:-1]))
@@ -70,11 +75,11 @@ def open_based(trials: Trials, promise: Promise, generator: str) -> FittedSearch
     return FittedSearch(search)
 
 
-def thresholded(generator: str, epsilon: float, condition: str, threshold: Threshold) -> Search:
+def thresholded(search: Search, condition: str, threshold: Threshold) -> Search:
     """A threshold of 0 leaves the certain bound."""
     if not (threshold.cost or any(threshold.ratios)):
-        return Search(generator, epsilon)
-    return Search(generator, epsilon, guarantee="probable", condition=condition, threshold=threshold)
+        return search
+    return search._replace(guarantee="probable", condition=condition, threshold=threshold)
 
 
 def _quantile(sample: Sample, statistic: str, promise: Promise) -> float:

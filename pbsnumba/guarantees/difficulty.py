@@ -1,7 +1,7 @@
 """The incremental model, trained off line: how large a depth-first search will be."""
 
 import math
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from functools import partial
 
 import numpy as np
@@ -14,7 +14,7 @@ from pbsnumba.guarantees.population import Population
 from pbsnumba.kernels.compiling import Array
 from pbsnumba.kernels.loops import census
 from pbsnumba.progress import ProgressBar
-from pbsnumba.search import policies
+from pbsnumba.search.algorithms import PRESETS, policies
 from pbsnumba.search.deepening import descend
 from pbsnumba.search.incremental import Experience
 from pbsnumba.search.limits import Limits, check_limits
@@ -24,7 +24,7 @@ from pbsnumba.search.solving import run_many
 from pbsnumba.search.thread_executor import ThreadExecutor
 
 _MOST_ROWS = 2**21  # of the census; past that, each problem's are thinned
-_QUICK = Search("xdp", 0.5), Limits(expansions=10**6)
+_QUICK = Search(PRESETS["xdp"], 0.5), Limits(expansions=10**6)
 
 
 class IncrementalModel:
@@ -71,9 +71,17 @@ class IncrementalModel:
         return f"<incremental model of {self.trained_on:,} problems: {self.population.describe()}>"
 
 
-def _descend(problem: Problem, policy: policies.Policy, limits: Limits) -> Pass | None:
+def _descend(
+    problem: Problem, policy: Callable[[float, bool], Generator[policies.Request, Pass]], limits: Limits
+) -> Pass | None:
     return descend(
-        problem.space, problem.packed_start, problem.packed_goal, policy, Search("idastar-im"), limits, lambda _: None
+        problem.space,
+        problem.packed_start,
+        problem.packed_goal,
+        policy,
+        Search(PRESETS["idastar-im"]),
+        limits,
+        lambda _: None,
     ).last
 
 

@@ -7,7 +7,8 @@ from pbsnumba.guarantees.quantile import problems_needed
 from pbsnumba.guarantees.state_ratios import BIN_SIZE
 from pbsnumba.search.settings import Familiar, Search, Threshold
 
-REFIT = "this release does not search exactly as the one that calibrated the model did; fit it again"
+REFIT = "this release, or this Python, is not known to search exactly as the one that calibrated it did; fit it again"
+UNSURE_CODE = "your code has changed since the fit, or the fit was under another version of Python; fit it again"
 
 _UNTRAINED = ("max-fmin", "oracle")
 _THRESHOLDS = ("absolute", "h-ratio", "per-h")
@@ -27,6 +28,8 @@ def shortfall(model: ModelRecord) -> str | None:
             f"delta = {model.delta:g} at confidence {model.confidence:g} needs at least "
             f"{problems_needed(model.delta, model.confidence):,} training problems, and there were {model.trained_on:,}"
         )
+    if model.fitted.rejected:
+        return f"the first search that it tested, {model.fitted.rejected}, missed the bound too often"
     if model.method in _THRESHOLDS:
         return "its quantile is infinite or 0, as too many training problems are unsolvable or have h(start) = 0"
     return None
@@ -51,7 +54,7 @@ def explain(model: ModelRecord) -> str:
 
 
 def _learned(model: ModelRecord) -> str:
-    search, rank, tested_on, failures = model.fitted
+    search, rank, tested_on, failures, _ = model.fitted
     if model.method in _UNTRAINED:
         return f"nothing; {model.method} needs no training"
     if reason := shortfall(model):
@@ -70,7 +73,7 @@ def _learned(model: ModelRecord) -> str:
         return (
             f"the optimal cost is seldom below {_threshold(search.threshold)} ({source}{model.trained_on:,} problems)"
         )
-    return f"on {model.trained_on:,} problems, no bolder search passed the test with less work than {search.algorithm}"
+    return f"on {model.trained_on:,} problems, no riskier search passed the test with less work than {search.label}"
 
 
 def _guard(familiar: Familiar | None) -> str:
@@ -90,10 +93,8 @@ def _span(ends: tuple[float, float]) -> str:
 
 def _setting(search: Search) -> str:
     if search.patience < math.inf:
-        return (
-            f"{search.algorithm} at weight {1 + search.epsilon:.12g} * (1 + expansions / {search.patience:,.12g})^0.25"
-        )
-    return f"{search.algorithm} at weight {search.weight:.12g}" if search.weight else "the rule below"
+        return f"{search.label} at weight {search.order_weight:.12g} * (1 + expansions / {search.patience:,.12g})^0.25"
+    return "the rule below" if search.condition else search.label
 
 
 def _threshold(threshold: Threshold) -> str:

@@ -9,7 +9,9 @@ from pbsnumba.domains import archive, catalog
 from pbsnumba.domains.problem import Problem
 from pbsnumba.errors import InputError
 from pbsnumba.guarantees.sample import Sample
+from pbsnumba.kernels.compiling import Array
 from pbsnumba.search.batch import Executor
+from pbsnumba.search.guides import Batched, Guide, as_guide
 from pbsnumba.search.limits import Limits
 from pbsnumba.search.settings import Search
 from pbsnumba.search.solving import run_many
@@ -40,8 +42,24 @@ class Fingerprint(NamedTuple):
             return False
 
 
+def _stand_in(guide: Guide) -> Guide | None:
+    """A user's guide may know nothing of the problems here, and is checked on its own."""
+    if isinstance(guide, Batched):
+        return Batched(lambda states, goal: (states % 61).cumsum(axis=1).sum(axis=1) % 61, guide.block)
+    return as_guide(_scrambled)
+
+
+def _scrambled(state: Array, goal: Array) -> int:
+    total = 0
+    for place in range(len(state)):
+        total = (total * 31 + state[place] % 61) % 61
+    return total
+
+
 def _outcomes(
     search: Search, problems: Sequence[Problem], executor: Executor
 ) -> tuple[tuple[float, ...], tuple[int, ...], tuple[int, ...]]:
+    if search.guide:
+        search = search._replace(guide=_stand_in(search.guide))
     results = run_many(problems, search, _LIMITS, executor, False)
     return tuple(results.cost.tolist()), tuple(results.expanded.tolist()), tuple(results.generated.tolist())

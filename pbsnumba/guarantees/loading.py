@@ -1,45 +1,83 @@
 """`load`: a stored model or sample, of this format version or an earlier one."""
 
-import warnings
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from pbsnumba.domains import archive
-from pbsnumba.errors import FileError
+from pbsnumba.domains.own.heuristic import HeuristicLike
+from pbsnumba.domains.own.references import resolved
+from pbsnumba.errors import FileError, warn
 from pbsnumba.files import PathLike
 from pbsnumba.guarantees import model_file, storage
 from pbsnumba.guarantees.explanation import REFIT
+from pbsnumba.guarantees.methods import LadderLike
 from pbsnumba.guarantees.model import Model
 from pbsnumba.guarantees.sample import Sample
+from pbsnumba.guarantees.user_code import CodeError, GivenCode
+from pbsnumba.search.choosing import AlgorithmLike, as_algorithm
+from pbsnumba.search.guides import GuideLike, as_guide
 
 
-def load(path: PathLike, domain: object = None) -> Model | Sample:
+def load(
+    path: PathLike,
+    domain: object = None,
+    *,
+    heuristic: HeuristicLike | None = None,
+    guide: GuideLike | None = None,
+    algorithm: AlgorithmLike | None = None,
+    ladder: LadderLike | None = None,
+) -> Model | Sample:
     """Return the model or sample that `save` wrote to `path`.
 
-    A sample of your own domain needs its class as `domain`, to give its problems back.
+    A file holds no code. A model that was fitted with your own `guide`, `algorithm` or `ladder` needs it again. A
+    sample needs your `domain` or `heuristic`, to give its problems back.
     """
     format_name, version, content = storage.retrieve(Path(path))
+    offered = [each for value in (algorithm, ladder) if value is not None for each in _listed(resolved(value))]
+    code = GivenCode(map(as_algorithm, offered), as_guide(guide))
     try:
         if format_name == "pbsnumba-sample":
-            sample = Sample.from_content(content if version > 1 else content | {"problems": None})
-            if domain is not None and isinstance(sample.source, str):
-                problems = archive.unpack(sample.population.domain, sample.source, domain)
-                sample.population.check(problems)
-                sample = replace(sample, source=problems)[:]  # its population as this release describes it
-            return sample
-        model = Model(**model_file.fields_of(_model_as_latest(content, version)))
+            return _sample(content if version > 1 else content | {"problems": None}, domain, heuristic)
+        model = Model(**model_file.fields_of(_model_as_latest(content, version), code))
+    except CodeError as error:
+        raise FileError(f"{path}: {error}") from None
     except (KeyError, TypeError, ValueError, AttributeError) as error:
         raise FileError(f"{path}: this release cannot use the file's content: {error}") from None
-    if model.fingerprint and not model.fingerprint.matches(model.fitted.search, model.population.domain):
-        warnings.warn(f"{path}: the model solves with the certain bound only: {REFIT}", stacklevel=2)
+    if model.fingerprint and (
+        code.is_unsure or not model.fingerprint.matches(model.fitted.search, model.population.domain)
+    ):
+        warn(f"{path}: the model solves with the certain bound only: {REFIT}")
         return replace(model, needs_refit=True)
     return model
 
 
+def _listed(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+
+
+def _sample(content: dict[str, Any], domain: object, heuristic: HeuristicLike | None) -> Sample:
+    sample = Sample.from_content(content)
+    if (domain is None and heuristic is None) or not isinstance(sample.source, str):
+        return sample
+    problems = archive.unpack(sample.population.domain, sample.source, domain, heuristic)
+    is_known = sample.population.check(problems)
+    return replace(sample, source=problems, is_outdated=not is_known)[:]  # its population as this release describes it
+
+
 def _model_as_latest(content: dict[str, Any], version: int) -> dict[str, Any]:
     content = _model_2_from_1(content) if version < 2 else content
-    return {"familiar": None} | content if version < 3 else content
+    return _model_3_from_2(content) if version < 3 else content
+
+
+def _model_3_from_2(content: dict[str, Any]) -> dict[str, Any]:
+    return content | {
+        "familiar": None,
+        "rejected": "",
+        "guide_probe": None,
+        "search": content["search"] | {"guide": None},
+    }
 
 
 def _model_2_from_1(content: dict[str, Any]) -> dict[str, Any]:

@@ -1,17 +1,19 @@
 """A fitted model, as a user has it: it solves, validates, saves and explains itself."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from pbsnumba.domains.problem import Problem, check_problem, check_problems
-from pbsnumba.errors import InputError
+from pbsnumba.errors import InputError, warn
 from pbsnumba.files import PathLike
 from pbsnumba.guarantees import explanation, model_file, storage
 from pbsnumba.guarantees.model_record import ModelRecord
 from pbsnumba.guarantees.sample import Sample, measure_within
 from pbsnumba.guarantees.validation import Validation
+from pbsnumba.search.choosing import choose
 from pbsnumba.search.limits import check_limits
 from pbsnumba.search.result import Result, Results
+from pbsnumba.search.settings import Search
 from pbsnumba.search.solving import run_many, run_one
 from pbsnumba.search.thread_executor import ThreadExecutor
 
@@ -32,8 +34,8 @@ class Model(ModelRecord):
 
         The limits are those of `pbsnumba.solve`.
         """
-        self.population.check([check_problem(problem)])
-        return run_one(problem, self.search, check_limits(time_limit, memory_limit, expansion_limit))
+        search = self.search_for([check_problem(problem)])
+        return run_one(problem, search, check_limits(time_limit, memory_limit, expansion_limit))
 
     def solve_many(
         self,
@@ -47,8 +49,7 @@ class Model(ModelRecord):
     ) -> Results:
         """Solve each problem, as `pbsnumba.solve_many` does."""
         problems, limits = check_problems(problems), check_limits(time_limit, memory_limit, expansion_limit)
-        self.population.check(problems)
-        return run_many(problems, self.search, limits, ThreadExecutor(threads), paths)
+        return run_many(problems, self.search_for(problems), limits, ThreadExecutor(threads), paths)
 
     def validate(
         self,
@@ -64,10 +65,22 @@ class Model(ModelRecord):
         tests = problems.problems if isinstance(problems, Sample) else check_problems(problems)
         if not tests:
             raise InputError("there are no problems to validate on")
-        self.population.check(tests)
-        executor = ThreadExecutor(threads)
-        sample = problems if isinstance(problems, Sample) else measure_within(tests, limits, executor)
-        return Validation.of(self, sample, run_many(tests, self.search, limits, executor, False, "Validating"))
+        search, executor = self.search_for(tests), ThreadExecutor(threads)
+        if isinstance(problems, Sample):
+            sample = problems.up_to_date(limits, executor)
+        else:
+            sample = measure_within(tests, limits, executor)
+        return Validation.of(self, sample, run_many(tests, search, limits, executor, False, "Validating"))
+
+    def search_for(self, problems: Sequence[Problem]) -> Search:
+        """Return the search that keeps the promise on these problems. Refuse problems of another kind."""
+        search, is_known = self.search, self.population.check(problems)
+        if search.guide and self.guide_probe and not self.guide_probe.matches(search.guide):
+            raise InputError(f"the guide {search.guide.name} gives other values than it did in the fit; fit it again")
+        if is_known or self.guarantee == "certain":
+            return search
+        warn(f"the model solves with the certain bound only: {explanation.UNSURE_CODE}")
+        return choose(epsilon=self.epsilon)
 
     def save(self, path: PathLike) -> None:
         """Write the model as JSON, all or nothing."""

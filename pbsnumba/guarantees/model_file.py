@@ -6,12 +6,12 @@ from typing import Any
 
 from pbsnumba.errors import InputError, one_of, real_number, whole_number
 from pbsnumba.guarantees.fingerprint import Fingerprint
-from pbsnumba.guarantees.methods import METHODS
+from pbsnumba.guarantees.methods import ALL_METHODS, METHODS
 from pbsnumba.guarantees.model_record import ModelRecord
 from pbsnumba.guarantees.population import Population
 from pbsnumba.guarantees.promise import FittedSearch, check_promise
 from pbsnumba.guarantees.storage import nulled, restored
-from pbsnumba.search.algorithms import ALL_SEARCHES, DEEPENING
+from pbsnumba.guarantees.user_code import GivenCode, GuideProbe, stored_algorithm, stored_guide
 from pbsnumba.search.planning import PROOFS
 from pbsnumba.search.settings import Familiar, OpenBased, Search, Spans, Threshold
 
@@ -22,7 +22,8 @@ _COUNTS = ("rank", "tested_on", "failures")
 def content_of(model: ModelRecord) -> dict[str, Any]:
     search, fingerprint = model.fitted.search, model.fingerprint
     learned = {
-        "algorithm": search.algorithm,
+        "algorithm": stored_algorithm(search.algorithm),
+        "guide": search.guide and stored_guide(search.guide),
         "guarantee": search.guarantee,
         "condition": search.condition,
         "weight": search.weight,
@@ -35,38 +36,43 @@ def content_of(model: ModelRecord) -> dict[str, Any]:
         **model.population._asdict(),
         **{name: getattr(model, name) for name in _PLAIN},
         **{name: getattr(model.fitted, name) for name in _COUNTS},
+        "rejected": model.fitted.rejected,
         "search": learned,
+        "guide_probe": model.guide_probe and model.guide_probe._asdict(),
         "familiar": model.familiar and {key: nulled(value) for key, value in model.familiar._asdict().items()},
         "fingerprint": fingerprint and {key: nulled(value) for key, value in fingerprint._asdict().items()},
     }
 
 
-def fields_of(content: dict[str, Any]) -> dict[str, Any]:
+def fields_of(content: dict[str, Any], code: GivenCode) -> dict[str, Any]:
     """Return the arguments of `Model`."""
-    one_of("method", content["method"], METHODS)
+    one_of("method", content["method"], ALL_METHODS)
     promise = check_promise(content["epsilon"], content["delta"], content["confidence"])
     fitted = FittedSearch(
-        _search(content["search"], promise.epsilon), *(whole_number(name, content[name], 0) for name in _COUNTS)
+        _search(content["search"], promise.epsilon, code),
+        **{name: whole_number(name, content[name], 0) for name in _COUNTS},
+        rejected=str(content["rejected"]),
     )
-    stored = content["fingerprint"]
+    stored, probe = content["fingerprint"], content["guide_probe"]
     return {
         "population": Population(content["domain"], content["options"]),
         **{name: content[name] for name in _PLAIN},
         **promise._asdict(),
         "fitted": fitted,
+        "guide_probe": probe and GuideProbe(**{key: restored(value) for key, value in probe.items()}),
         "familiar": content["familiar"] and _familiar(**content["familiar"]),
         "fingerprint": stored and Fingerprint(**{key: restored(value) for key, value in stored.items()}),
     }
 
 
-def _search(stored: dict[str, Any], epsilon: float) -> Search:
-    one_of("algorithm", stored["algorithm"], [*ALL_SEARCHES, *DEEPENING])
+def _search(stored: dict[str, Any], epsilon: float, code: GivenCode) -> Search:
     one_of("guarantee", stored["guarantee"], PROOFS)
     one_of("condition", stored["condition"], ["", *METHODS])
     return Search(
-        stored["algorithm"],
+        code.algorithm(stored["algorithm"]),
         epsilon,
-        weight=stored["weight"] and real_number("weight", stored["weight"], 1, 1e100),
+        guide=code.guide(stored["guide"]) if stored["guide"] else None,
+        weight=stored["weight"] and real_number("weight", stored["weight"], 1e-100, 1e100),
         patience=real_number("patience", restored(stored["patience"]), 1e-9, math.inf),
         guarantee=stored["guarantee"],
         condition=stored["condition"],

@@ -6,7 +6,8 @@ from functools import cached_property
 from pbsnumba.guarantees.fingerprint import Fingerprint
 from pbsnumba.guarantees.population import Population
 from pbsnumba.guarantees.promise import FittedSearch
-from pbsnumba.search.algorithms import choose
+from pbsnumba.guarantees.user_code import GuideProbe
+from pbsnumba.search.choosing import choose
 from pbsnumba.search.settings import Familiar, Search
 
 
@@ -23,8 +24,9 @@ class ModelRecord:
     limited: int  # training problems whose optimal search hit a limit
     fitted: FittedSearch
     fingerprint: Fingerprint | None = None  # of a calibrated search
-    needs_refit: bool = False  # this release does not reproduce the fingerprint
+    needs_refit: bool = False  # its search is not known to be the one that was calibrated
     familiar: Familiar | None = None  # a certain model needs none, and files before version 3 hold none
+    guide_probe: GuideProbe | None = None  # of a calibrated search with a batched guide
 
     @cached_property
     def search(self) -> Search:
@@ -32,7 +34,7 @@ class ModelRecord:
 
     @property
     def generator(self) -> str:
-        return self.fitted.search.algorithm
+        return self.fitted.search.algorithm.name
 
     @property
     def guarantee(self) -> str:

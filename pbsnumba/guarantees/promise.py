@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from pbsnumba.errors import real_number
 from pbsnumba.guarantees.quantile import safe_rank
-from pbsnumba.search.algorithms import check_epsilon
+from pbsnumba.search.choosing import check_epsilon
 from pbsnumba.search.settings import Search
 
 
@@ -26,6 +26,7 @@ class FittedSearch(NamedTuple):
     rank: int = 0  # k: a quantile is the k-th smallest value, and a setting must miss the bound fewer than k times
     tested_on: int = 0  # the problems on which the setting was tested, if it was
     failures: int = 0
+    rejected: str = ""  # a user's algorithm or guide that did not pass, so that a certain search stands in
 
 
 def check_promise(epsilon: float, delta: float, confidence: float) -> Promise:

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from pbsnumba.domains import NAMES, archive
 from pbsnumba.domains.problem import Problem, Problems, check_problems
-from pbsnumba.errors import InputError, one_of
+from pbsnumba.errors import InputError, one_of, warn
 from pbsnumba.files import PathLike
 from pbsnumba.guarantees import storage
 from pbsnumba.guarantees.distribution import Distribution
@@ -38,6 +38,7 @@ class Sample:
     start_h: Array
     exact: Array
     source: Sequence[Problem] | str | None = None  # the problems, or their archive
+    is_outdated: bool = False  # its costs may be of other rules: their digest was made under another Python
     _bins: dict[Limits, list[RatioBin]] = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -51,8 +52,8 @@ class Sample:
             source = Problems(self.source.space, self.source.packed_starts[picked], self.source.packed_goals[picked])
         elif self.source is not None:
             source = [self.problems[row] for row in picked]
-        population = Population.of(source) if source else self.population
-        return Sample(population, self.cost[picked], self.start_h[picked], self.exact[picked], source)
+        population = Population.of(source) if source and not self.is_outdated else self.population
+        return Sample(population, self.cost[picked], self.start_h[picked], self.exact[picked], source, self.is_outdated)
 
     @cached_property
     def problems(self) -> Sequence[Problem]:
@@ -62,6 +63,13 @@ class Sample:
         if len(problems) != len(self):
             raise InputError(f"the sample has {len(self):,} costs, but {len(problems):,} problems")
         return problems
+
+    def up_to_date(self, limits: Limits, executor: Executor) -> Sample:
+        """Return the sample, measured again if its costs cannot be trusted."""
+        if not self.is_outdated:
+            return self
+        warn("the sample's problems are measured again, as its file cannot show that your code is unchanged")
+        return measure_within(self.problems, limits, executor)
 
     def judge(self, cost: Array, lower_bound: Array, first: int = 0) -> None:
         """Raise an error if what some searches say of the rows from `first` on contradicts their known costs."""

@@ -14,7 +14,7 @@ from pbsnumba.domains.problem import Problem, Problems
 from pbsnumba.guarantees.distribution import Distribution
 from pbsnumba.kernels.compiling import Array
 from pbsnumba.search import driver
-from pbsnumba.search.algorithms import AUTOMATIC
+from pbsnumba.search.algorithms import AUTOMATIC, PRESETS
 from pbsnumba.search.batch import Executor, run_batch
 from pbsnumba.search.limits import Limits
 from pbsnumba.search.settings import Keep, Search
@@ -38,7 +38,7 @@ class RatioBin(NamedTuple):
 
 def sample_states(problems: Sequence[Problem], limits: Limits, executor: Executor) -> tuple[Array, Array]:
     """Return h and h*/h for some of the states that apts generates. At a limit, a lower bound stands in for h*."""
-    search, random, picked = Search("apts"), np.random.default_rng(0), list[Problem]()
+    search, random, picked = Search(PRESETS["apts"]), np.random.default_rng(0), list[Problem]()
     wanted = min(math.ceil(_STATES_IN_ALL / len(problems)), _MOST_PER_PROBLEM)
     runs = run_batch(problems, search, limits, executor, _KEPT, "Sampling states", max_chunk=1)
     for problem, answers in zip(problems, runs, strict=True):

@@ -13,6 +13,7 @@ from pbsnumba.kernels.bounds import all_within
 from pbsnumba.kernels.compiling import Array
 from pbsnumba.progress import ProgressBar
 from pbsnumba.search import planning
+from pbsnumba.search.algorithms import AUTOMATIC
 from pbsnumba.search.answers import Answers
 from pbsnumba.search.batch import Executor, run_batch
 from pbsnumba.search.limits import Limits
@@ -49,6 +50,10 @@ class Trials:
     bar: ProgressBar
     _searches: list[int] = field(default_factory=lambda: [0])  # shared with the parts that `replace` makes
 
+    def usual_search(self, epsilon: float) -> Search:
+        """Return the certain search that `solve` would use."""
+        return planning.settled(Search(AUTOMATIC, epsilon), self.sample.problems[0].space.traits)
+
     def answers(self, search: Search, limits: Limits, keep: Keep) -> Generator[Answers]:
         problems = self.sample.problems
         batch = run_batch(problems, search, limits, self.executor, keep, "Calibrating", len(problems) // _STEPS + 1)
@@ -71,7 +76,7 @@ class Trials:
                 optimum, done = self.sample.cost[done : done + len(outcomes)], done + len(outcomes)
                 good = succeeds(outcomes["cost"], outcomes["lower_bound"], search.epsilon, optimum)
                 for is_good, (expanded, stop) in zip(good, outcomes[["expanded", "stop"]].tolist(), strict=True):
-                    work += expanded * (_UNFINISHED_COST if stop in LIMITS else price)
+                    work += expanded * (max(_UNFINISHED_COST, price) if stop in LIMITS else price)
                     if work > budget:
                         return Trial(search, failures, math.inf, unfinished)
                     failures, unfinished = failures + (not is_good), unfinished + (stop in LIMITS)

@@ -7,11 +7,11 @@ Each is a NamedTuple of arrays, with two methods that only Python calls:
                           other array grows alone
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from pbsnumba.kernels.compiling import Array, inlined_methods
+from pbsnumba.kernels.compiling import Array
 
 FIRST_LENGTH = 256
 

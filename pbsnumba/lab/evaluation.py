@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from pbsnumba.domains.own.references import is_reference, resolved
 from pbsnumba.domains.problem import Problem, check_problems
 from pbsnumba.errors import FileError, InputError, one_of, whole_number
 from pbsnumba.files import PathLike, write_into
-from pbsnumba.guarantees.methods import METHODS
+from pbsnumba.guarantees.methods import METHODS, LadderLike
 from pbsnumba.guarantees.model import Model
 from pbsnumba.guarantees.population import Population
 from pbsnumba.guarantees.promise import Promise, check_promise
@@ -23,11 +24,13 @@ from pbsnumba.kernels.compiling import Array
 from pbsnumba.lab import store
 from pbsnumba.lab.rows import asked_cells, outcome_cells
 from pbsnumba.lab.run_table import RunTable
-from pbsnumba.lab.setting import LIMITS, Fitter, Setting, setting_of
+from pbsnumba.lab.setting import LIMITS, Fitter, Setting, setting_of, shown
 from pbsnumba.lab.style import png
 from pbsnumba.lab.summary import Summary, summarise
 from pbsnumba.lab.tables import as_csv
-from pbsnumba.search.algorithms import DEEPENING, WITHOUT_BOUND
+from pbsnumba.search.algorithms import PRESETS
+from pbsnumba.search.choosing import AlgorithmLike
+from pbsnumba.search.guides import GuideLike
 from pbsnumba.search.limits import Limits, check_limits
 from pbsnumba.search.result import Results
 from pbsnumba.search.solving import run_many
@@ -40,7 +43,7 @@ DEFAULT_METHODS = ("wastar", "max-fmin", "absolute", "h-ratio", "auto")
 FORMAT_VERSION = 1  # of summary.csv and runs.csv
 
 _ID_PREFIX = "evaluation-"  # tells its rows from a sweep's
-_ALGORITHMS = [*WITHOUT_BOUND, *DEEPENING]
+_ALGORITHMS = [name for name, algorithm in PRESETS.items() if not algorithm.needs_bound]
 _RUN_COLUMNS = ("status", "guarantee", "reason", "cost", "lower_bound", "start_h", "expanded", "generated", "seconds")
 
 
@@ -115,7 +118,7 @@ class Evaluation:
         """A row of results.csv for each method and test problem."""
         runs: list[store.Row] = []
         for setting in self.settings:
-            asked = asked_cells(self.test, setting.values | {"set": self.domain, "setting": setting.label})
+            asked = asked_cells(self.test, setting.cells | {"set": self.domain, "setting": setting.label})
             for cells, result in zip(asked, self.results[setting.label], strict=True):
                 runs.append([f"{_ID_PREFIX}{len(runs) + 1}", *cells, *outcome_cells(result)])
         return runs
@@ -141,7 +144,8 @@ def evaluate(
     epsilon: float = 0.1,
     delta: float = 0.1,
     *,
-    methods: Iterable[str] | None = None,
+    methods: Iterable[AlgorithmLike | LadderLike] | AlgorithmLike | None = None,
+    guide: GuideLike | None = None,
     confidence: float = 0.95,
     train: int | None = None,
     seed: int = 0,
@@ -152,16 +156,17 @@ def evaluate(
 ) -> Evaluation:
     """Fit on `train` of the problems (half, by default), picked at random, and run each method on the rest.
 
-    A method is an algorithm, a method of `fit`, or a generator and a method, as in "bounded-cost+h-ratio". The
-    domain's optimal algorithm always runs: it gives the optimal costs and the time to beat.
+    A method is an algorithm, a method of `fit`, a generator and a method, as in "bounded-cost+h-ratio", or a list,
+    which is a ladder to calibrate. A `guide` adds `auto` with that guide. The domain's optimal algorithm always runs:
+    it gives the optimal costs and the time to beat.
     """
     promise, limits = check_promise(epsilon, delta, confidence), check_limits(time_limit, memory_limit, expansion_limit)
     pool, seed = list(check_problems(problems)), whole_number("seed", seed, 0)
     baseline = pool[0].space.traits.optimal_algorithm if pool else "astar"
     if methods is None:  # with no useful heuristic, apts fills the memory before its first solution
         methods = "auto" if pool and pool[0].space.traits.optimal_below == math.inf else DEFAULT_METHODS
-    names = dict.fromkeys([baseline, *([methods] if isinstance(methods, str) else methods)])
-    settings = [_setting(name, promise, limits) for name in names]
+    listed = methods if isinstance(methods, Iterable) and not isinstance(methods, str) else [methods]
+    settings = _settings([baseline, *listed], guide, promise, limits)
     if len(pool) < 2:
         raise InputError(f"an evaluation needs at least 2 problems, to fit on one and test on another, not {len(pool)}")
     domain = Population.of(pool).domain
@@ -174,26 +179,51 @@ def evaluate(
     models = {setting.label: fitter.fit(setting, training) for setting in settings if setting.promise}
     results = {}
     for setting in settings:
-        search = setting.search or models[setting.label].search
+        search = setting.search or models[setting.label].search_for(test)
         results[setting.label] = run_many(test, search, limits, executor, paths=False, activity=setting.label)
     bounds = np.max([each.lower_bound for each in results.values()], axis=0)
     require_bounds_below(bounds, np.min([each.cost for each in results.values()], axis=0), test)
     return Evaluation(domain, promise, seed, training, test, models, results, settings)
 
 
-def _setting(name: str, promise: Promise, limits: Limits) -> Setting:
-    """Turn a method's name into the values that a sweep's [[runs]] would give."""
-    values = {key: limit for key, limit, unlimited in zip(LIMITS, limits, Limits(), strict=False) if limit != unlimited}
-    if name in _ALGORITHMS:
-        setting = setting_of(name, values | {"algorithm": name})
-        assert setting.search
-        # Every search is judged by epsilon, even greedy, whose own settings have none.
-        search = setting.search._replace(epsilon=promise.epsilon)
-        return setting._replace(values=setting.values | {"epsilon": promise.epsilon}, search=search)
-    generator, _, method = (part.strip() for part in str(name).rpartition("+"))
-    one_of("method", method, METHODS if generator else [*_ALGORITHMS, *METHODS])
-    parts = {"method": method, "generator": generator} if generator else {"method": method}
-    return setting_of(name, values | promise._asdict() | parts)
+def _settings(methods: list[Any], guide: GuideLike | None, promise: Promise, limits: Limits) -> list[Setting]:
+    shared = {key: limit for key, limit, unlimited in zip(LIMITS, limits, Limits(), strict=False) if limit != unlimited}
+    runs = [_run(method) for method in methods]
+    if guide is not None:
+        runs.append((f"auto guide={shown(guide := resolved(guide))}", {"method": "auto", "guide": guide}))
+    settings: dict[str, Setting] = {}
+    for label, values in runs:
+        if "algorithm" in values:
+            setting = setting_of(label, shared | values)
+            assert setting.search
+            # Every search is judged by epsilon, even greedy, whose own settings have none.
+            search = setting.search._replace(epsilon=promise.epsilon)
+            setting = setting._replace(values=setting.values | {"epsilon": promise.epsilon}, search=search)
+        else:
+            setting = setting_of(label, shared | promise._asdict() | values)
+        if settings.setdefault(label, setting).algorithms != setting.algorithms:
+            raise InputError(f"two different methods are named {label!r}; give one of them another name=")
+    return list(settings.values())
+
+
+def _run(method: Any) -> tuple[str, dict[str, Any]]:
+    """Return a method's label, and the values that a sweep's [[runs]] would give."""
+    if isinstance(method, str):
+        generator, _, name = (part.strip() for part in method.rpartition("+"))
+        if generator and not is_reference(name):
+            one_of("method", name, METHODS)
+            algorithm = resolved(generator)
+            return f"{shown(algorithm)}+{name}" if is_reference(generator) else method, {
+                "method": name,
+                "generator": algorithm,
+            }
+        if not is_reference(method):
+            one_of("method", method, [*_ALGORITHMS, *METHODS, "FILE.py:NAME"])
+            return method, {"method" if method in METHODS else "algorithm": method}
+    method = resolved(method)
+    if isinstance(method, list | tuple):
+        return f"{shown(method)}+ladder", {"ladder": method}
+    return str(shown(method)), {"algorithm": method}
 
 
 def _is_replaceable(path: Path) -> bool:

@@ -18,7 +18,7 @@ from pbsnumba.guarantees.state_ratios import RatioBin
 from pbsnumba.guarantees.validation import Validation
 from pbsnumba.kernels.compiling import Array
 from pbsnumba.lab import style
-from pbsnumba.search.algorithms import DEEPENING
+from pbsnumba.search.algorithms import Deepening
 from pbsnumba.search.limits import Limits
 from pbsnumba.search.result import LIMITS, Result
 from pbsnumba.search.settings import Keep
@@ -106,7 +106,7 @@ def plot_path(problem: Problem, result: Result | None = None, ax: Axes | None = 
     if result.moves is not None:
         problem.replay(result.moves)  # refuses another problem's result
     cells, ax, handles = space.free.astype(np.uint8), _axes(ax), list[Any]()
-    if result.algorithm not in DEEPENING:
+    if not isinstance(result.search.algorithm, Deepening):
         cells[tuple(space.unpack(_expanded_states(problem, result)).T[::-1])] = 2
         handles.append(Patch(color=style.SKY, label="expanded"))
     ax.imshow(cells, cmap=ListedColormap(["0.35", "white", style.SKY]), vmin=0, vmax=2, interpolation_stage="rgba")

@@ -6,12 +6,13 @@ from collections.abc import Iterable
 import numpy as np
 
 from pbsnumba.domains.problem import Problem, check_problem
-from pbsnumba.errors import InputError, one_of
+from pbsnumba.errors import InputError
 from pbsnumba.kernels.bounds import all_within
 from pbsnumba.kernels.compiling import Array
 from pbsnumba.kernels.loops import records
 from pbsnumba.kernels.tables import NODE_LIMIT
-from pbsnumba.search.algorithms import FLOOD, WITHOUT_BOUND, choose
+from pbsnumba.search.algorithms import FLOOD, Algorithm, Deepening
+from pbsnumba.search.choosing import AlgorithmLike, as_algorithm, choose
 from pbsnumba.search.limits import Limits, check_limits
 from pbsnumba.search.settings import Keep, Search
 from pbsnumba.search.solving import answer_one
@@ -55,9 +56,11 @@ class Regions:
             )
         return keys
 
-    def count(self, algorithm: str, problem: Problem | None = None, *, epsilon: float | None = None) -> dict[str, int]:
+    def count(
+        self, algorithm: AlgorithmLike, problem: Problem | None = None, *, epsilon: float | None = None
+    ) -> dict[str, int]:
         """Return an algorithm's expansions by region, in the textbook order. `problem` may have another heuristic."""
-        one_of("best-first or bidirectional algorithm", algorithm, WITHOUT_BOUND)
+        algorithm = _traceable(algorithm)
         problem, search = check_problem(problem or self._problem), choose(algorithm, epsilon, block=1)
         if _without_heuristic(problem) != _without_heuristic(self._problem):
             raise InputError("these regions are another problem's; only the heuristic may differ")
@@ -65,7 +68,7 @@ class Regions:
         if (expanded := answers.outcomes["expanded"][0]) > len(self._regions):  # it has reopened many
             answers = answer_one(problem, search, self._limits, Keep(trace=expanded))
         if answers.outcomes["stop"][0] == records.MEMORY_LIMIT:
-            raise InputError(f"{algorithm} does not fit in memory_limit")
+            raise InputError(f"{algorithm.name} does not fit in memory_limit")
         trace = answers.trace
         assert trace
         return _by_name(self._regions[np.searchsorted(self._sorted_keys, np.sort(self._keys(trace.states)))])
@@ -76,6 +79,13 @@ class Regions:
             for name, counts in ({"size": self.sizes} | self.expansions).items()
         }
         return "\n".join(f"{name:9}" + "".join(f"{cell:>12}" for cell in row.values()) for name, row in rows.items())
+
+
+def _traceable(value: AlgorithmLike) -> Algorithm:
+    algorithm = as_algorithm(value)
+    if isinstance(algorithm, Deepening) or algorithm.needs_bound:
+        raise InputError(f"regions need a best-first or bidirectional algorithm with no bound, not {algorithm.name}")
+    return algorithm
 
 
 def _by_name(regions: Array) -> dict[str, int]:
@@ -89,7 +99,7 @@ def _without_heuristic(problem: Problem) -> tuple[object, ...]:
 
 def regions(
     problem: Problem,
-    algorithms: Iterable[str] = ("astar", "dijkstra", "mm", "mm0"),
+    algorithms: Iterable[AlgorithmLike] | str = ("astar", "dijkstra", "mm", "mm0"),
     *,
     memory_limit: float | str = "1GB",
 ) -> Regions:
@@ -97,9 +107,7 @@ def regions(
 
     It visits every state that the start leads to or that leads to the goal, and refuses a space past `memory_limit`.
     """
-    names = [algorithms] if isinstance(algorithms, str) else list(algorithms)
-    for name in names:
-        one_of("best-first or bidirectional algorithm", name, WITHOUT_BOUND)
+    chosen = list(map(_traceable, [algorithms] if isinstance(algorithms, str) else algorithms))
     found = Regions(check_problem(problem), check_limits(None, memory_limit, None))
-    found.expansions = {name: found.count(name) for name in names}
+    found.expansions = {algorithm.label: found.count(algorithm) for algorithm in chosen}
     return found

@@ -38,7 +38,7 @@ def perform(runs: Sequence[Run], workers: Workers, keep: Callable[[list[store.Ro
         return Task(_work, list(places), (orders,))
 
     def after_crash(index: int) -> store.Row:
-        return failure_cells(runs[index].search.algorithm, InputError(dispatch.CRASH))
+        return failure_cells(runs[index].search.algorithm.name, InputError(dispatch.CRASH))
 
     with closing(dispatch.spread(workers, len(runs), task_for, after_crash, lambda: keep([]))) as arrivals:
         for pieces in arrivals:
@@ -52,6 +52,6 @@ def _work(host: Host, spaces: list[Space], orders: list[Any]) -> Iterator[Piece]
             (answers,) = host.search(query, search, limits, Keep())
             yield Piece(1, outcome_cells(result_of(answers, 0)), host.outgrown(answers, limits))
         except Exception as error:  # a user's rules can raise anything
-            yield Piece(1, failure_cells(search.algorithm, error))
+            yield Piece(1, failure_cells(search.algorithm.name, error))
         if host.is_due():
             return

@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pbsnumba.domains import FILE_OPTIONS, catalog
+from pbsnumba.domains.own.references import is_reference, resolved
 from pbsnumba.domains.problem import CHOICES, Problem, check_problems
 from pbsnumba.errors import FileError, InputError, one_of, whole_number
 from pbsnumba.files import PathLike, read_text
-from pbsnumba.lab.setting import LIMITS, MODEL_KEYS, SEARCH_KEYS, Setting, setting_of
+from pbsnumba.lab.setting import CODE_KEYS, LIMITS, MODEL_KEYS, SEARCH_KEYS, Setting, setting_of, shown
 
 RUN_LIMIT = 5_000_000
 SETTING_LIMIT = 10_000
@@ -40,11 +41,10 @@ class ProblemSet:
         self.paths = paths if isinstance(paths, list) else [paths]
         if not all(isinstance(path, str | os.PathLike) for path in self.paths):
             raise InputError(f"path must be a file or a folder, or a list of them, not {paths!r}")
-        self.domain, self.folder = table["domain"], folder
-        if isinstance(self.domain, str) and self.domain.rpartition(":")[0].endswith(".py"):
-            self.domain = str(folder / self.domain)
+        self.domain, self.folder = _beside(folder, table["domain"]), folder
         self.options = {key.replace("-", "_"): table[key] for key in table if key not in ("domain", *_WHICH)}
         self.options |= {key: folder / value for key in FILE_OPTIONS if isinstance(value := table.get(key), str)}
+        self.options |= {"heuristic": _beside(folder, table["heuristic"])} if "heuristic" in table else {}
         self.name = str(table.get("name", ""))
 
     @property
@@ -67,6 +67,11 @@ class ProblemSet:
         if not len(self._made[key]):
             raise InputError("there are no problems")
         return self._made[key]
+
+
+def _beside(folder: Path, value: Any) -> Any:
+    """The file of FILE.py:NAME is found from the sweep's own folder."""
+    return str(folder / value) if is_reference(value) and value.rpartition(":")[0].endswith(".py") else value
 
 
 class Sweep(NamedTuple):
@@ -103,7 +108,7 @@ def read_sweep(source: PathLike | Mapping[str, Any]) -> Sweep:
             raise InputError("it needs [problems], and at least one [[runs]]")
     with at(f"{place}, [limits]"):
         limits = _table(content.get("limits", {}), LIMITS)
-    settings = _settings(content["runs"], limits, place)
+    settings = _settings(content["runs"], limits, place, folder)
     tables, sets = content["problems"], []
     for table in tables if isinstance(tables, list) and isinstance(tables[0], Mapping) else [tables]:
         with at(f"{place}, [problems]"):
@@ -140,13 +145,13 @@ def _training(table: Any, tests: ProblemSet, folder: Path) -> ProblemSet:
     return training
 
 
-def _settings(runs: Any, limits: dict[str, Any], place: str) -> list[Setting]:
+def _settings(runs: Any, limits: dict[str, Any], place: str, folder: Path) -> list[Setting]:
     settings: dict[str, Setting] = {}
     for number, run in enumerate(runs if isinstance(runs, list) else [runs], 1):
         with at(f"{place}, [[runs]] {number}"):
             table = _table(run, list(dict.fromkeys(["name", *SEARCH_KEYS, *MODEL_KEYS, *CHOICES, *LIMITS])))
             name = table.pop("name", None)
-            lists = {key: value if isinstance(value, list | tuple) else [value] for key, value in table.items()}
+            lists = {key: _alternatives(key, value, folder) for key, value in table.items()}
             if empty := [key for key, values in lists.items() if not values]:
                 raise InputError(f"{empty[0]} is an empty list")
             whole_number(
@@ -154,22 +159,31 @@ def _settings(runs: Any, limits: dict[str, Any], place: str) -> list[Setting]:
             )
             for chosen in itertools.product(*lists.values()):
                 values = dict(zip(lists, chosen, strict=True))
-                shown = values if name is None else {key: values[key] for key in values if len(lists[key]) > 1}
-                setting = _setting(_label(name, shown), limits | values)
+                told = {key: shown(values[key]) for key in values if name is None or len(lists[key]) > 1}
+                setting = _setting(_label(name, told), limits | values)
                 if settings.setdefault(setting.label, setting).values != setting.values:
                     raise InputError(f"two different runs are named {setting.label!r}")
     return list(settings.values())
 
 
+def _alternatives(key: str, value: Any, folder: Path) -> list[Any]:
+    """A list gives a setting for each item, unless it is a ladder. A user's file is run once for them all."""
+    items = value if isinstance(value, list | tuple) and key != "ladder" else [value]
+    if key == "ladder" and isinstance(value, list | tuple):
+        return [[resolved(_beside(folder, rung)) for rung in value]]
+    return [resolved(_beside(folder, item)) if key in CODE_KEYS else item for item in items]
+
+
 def _label(name: object, values: dict[str, Any]) -> str:
     titles = [str(values[key]) for key in ("method", "algorithm", "generator") if key in values]
-    title = [str(name), *titles] if name is not None else titles or ["auto" if "delta" in values else "default"]
+    untitled = "calibrated" if "ladder" in values else "auto" if "delta" in values else "default"
+    title = [str(name), *titles] if name is not None else titles or [untitled]
     rest = [f"{key}={value}" for key, value in values.items() if key not in ("method", "algorithm", "generator")]
     return " ".join(title + rest)
 
 
 def _setting(label: str, values: dict[str, Any]) -> Setting:
     for key, value in values.items():
-        if not isinstance(value, str | int | float):
+        if not isinstance(value, str | int | float) and key not in CODE_KEYS:
             raise InputError(f"{key} must be a number, a word, or a list of them, not {value!r}")
     return setting_of(label, values)

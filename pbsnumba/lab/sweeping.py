@@ -22,7 +22,7 @@ from pbsnumba.lab.setting import Fitter, Setting
 from pbsnumba.lab.sweep_file import RUN_LIMIT, ProblemSet, Sweep, at, read_sweep
 from pbsnumba.progress import ProgressBar
 from pbsnumba.search import workers
-from pbsnumba.search.algorithms import TWO_SIDED
+from pbsnumba.search.algorithms import Bidirectional
 from pbsnumba.search.thread_executor import check_threads
 from pbsnumba.search.worker_executor import WorkerExecutor
 
@@ -135,10 +135,12 @@ def _columns(sweep: Sweep, tests: ProblemSet, training: ProblemSet | None) -> It
             problems = tests.problems(setting.choices)
         with at(f"{sweep.place}, [training]"):
             learned_from = training.problems(setting.choices) if training and setting.promise else None
-        values = {name: float(value) if type(value) is int else value for name, value in setting.values.items()}
+        values = {name: float(value) if type(value) is int else value for name, value in setting.cells.items()}
+        with at(sweep.place):
+            values |= {"code": code} if (code := setting.code_identity(problems[0])) else {}
         key = _digest(pbsnumba.__version__, values, learned_from and contents_of(learned_from))
-        cells = setting.values | {"setting": setting.label, "model": f"models/{key}.json" if learned_from else ""}
-        is_two_sided = setting.values.get("algorithm") in TWO_SIDED
+        cells = setting.cells | {"setting": setting.label, "model": f"models/{key}.json" if learned_from else ""}
+        is_two_sided = any(isinstance(algorithm, Bidirectional) for algorithm in setting.algorithms)
         yield _Column(setting, key, cells, problems, contents_of(problems, is_two_sided), learned_from)
 
 
@@ -160,8 +162,7 @@ def _make(requests: list[_Request], stored: store.Store, helpers: workers.Worker
             try:
                 if isinstance(model := models[name], InputError):
                     raise model
-                model.population.check([request.problem])
-                search = model.search
+                search = model.search_for([request.problem])
             except InputError as error:
                 failures.append(request.asked + failure_cells("", error.with_traceback(None)))
                 continue
@@ -182,7 +183,7 @@ def _model(path: Path, request: _Request, fitter: Fitter) -> Model | InputError:
     """A model is kept, so that all its rows come from one fit, however often the sweep starts."""
     assert request.training
     if path.exists():
-        if not isinstance(model := load(path), Model):
+        if not isinstance(model := load(path, guide=request.setting.guide, ladder=request.setting.algorithms), Model):
             raise FileError(f"{path}: this is not a model; delete it, and it will be fitted again")
         return model
     try:

@@ -22,7 +22,7 @@ type Place = tuple[Hashable, int]  # of an array: its structure's key, and its f
 
 
 class Buffers:
-    """Holds structures as `kernels.structures` has them. A large array is the start of one that is not yet in memory."""
+    """Holds `kernels.structures`. A large array is the start of a longer one, whose pages are not yet in memory."""
 
     def __init__(self) -> None:
         self.structures: dict[Hashable, Any] = {}

@@ -51,10 +51,8 @@ def choose(
     guide: GuideLike | None = None,
 ) -> Search:
     """Check a user's settings."""
-    if algorithm is None:
-        chosen = AUTOMATIC if guide is None else PRESETS["dps"]  # which keeps its bound under any guide
-    else:
-        chosen = as_algorithm(algorithm)
+    usual = AUTOMATIC if guide is None else PRESETS["dps"]  # which keeps its bound under any guide
+    chosen = usual if algorithm is None else as_algorithm(algorithm)
     if pathmax is not None or reopen is not None:
         one_of("pathmax", pathmax or False, (False, True, "forward", "bidirectional"))
         one_of("reopen", reopen, (None, False, True))

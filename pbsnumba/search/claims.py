@@ -59,3 +59,14 @@ def claim_of(search: Search, traits: Traits) -> Claim:
         reopens = algorithm.needs_bound or not (is_safe_without or gives_up_bound)
     is_proven = has_proof and (reopens or is_safe_without)
     return Claim(reopens, search.order_weight if is_proven else math.inf)
+
+
+def is_certain(search: Search) -> bool:
+    """Whether the search, if no limit stops it, ends with a proof of cost ≤ (1 + ε) × optimal, in every space."""
+    algorithm = search.algorithm
+    if algorithm.stop or algorithm.needs_bound or "policy" in algorithm.changes:
+        return False
+    if not isinstance(algorithm, BestFirst):
+        return True
+    claim = claim_of(search, Traits(max_moves=0))  # of which nothing is known
+    return claim.reopens if algorithm.anytime else claim.weight <= 1 + search.epsilon

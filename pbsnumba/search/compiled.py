@@ -2,32 +2,36 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from typing import Any, TypeVar
+from typing import Any
 
 from pbsnumba.domains.problem import Space
 from pbsnumba.kernels.compiling import Kernel, cache
+from pbsnumba.kernels.compiling.python_mode import as_kernel, is_python
 from pbsnumba.progress import ProgressBar
 
 SLICE_SECONDS = 0.02
 
-T = TypeVar("T")
 Watcher = Callable[[int, int], None]  # is told the queries done and the current one's expansions; raises to cancel
 
 _kernels: dict[object, Kernel] = {}
+
+
+def load(key: object, function: Callable[..., int], arguments: tuple[Any, ...], watch: Callable[[], None]) -> Kernel:
+    """Return the kernel for arguments of these types, which `key` must tell from all others."""
+    return as_kernel(function) if is_python() else load_compiled(key, function, arguments, watch)
 
 
 def loaded(key: object) -> Kernel | None:
     return _kernels.get(key)
 
 
-def load(key: object, function: Callable[..., int], arguments: tuple[Any, ...], watch: Callable[[], None]) -> Kernel:
-    """Return the kernel for arguments of these types, which `key` must tell from all others.
-
-    It is loaded or compiled on another thread: LLVM works for seconds without hearing Ctrl-C.
-    """
+def load_compiled(
+    key: object, function: Callable[..., int], arguments: tuple[Any, ...], watch: Callable[[], None]
+) -> Kernel:
+    """It is loaded or compiled on another thread: LLVM works for seconds without hearing Ctrl-C."""
     if key not in _kernels:
         pool = ThreadPoolExecutor(1)
-        future = pool.submit(cache.load, function, arguments)
+        future = pool.submit(cache.load_compiled, function, arguments)
         pool.shutdown(wait=False)
         with ProgressBar("Compiling, once for this domain") as bar:
             _kernels[key] = await_result(future, bar.update, watch)

@@ -9,21 +9,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pbsnumba.domains.own.translation import blaming
 from pbsnumba.domains.problem import Problems, Space
+from pbsnumba.errors import real_number
 from pbsnumba.kernels.bounds import raised
 from pbsnumba.kernels.compiling import Array
 from pbsnumba.kernels.loops import records
 from pbsnumba.kernels.loops.depth_first import Task
 from pbsnumba.kernels.loops.frames import BLOCK_CHILDREN, LANE_BLOCK
 from pbsnumba.kernels.loops.stopping import label
+from pbsnumba.search.algorithms import Deepening, policies
 from pbsnumba.search.answers import Answers, Iteration
 from pbsnumba.search.compiled import Watcher
 from pbsnumba.search.incremental import simulator
 from pbsnumba.search.limits import Limits
 from pbsnumba.search.passes import Pass, Passes
-from pbsnumba.search.algorithms import Deepening, policies
-from pbsnumba.domains.own.translation import blaming
-from pbsnumba.errors import real_number
 from pbsnumba.search.planning import PROOFS
 from pbsnumba.search.settings import Keep, Search
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from pbsnumba.domains.problem import Problems
-from pbsnumba.kernels.compiling import Array
+from pbsnumba.kernels.compiling import Array, is_python
 from pbsnumba.kernels.loops import records
 from pbsnumba.kernels.structures import zeros
 from pbsnumba.search import deepening, guard, planning, workspace
@@ -49,7 +49,7 @@ def progress_of(
     space, outcomes = queries.space, zeros(records.OUTCOME, len(queries))
     if search.threshold:
         outcomes["threshold"] = _thresholds(queries, search, limits, lambda _, expanded: watch(0, expanded))
-    planned = planning.plan(search, space.traits, space.rules.defers(), limits, keep)
+    planned = planning.plan(search, space.traits, space.rules.defers(), limits, keep, is_python())
     buffers = workspace.acquire(space.traits, queries.packed_starts.shape[1], planned.layout, limits.memory)
     try:
         slices = Slices(queries, search, planned, limits, keep, watch, buffers, outcomes)

@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -33,19 +32,14 @@ class CompiledGuide:
         return self.function.name
 
     def address(self) -> int:
-        return _address(self.function)
+        row = np.zeros(1, np.int64)
+        passed = dict(zip(self.function.parameters, ("state", "goal"), strict=False))
+        return callbacks.address_of(self.function, jit.NUMBER, {"state": row, "goal": row}, passed)
 
     def values(self, states: Array, goal: Array) -> Array:
         self.address()  # a typing mistake is best explained by the compiler
         with blaming(f"the guide {self.name}"):
             return np.array([self.function.copy(state.copy(), goal.copy()) for state in states], float)
-
-
-@cache
-def _address(function: Function) -> int:
-    row = np.zeros(1, np.int64)
-    passed = dict(zip(function.parameters, ("state", "goal"), strict=False))
-    return callbacks.address_of(function, jit.NUMBER, {"state": row, "goal": row}, passed)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +60,9 @@ class Batched:
         with _python_turn, blaming(f"the guide {self.name}"):
             values = np.asarray(self.call(states, goal.copy()), float)
             if values.shape not in ((len(states),), (len(states), 1)):
-                raise InputError(f"it must return a number for each of {len(states)} states, not the shape {values.shape}")
+                raise InputError(
+                    f"it must return a number for each of {len(states)} states, not the shape {values.shape}"
+                )
             if np.isnan(values).any():
                 raise InputError(f"it returned NaN at {states[np.isnan(values).argmax()].tolist()}")
         return values.ravel()

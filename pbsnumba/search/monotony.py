@@ -41,5 +41,5 @@ def is_monotone(search: Search, traits: Traits) -> bool:
     arguments = np.array(orders, ORDER), costs, np.empty(len(costs))
     try:
         return compiled.load(count_falls, count_falls, arguments, lambda: None)(*arguments) == 0
-    except (UserCodeError, ArithmeticError, ValueError):  # at values that the search may never meet
+    except UserCodeError, ArithmeticError, ValueError:  # at values that the search may never meet
         return False

@@ -18,8 +18,9 @@ import numpy as np
 
 from pbsnumba.domains.problem import Space
 from pbsnumba.kernels import signals
-from pbsnumba.kernels.compiling import Array
-from pbsnumba.kernels.loops import census, frames, records, trail
+from pbsnumba.kernels.compiling import Array, is_python
+from pbsnumba.kernels.contract import for_this_thread
+from pbsnumba.kernels.loops import census, frames, records
 from pbsnumba.kernels.loops.depth_first import TALLY, TASK, Task, depth_first
 from pbsnumba.kernels.structures import zeros
 from pbsnumba.search import compiled
@@ -38,11 +39,11 @@ class _Stack(Buffers):
     def __init__(self, kind: type[frames.Frames], words: int, moves: int, block: int) -> None:
         super().__init__()
         self.shape, self.task, self.tally = (kind, words, moves, block), zeros(TASK, 1), zeros(TALLY, 1)
-        self.hold(kind, kind(*frames.Frames.new(words, moves, zeros(census.SAMPLE, 4 * block * (moves + 1)))))
+        self.hold("frames", kind(*frames.Frames.new(words, moves, zeros(census.SAMPLE, 4 * block * (moves + 1)))))
 
     @property
     def frames(self) -> frames.Frames:
-        return self.structures[self.shape[0]]
+        return self.structures["frames"]
 
 
 @dataclass
@@ -81,7 +82,7 @@ class Passes:
         self._kind = _kind_of_frames(space)
         self._memory, self._threads, self._watch = memory, threads, watch
         self.deadline, key = math.inf, (self._kind, space.rules_type)
-        if not (kernel := compiled.loaded(key)):
+        if is_python() or not (kernel := compiled.loaded(key)):
             stack = _Stack(self._kind, len(start), 1, 1)
             arguments = space.rules, stack.frames, stack.task, stack.tally, start, goal
             kernel = compiled.load(key, depth_first, arguments, partial(watch, 0))
@@ -157,7 +158,7 @@ class Passes:
                 stop = records.TIME_LIMIT
             else:
                 tally["pause_at"] = min(time.perf_counter() + compiled.SLICE_SECONDS, self.deadline)
-                arguments = self._rules, stack.frames, stack.task, stack.tally, *self._ends
+                arguments = for_this_thread(self._rules), stack.frames, stack.task, stack.tally, *self._ends
                 stop = compiled.call(self._kernel, arguments, self._space)
                 del arguments  # or they would keep the old buffers alive as they grow
             if tally["sampled"] and (stop < 0 or stop == signals.SAMPLED):

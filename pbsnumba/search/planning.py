@@ -14,6 +14,7 @@ from pbsnumba.errors import InputError
 from pbsnumba.kernels.bounds import EXACT_LIMIT, LONGEST_SUM, TOLERANCE, raised
 from pbsnumba.kernels.compiling import Array
 from pbsnumba.kernels.loops import records
+from pbsnumba.kernels.loops.stop_rule import StopRule
 from pbsnumba.kernels.open_lists.buckets import Buckets
 from pbsnumba.kernels.open_lists.focal import Focal
 from pbsnumba.kernels.open_lists.heap import Heap
@@ -57,6 +58,9 @@ class Planned(NamedTuple):
     layout: Layout
     plans: Array  # one `records.Plan`
     orders: Array  # one `Order`
+    guide_address: int
+    stop_rule: StopRule | None
+    in_python: bool  # then only plain Python can call the addresses
 
 
 def settled(search: Search, traits: Traits) -> Search:
@@ -78,12 +82,15 @@ def fallback(search: Search, traits: Traits) -> Search:
     return settled(Search(AUTOMATIC, search.epsilon, search.block), traits)
 
 
-def clear_of_rounding(search: Search) -> Search:
-    """Return the search at a weight so little lower that rounded priorities cannot carry its cost over the bound.
+def clear_of_rounding(planned: Planned) -> Planned:
+    """Lower the weight so little that rounded priorities cannot carry a solution's cost over the bound.
 
-    Only whole costs of many digits need that, as their bound is exact.
+    Only whole costs of many digits need that, as their bound is exact. A lower weight keeps the claim.
     """
-    return search._replace(weight=max(search.order_weight * (1 - 4 * TOLERANCE), 1.0))
+    plans, orders = planned.plans.copy(), planned.orders.copy()
+    weight = max(orders["weight"][0] * (1 - 4 * TOLERANCE), 1.0)
+    plans["first_weight"] = plans["proven_weight"] = orders["weight"] = weight
+    return planned._replace(plans=plans, orders=orders)
 
 
 @lru_cache(_REMEMBERED)
@@ -129,7 +136,7 @@ def expansion_cost(search: Search, space: Space) -> float:
 
 
 @lru_cache(_REMEMBERED)
-def plan(search: Search, traits: Traits, can_defer: bool, limits: Limits, keep: Keep) -> Planned:
+def plan(search: Search, traits: Traits, can_defer: bool, limits: Limits, keep: Keep, in_python: bool) -> Planned:
     algorithm, parts = search.algorithm, layout(search, traits)
     least_start_h, most_start_h = search.familiar.hull if search.familiar else (0.0, math.inf)
     settings = records.Plan(
@@ -174,7 +181,14 @@ def plan(search: Search, traits: Traits, can_defer: bool, limits: Limits, keep: 
             is_nbs=algorithm.meeting == "nbs",
             is_bae=algorithm.meeting == "bae",
         )
-    return Planned(parts, np.array([settings], records.PLAN), np.array([_order(search, traits)], ORDER))
+    return Planned(
+        parts,
+        plans=np.array([settings], records.PLAN),
+        orders=np.array([_order(search, traits)], ORDER),
+        guide_address=search.guide.address() if search.guide else 0,
+        stop_rule=StopRule(algorithm.stop.address()) if algorithm.stop else None,
+        in_python=in_python,
+    )
 
 
 def _needs_every_child(search: Search, traits: Traits, keep: Keep) -> bool:

@@ -14,9 +14,9 @@ import numpy as np
 
 from pbsnumba.kernels.compiling import Array
 from pbsnumba.kernels.loops import records
-from pbsnumba.search import planning
 from pbsnumba.kernels.open_lists.rounded import Rounded
 from pbsnumba.kernels.open_lists.stacks import Stacks
+from pbsnumba.search import planning
 from pbsnumba.search.algorithms import Deepening
 from pbsnumba.search.answers import Answers, Iteration
 from pbsnumba.search.settings import Search

@@ -98,6 +98,12 @@ class Search(NamedTuple):
     familiar: Familiar | None = None  # any other problem gets a certain search instead
 
     @property
+    def label(self) -> str:
+        """Its algorithm, weight and guide, in words."""
+        title = f"{self.algorithm.name} at weight {self.weight:.12g}" if self.weight else self.algorithm.label
+        return f"{title} with the guide {self.guide.name}" if self.guide else title
+
+    @property
     def order_weight(self) -> float:
         algorithm = self.algorithm
         if not isinstance(algorithm, BestFirst) or not algorithm.is_weighted:

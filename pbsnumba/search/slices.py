@@ -10,6 +10,8 @@ from pbsnumba.domains.problem import Problems, Sides
 from pbsnumba.errors import InputError
 from pbsnumba.kernels import signals
 from pbsnumba.kernels.compiling import Array
+from pbsnumba.kernels.compiling.python_mode import as_kernel
+from pbsnumba.kernels.contract import for_this_thread
 from pbsnumba.kernels.loops import records
 from pbsnumba.kernels.loops.best_first import best_first
 from pbsnumba.kernels.loops.bidirectional import bidirectional
@@ -94,9 +96,9 @@ class Slices:
         if self._usual.layout.sides == 2:
             self._sides = self._sides_of(first)
             self._end = self._end if self._sides.is_shared else first + 1
-        if guide := self._search.guide:
+        if self._search.guide:
             goal_row = self._space.goal_row(self._queries.packed_goals[first])
-            self._guidance = Guidance(guide.address(), np.zeros(self._space.row_length, np.int64), goal_row)
+            self._guidance = Guidance(self._usual.guide_address, np.zeros(self._space.row_length, np.int64), goal_row)
             self._end = first + 1
 
     def _sides_of(self, query: int) -> Sides:
@@ -104,16 +106,19 @@ class Slices:
         sides = self._space.sides(self._queries.packed_starts[query])
         is_consistent = self._space.traits.consistent and sides.is_backward_consistent
         if self._search.algorithm.meeting == "bae" and not is_consistent:
-            raise InputError("bae needs heuristics that are known to be consistent, and this one is not; mm and nbs do not")
+            raise InputError(
+                "bae needs heuristics that are known to be consistent, and this one is not; mm and nbs do not"
+            )
         return sides
 
     def _call_kernel(self) -> int:
         """The arguments last no longer than the call, or they would keep the old buffers alive as they grow."""
         space, sides, goals, progress = self._space, self._sides, self._queries.packed_goals, self._progress
-        table, parts = self._buffers.table_for(space), self._optional_parts()
+        rules = for_this_thread(space.rules)
+        table, parts = self._buffers.table_for(space, rules), self._optional_parts()
         state = self._buffers.search_state._replace(**parts) if parts else self._buffers.search_state
         arguments: tuple[Any, ...] = (
-            (sides.forward, sides.backward) if sides else space.rules,
+            (for_this_thread(sides.forward), for_this_thread(sides.backward)) if sides else rules,
             table,
             self._buffers.open_list(self._open_list),
             state,
@@ -126,9 +131,10 @@ class Slices:
         if sides:
             arguments += (goals[:0] if sides.roots is None else sides.roots,)
         key = space.rules_type, type(table), self._open_list, *parts
-        if not (kernel := compiled.loaded(key)):
-            paused_at, loop = time.perf_counter(), bidirectional if sides else best_first
-            kernel = compiled.load(key, loop, arguments, lambda: self._watch(int(progress["query"]), 0))
+        loop = bidirectional if sides else best_first
+        if not (kernel := as_kernel(loop) if self._usual.in_python else compiled.loaded(key)):
+            paused_at = time.perf_counter()
+            kernel = compiled.load_compiled(key, loop, arguments, lambda: self._watch(int(progress["query"]), 0))
             progress["began"] += time.perf_counter() - paused_at  # compiling is not searching
         progress["pause_at"] = time.perf_counter() + compiled.SLICE_SECONDS
         return compiled.call(kernel, arguments, space)
@@ -145,8 +151,8 @@ class Slices:
             parts["open_risk"] = self._buffers.structure(OpenRisk)._replace(risks=search.open_based.risks)
         if self._guidance:
             parts["guidance"] = self._guidance
-        if algorithm.stop:
-            parts["stop_rule"] = algorithm.stop.in_kernel()
+        if self._usual.stop_rule:
+            parts["stop_rule"] = self._usual.stop_rule
         return parts
 
     def _goes_on(self) -> bool:
@@ -172,8 +178,7 @@ class Slices:
         if signal == signals.TOO_SPREAD:
             self._open_list = self._planned.layout.general_list
         else:
-            search, space = planning.clear_of_rounding(self._search), self._space
-            self._planned = planning.plan(search, space.traits, space.rules.defers(), self._limits, self._keep)
+            self._planned = planning.clear_of_rounding(self._usual)
 
     def _outcome_of(self, query: int) -> Array:
         """Return a copy of an outcome. Its counts do not fall below those that it had before a restart."""

@@ -7,10 +7,10 @@ from pbsnumba.errors import InputError
 from pbsnumba.progress import ProgressBar
 from pbsnumba.search import driver
 from pbsnumba.search.algorithms import PRESETS
-from pbsnumba.search.choosing import AlgorithmLike, as_algorithm, choose
-from pbsnumba.search.guides import GuideLike
 from pbsnumba.search.answers import Answers
 from pbsnumba.search.batch import Executor, run_batch
+from pbsnumba.search.choosing import AlgorithmLike, as_algorithm, choose
+from pbsnumba.search.guides import GuideLike
 from pbsnumba.search.limits import Limits, check_limits
 from pbsnumba.search.result import Result, Results, result_of
 from pbsnumba.search.settings import Keep, Search

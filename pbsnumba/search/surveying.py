@@ -13,6 +13,7 @@ from pbsnumba.domains.problem import Problem, Problems
 from pbsnumba.errors import InputError
 from pbsnumba.kernels import signals, tables
 from pbsnumba.kernels.compiling import Array, UserCodeError
+from pbsnumba.kernels.contract import for_this_thread
 from pbsnumba.kernels.tools import survey
 from pbsnumba.search import compiled, driver
 from pbsnumba.search.algorithms import PRESETS
@@ -61,7 +62,9 @@ def _along_solutions(problem: Problem, found: Subgraph, backward: bool, watch: C
     known = [goal[None]] if problem.start_h < math.inf and space.rules.is_goal(goal, goal) else []
     starts = found.states[np.linspace(0, len(found.states) - 1, _PROBES, dtype=int)]
     queries = Problems(space, starts, np.tile(goal, (len(starts), 1)))
-    steps = driver.progress_of(queries, Search(PRESETS["wastar"], 2.0), _PROBE_LIMITS, Keep(paths=True), lambda *_: watch())
+    steps = driver.progress_of(
+        queries, Search(PRESETS["wastar"], 2.0), _PROBE_LIMITS, Keep(paths=True), lambda *_: watch()
+    )
     *_, (_, answers) = steps
     assert answers.paths
     return np.concatenate([*known, answers.paths[1]])
@@ -76,7 +79,7 @@ def _survey(problem: Problem, rules: Any, seeds: Array, goal: Array, most: int, 
     states = table.states
     moves, counters = np.zeros(traits.max_moves, np.uint16), np.zeros(1, survey.COUNTERS)
     found = survey.Survey(np.zeros(most, survey.STATE), np.zeros(most_edges, survey.EDGE), moves, counters)
-    arguments = rules, table, found, seeds.copy(), goal.copy(), _STEPS
+    arguments = for_this_thread(rules), table, found, seeds.copy(), goal.copy(), _STEPS
     kernel = compiled.load((survey.survey, type(rules), problem.space.rules_type), survey.survey, arguments, watch)
     try:
         while (signal := compiled.call(kernel, arguments, problem.space)) == signals.PAUSED:

@@ -64,9 +64,9 @@ class Workspace(Buffers):
             return self.structure(kind)
         return tuple(self.structure(kind, place) for place in range(LIST_COUNT))
 
-    def table_for(self, space: Space) -> Any:
+    def table_for(self, space: Space, rules: Any) -> Any:
         if space.is_ranked and self.dense_states:
-            return tables.RANKED[type(self.table)](*self.table, space.rules, self.shape.words)
+            return tables.RANKED[type(self.table)](*self.table, rules, self.shape.words)
         return self.table
 
     def reached(self, most: int, space: Space) -> tuple[Array, Array]:

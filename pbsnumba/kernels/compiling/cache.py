@@ -91,6 +91,10 @@ def load(function: Callable[..., int], arguments: tuple[Any, ...]) -> machine_co
     """
     if python_mode.runs_as_python(function, arguments):
         return python_mode.as_kernel(function)
+    return load_compiled(function, arguments)
+
+
+def load_compiled(function: Callable[..., int], arguments: tuple[Any, ...]) -> machine_code.Kernel:
     return _load(function, arguments).entry
 
 

@@ -122,7 +122,9 @@ def _take_turns(
     for _ in range(TURNS_PER_LOOK):
         # 1. The last turn's children enter the table and Open.
         if progress["staged"]:
-            stop = search.guidance.evaluate(rules, search, goal) or admit_staged(table, open_list, search, plan, outcome)
+            stop = search.guidance.evaluate(rules, search, goal) or admit_staged(
+                table, open_list, search, plan, outcome
+            )
             if stop:
                 return stop
 

@@ -12,8 +12,7 @@ import numpy as np
 from pbsnumba.kernels import signals
 from pbsnumba.kernels.bounds import is_no_cheaper
 from pbsnumba.kernels.compiling import Array, bits_of, inlined, signed
-from pbsnumba.kernels.contract import ILLEGAL, NO_MOVE, Rules, steps_left
-from pbsnumba.kernels.loops.pathmax import lift_by_children
+from pbsnumba.kernels.contract import ILLEGAL, NO_MOVE, Rules
 from pbsnumba.kernels.loops.records import SearchState
 from pbsnumba.kernels.open_lists.order import NO_ESTIMATES, Estimates
 from pbsnumba.kernels.states import copy_state
@@ -123,7 +122,9 @@ def expand(
         if key < 0 or child_g + child_h >= progress["cutoff"]:
             continue
         waits = table.waits() or open_list.estimates() or progress["staged"] > 0
-        if waits or _admit(table, open_list, search, plan, outcome, key, child, child_g, child_h, NO_ESTIMATES, node, move):
+        if waits or _admit(
+            table, open_list, search, plan, outcome, key, child, child_g, child_h, NO_ESTIMATES, node, move
+        ):
             copy_state(child, search.child_states[progress["staged"]], table.words())
             staged = stage(search, key, child_g, child_h, node, move)
             if open_list.estimates():

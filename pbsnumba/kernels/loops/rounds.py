@@ -10,10 +10,10 @@ import numpy as np
 
 from pbsnumba.kernels import signals
 from pbsnumba.kernels.compiling import Array, inlined_methods
-from pbsnumba.kernels.open_lists.order import NO_ESTIMATES
 from pbsnumba.kernels.contract import Rules
 from pbsnumba.kernels.loops.records import SearchState
 from pbsnumba.kernels.open_lists.contract import UNKNOWN_H
+from pbsnumba.kernels.open_lists.order import NO_ESTIMATES
 from pbsnumba.kernels.structures import zeros
 from pbsnumba.kernels.tables import CLOSED
 

@@ -13,8 +13,8 @@ import numpy as np
 
 from pbsnumba.kernels import signals
 from pbsnumba.kernels.compiling import Array, inlined, lowest_bit, prefetch, signed
-from pbsnumba.kernels.open_lists.contract import UNKNOWN_H, open_list
-from pbsnumba.kernels.open_lists.order import BY_F, NO_ESTIMATES, Estimates, plain_priority, priority
+from pbsnumba.kernels.open_lists.contract import open_list
+from pbsnumba.kernels.open_lists.order import BY_F, Estimates, plain_priority
 from pbsnumba.kernels.structures import FIRST_LENGTH, Groups, zeros
 
 F_LIMIT = 2**24

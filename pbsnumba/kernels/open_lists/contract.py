@@ -46,5 +46,5 @@ class _Defaults:
         """Note how far a child's f, and its d + 1, lie above its parent's f and d."""
 
 
-def open_list(cls: Class) -> Class:
+def open_list[Class: type](cls: Class) -> Class:
     return inlined_methods(with_defaults(cls, _Defaults))

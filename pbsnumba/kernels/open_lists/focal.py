@@ -16,20 +16,32 @@ import numpy as np
 
 from pbsnumba.kernels import signals
 from pbsnumba.kernels.bounds import raised
-from pbsnumba.kernels.compiling import Array, float_of, inlined, signed
+from pbsnumba.kernels.compiling import Array, float_of, signed
 from pbsnumba.kernels.contract import Rules, steps_left
 from pbsnumba.kernels.open_lists import binary_heap
-from pbsnumba.kernels.open_lists.binary_heap import PAYLOAD, insert, key_of, remove_root, settle, signed_key_of, size, tie_of
+from pbsnumba.kernels.open_lists.binary_heap import (
+    PAYLOAD,
+    insert,
+    key_of,
+    remove_root,
+    settle,
+    signed_key_of,
+    size,
+    tie_of,
+)
 from pbsnumba.kernels.open_lists.contract import UNKNOWN_H, open_list
-from pbsnumba.kernels.open_lists.order import BY_F, NO_ESTIMATES, Estimates, plain_priority, priority
-from pbsnumba.kernels.structures import FIRST_LENGTH, Groups, zeros
+from pbsnumba.kernels.open_lists.order import Estimates, priority
+from pbsnumba.kernels.structures import Groups, zeros
 from pbsnumba.kernels.tables import CLOSED, NODE_LIMIT
 
 ENTRY = np.dtype(
     [(name, "f8") for name in ("f", "h", "estimate", "distance", "guide")] + [("depth", "u4"), ("item", "u4")]
 )
 COUNTERS = np.dtype(
-    [(name, "f8") for name in ("cutoff", "keyed_bound", "f_rise", "d_rise", "h_errors", "d_errors", "stretch", "h_error")]
+    [
+        (name, "f8")
+        for name in ("cutoff", "keyed_bound", "f_rise", "d_rise", "h_errors", "d_errors", "stretch", "h_error")
+    ]
     + [(name, "i8") for name in ("entries_used", "observed", "rekeyed", "to_rekey", "tells_h")]
 )
 
@@ -118,7 +130,10 @@ class Focal(NamedTuple):
             heap, rank = self.waiting, entry["estimate"]
         elif not order["corrects"]:
             estimates = entry["distance"], entry["guide"], np.float64(entry["depth"])
-            rank, tie = priority(order, entry["f"], entry["h"], estimates), entry["f"] if order["ties_by_f"] else entry["h"]
+            rank, tie = (
+                priority(order, entry["f"], entry["h"], estimates),
+                entry["f"] if order["ties_by_f"] else entry["h"],
+            )
         insert(heap, signed_key_of(rank), tie_of(tie, number))
 
     def live_top(self, heap: Array, nodes: Array) -> int:

@@ -14,10 +14,19 @@ import numpy as np
 from pbsnumba.kernels import signals
 from pbsnumba.kernels.compiling import Array, float_of, inlined, signed
 from pbsnumba.kernels.open_lists import binary_heap
-from pbsnumba.kernels.open_lists.binary_heap import PAYLOAD, insert, key_of, remove_root, settle, signed_key_of, size, tie_of
+from pbsnumba.kernels.open_lists.binary_heap import (
+    PAYLOAD,
+    insert,
+    key_of,
+    remove_root,
+    settle,
+    signed_key_of,
+    size,
+    tie_of,
+)
 from pbsnumba.kernels.open_lists.contract import UNKNOWN_H, open_list
-from pbsnumba.kernels.open_lists.order import BY_F, NO_ESTIMATES, Estimates, plain_priority, priority
-from pbsnumba.kernels.structures import FIRST_LENGTH, Groups, zeros
+from pbsnumba.kernels.open_lists.order import BY_F, NO_ESTIMATES, Estimates, plain_priority
+from pbsnumba.kernels.structures import Groups, zeros
 from pbsnumba.kernels.tables import CLOSED
 
 LINK = np.dtype([("key", "i8"), ("tie", "i8"), ("next", "u4")], align=True)

@@ -12,8 +12,8 @@ from pbsnumba.kernels import signals
 from pbsnumba.kernels.compiling import Array, signed
 from pbsnumba.kernels.open_lists.buckets import F_LIMIT
 from pbsnumba.kernels.open_lists.contract import UNKNOWN_H, open_list
-from pbsnumba.kernels.open_lists.order import BY_F, NO_ESTIMATES, Estimates, plain_priority, priority
-from pbsnumba.kernels.structures import FIRST_LENGTH, Groups, zeros
+from pbsnumba.kernels.open_lists.order import Estimates, plain_priority
+from pbsnumba.kernels.structures import zeros
 from pbsnumba.kernels.tables import CLOSED
 
 LINK = np.dtype([("h", "f8"), ("item", "u4"), ("next", "u4")])

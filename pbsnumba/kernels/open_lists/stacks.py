@@ -11,9 +11,9 @@ import numpy as np
 from pbsnumba.kernels import signals
 from pbsnumba.kernels.compiling import Array, seldom, signed
 from pbsnumba.kernels.open_lists.buckets import F_LIMIT, LINK
-from pbsnumba.kernels.open_lists.contract import UNKNOWN_H, open_list
-from pbsnumba.kernels.open_lists.order import BY_F, NO_ESTIMATES, Estimates, plain_priority, priority
-from pbsnumba.kernels.structures import FIRST_LENGTH, Groups, zeros
+from pbsnumba.kernels.open_lists.contract import open_list
+from pbsnumba.kernels.open_lists.order import Estimates
+from pbsnumba.kernels.structures import zeros
 
 COUNTERS = np.dtype([("least_f", "u4"), ("most_f", "u4"), ("links_used", "u4")])
 

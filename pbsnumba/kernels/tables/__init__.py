@@ -8,4 +8,14 @@ from pbsnumba.kernels.tables.dense import RANKED, DenseTable, TwinDenseTable
 from pbsnumba.kernels.tables.hashed import CompactTable, HashTable, TwinHashTable
 from pbsnumba.kernels.tables.nodes import CLOSED, NODE, NODE_LIMIT
 
-__all__ = ["CLOSED", "NODE", "NODE_LIMIT", "RANKED", "CompactTable", "DenseTable", "HashTable", "TwinDenseTable", "TwinHashTable"]
+__all__ = [
+    "CLOSED",
+    "NODE",
+    "NODE_LIMIT",
+    "RANKED",
+    "CompactTable",
+    "DenseTable",
+    "HashTable",
+    "TwinDenseTable",
+    "TwinHashTable",
+]

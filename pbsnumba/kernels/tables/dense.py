@@ -127,5 +127,3 @@ RANKED = {
     dense: inlined_methods(with_defaults(type(f"Ranked{dense.__name__}", (_Ranked,), {}), dense))
     for dense in (DenseTable, TwinDenseTable)
 }
-
-

@@ -4,4 +4,14 @@ from pbsnumba.search.algorithms import presets
 from pbsnumba.search.algorithms.kinds import PRESETS, Algorithm, BestFirst, Bidirectional, Deepening
 from pbsnumba.search.algorithms.presets import AUTOMATIC, BOUNDED_COST, FLOOD
 
-__all__ = ["AUTOMATIC", "BOUNDED_COST", "FLOOD", "PRESETS", "Algorithm", "BestFirst", "Bidirectional", "Deepening", "presets"]
+__all__ = [
+    "AUTOMATIC",
+    "BOUNDED_COST",
+    "FLOOD",
+    "PRESETS",
+    "Algorithm",
+    "BestFirst",
+    "Bidirectional",
+    "Deepening",
+    "presets",
+]

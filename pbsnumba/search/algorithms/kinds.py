@@ -1,7 +1,7 @@
 """The three kinds of algorithm, one for each loop. An algorithm never changes once it is made."""
 
 from collections.abc import Callable, Generator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
@@ -12,10 +12,8 @@ MAX_WEIGHT = 1e9 + 1
 
 PRESETS: dict[str, Algorithm] = {}  # by name; `presets` fills it
 
-_frozen = dataclass(frozen=True, init=False, repr=False, eq=False)
 
-
-@_frozen
+@dataclass(frozen=True, init=False, repr=False, eq=False, kw_only=True)
 class Algorithm:
     OPTIONS: ClassVar[tuple[str, ...]] = ()  # the constructor's keywords, apart from the name
     USUAL_PRESET: ClassVar[str] = ""
@@ -28,9 +26,9 @@ class Algorithm:
     needs_bound: bool = False  # on the cost
 
     @classmethod
-    def with_fields(cls, **fields: Any) -> Self:
+    def with_fields(cls, **values: Any) -> Self:
         algorithm = object.__new__(cls)
-        vars(algorithm).update(fields)
+        vars(algorithm).update(values)
         return algorithm
 
     def _start_from(self, preset: str | None, name: str | None, **options: Any) -> None:
@@ -44,7 +42,7 @@ class Algorithm:
 
     @property
     def _fields(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self.__dataclass_fields__ if not name.isupper()}
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @property
     def changes(self) -> dict[str, Any]:
@@ -80,7 +78,7 @@ class Algorithm:
         return f"{type(self).__name__}({', '.join(arguments)})"
 
 
-@_frozen
+@dataclass(frozen=True, init=False, repr=False, eq=False, kw_only=True)
 class BestFirst(Algorithm):
     """A best-first algorithm: a preset, with any of its parts replaced.
 
@@ -193,7 +191,7 @@ class BestFirst(Algorithm):
         return tuple(name for name, is_taken in taken.items() if is_taken)
 
 
-@_frozen
+@dataclass(frozen=True, init=False, repr=False, eq=False, kw_only=True)
 class Bidirectional(Algorithm):
     """A bidirectional algorithm.
 
@@ -227,7 +225,7 @@ class Bidirectional(Algorithm):
         return ("epsilon",)
 
 
-@_frozen
+@dataclass(frozen=True, init=False, repr=False, eq=False, kw_only=True)
 class Deepening(Algorithm):
     """An iterative-deepening algorithm.
 

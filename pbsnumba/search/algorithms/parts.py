@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from enum import Enum, auto
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any, Self
 
 from pbsnumba.domains.own.functions import Function, named_parameters
@@ -43,15 +43,10 @@ class Priority:
         return cls(snapshot, named_parameters("priority", snapshot.copy, order.PARAMETERS), keeps_bound, is_monotone)
 
     def address(self, is_guided: bool) -> int:
-        return _priority_address(self, is_guided)
-
-
-@cache
-def _priority_address(priority: Priority, is_guided: bool) -> int:
-    """A priority that does not name the guide gets it in place of h and d."""
-    replaced = ("h", "d") if is_guided and "guide" not in priority.reads else ()
-    passed = {name: "guide" if name in replaced else name for name in priority.reads}
-    return callbacks.address_of(priority.function, jit.NUMBER, dict.fromkeys(order.PARAMETERS, 0.0), passed)
+        """A priority that does not name the guide gets it in place of h and d."""
+        replaced = ("h", "d") if is_guided and "guide" not in self.reads else ()
+        passed = {name: "guide" if name in replaced else name for name in self.reads}
+        return callbacks.address_of(self.function, jit.NUMBER, dict.fromkeys(order.PARAMETERS, 0.0), passed)
 
 
 @dataclass(frozen=True)
@@ -68,14 +63,9 @@ class Stop:
         snapshot = Function("stop rule", resolved(function))
         return cls(snapshot, named_parameters("stop rule", snapshot.copy, stop_rule.PARAMETERS))
 
-    def in_kernel(self) -> stop_rule.StopRule:
-        return _stop_rule(self)
-
-
-@cache
-def _stop_rule(stop: Stop) -> stop_rule.StopRule:
-    examples, passed = dict.fromkeys(stop_rule.PARAMETERS, 0.0), {name: name for name in stop.reads}
-    return stop_rule.StopRule(callbacks.address_of(stop.function, jit.TRUTH, examples, passed))
+    def address(self) -> int:
+        passed = {name: name for name in self.reads}
+        return callbacks.address_of(self.function, jit.TRUTH, dict.fromkeys(stop_rule.PARAMETERS, 0.0), passed)
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ raised to the least f that has been pruned, if it is lower.
 """
 
 import math
-from collections.abc import Callable, Generator
+from collections.abc import Generator
 from typing import NamedTuple
 
 import numpy as np
@@ -51,7 +51,9 @@ def idastar_cr(start_h: float) -> Generator[Request, Pass]:
         found = yield request
         rows = np.concatenate(found.samples)
         pruned = rows[
-            (rows["child_type"] != census.PARENT) & (rows["child_f"] >= found.least_pruned) & (rows["child_f"] < math.inf)
+            (rows["child_type"] != census.PARENT)
+            & (rows["child_f"] >= found.least_pruned)
+            & (rows["child_f"] < math.inf)
         ]
         order = np.argsort(pruned["child_f"])
         place = int(np.searchsorted(np.cumsum(pruned["weight"][order]), found.expanded))
@@ -88,7 +90,9 @@ def bts(start_h: float, is_whole: bool) -> Generator[Request, Pass]:
             if within(most, 1.0, least, is_whole, 0):  # the very next f is over the budget
                 break
             found = yield Request(least + leap if most == math.inf else (least + most) / 2, _MOST_GROWTH * last)
-            least, most = (found.least_pruned, most) if found.stop == records.EXHAUSTED else (least, found.most_expanded)
+            least, most = (
+                (found.least_pruned, most) if found.stop == records.EXHAUSTED else (least, found.most_expanded)
+            )
             leap *= 2
         last = max(_LEAST_GROWTH * last, found.expanded if found.stop == records.EXHAUSTED else 0)
 
