@@ -100,6 +100,11 @@ def test_a_damaged_entry_is_compiled_again(run, tmp_path):
     assert run() == "41 loaded"
 
 
+def test_a_kernel_that_prints_is_not_kept(run, tmp_path):
+    (tmp_path / "helper.py").write_text(HELPER.replace("    return", "    print(value)\n    return"))
+    assert [run(), run()] == ["4\n41 compiled"] * 2
+
+
 def test_with_no_writable_folder_it_runs_uncached(run):
     assert run(cache="program.py/cache") == "41 compiled"
 

@@ -86,6 +86,11 @@ def with_constants_as_types(shelf):
     return field(shelf.records[0], "high") + on_stack(7)
 
 
+def with_extremes(shelf):
+    mixed = min(np.int8(100), -3) + max(np.int32(7), shelf.item(), 6.5) * 2 + max(shelf.is_open, 0)
+    return mixed + 100 * min(shelf.items) + 1000 * max((1, 2))
+
+
 def with_a_closure(shelf):
     def plus_item(number):
         return number + shelf.item()

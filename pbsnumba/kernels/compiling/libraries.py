@@ -8,8 +8,20 @@ from typing import Any
 from llvmlite import binding as llvm
 from numba.core.codegen import JITCodeLibrary
 
+_WRAPPER_PREFIX = "_ZN7cpython"  # of the function that unpacks Python's arguments for a kernel
 
-class HelperLibrary(JITCodeLibrary):  # type: ignore[misc]
+
+class _Library(JITCodeLibrary):  # type: ignore[misc]
+    def _optimize_functions(self, module: Any) -> None:
+        """Simplify each function as it is added. Numba would set up passes for the mere declarations too."""
+        module.data_layout = self._codegen._data_layout
+        for function in _exported(module):
+            if not function.name.startswith(_WRAPPER_PREFIX):
+                passes, builder = self._codegen._function_pass_manager()
+                passes.run(function, builder)
+
+
+class HelperLibrary(_Library):
     """Holds one helper's IR. It only ever runs inside a kernel, so it needs no machine code of its own."""
 
     _shared_module: Any
@@ -42,7 +54,7 @@ class HelperLibrary(JITCodeLibrary):  # type: ignore[misc]
         return self._shared_module
 
 
-class KernelLibrary(JITCodeLibrary):  # type: ignore[misc]
+class KernelLibrary(_Library):
     """Makes the machine code of a kernel and of all that it calls."""
 
     def __init__(self, codegen: Any, name: str) -> None:

@@ -99,7 +99,7 @@ def _lower(function: Any, argument_types: tuple[Any, ...], library: Any, lower_c
             state.typemap,
             state.return_type,
             state.calltypes,
-            mangler=state.targetctx.mangler,
+            mangler=lambda name, kinds, **tags: state.targetctx.mangler(name, (), **tags),  # it has a unique number
             inline=lower_class is _HelperLower,
             noalias=False,
             abi_tags=(),

@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import itertools
 import sys
 from collections.abc import Callable, Iterator
 from types import FunctionType
@@ -23,6 +24,7 @@ from pbsnumba.kernels.compiling.libraries import KernelLibrary
 Kernel = Callable[..., int]
 
 _RECIPE = 6  # raise it when this folder comes to make other machine code of the same source
+_pauses = itertools.count()
 
 
 def toolchain() -> str:
@@ -48,11 +50,15 @@ class MachineCode(NamedTuple):
 @contextlib.contextmanager
 def _collector_paused() -> Iterator[None]:
     """Numba makes millions of objects, and looking for cycles among them takes a fifth of its time."""
-    was_on = gc.isenabled()
+    was_on, is_first = gc.isenabled(), next(_pauses) == 0
     gc.disable()
     try:
         yield
     finally:
+        if is_first and not gc.get_freeze_count():
+            # Much of what the first kernel leaves is Numba's own, and lasts. This files it as old without a look.
+            gc.freeze()
+            gc.unfreeze()
         if was_on:
             gc.enable()
 
@@ -71,7 +77,7 @@ def compile_kernel(function: Any, argument_types: tuple[Any, ...], name: str) ->
             return loaded, None
         symbols = description.llvm_cpython_wrapper_name, description.llvm_func_name, description.env_name
         _, _, (object_code, bitcode) = library.serialize_using_object_code()
-    if b"PyGILState_Ensure" in object_code:  # as `print` does, it needs objects of this process
+    if b"numba_gil_ensure" in object_code:  # it calls Python, as `print` does, and needs objects of this process
         return loaded, None
     return loaded, MachineCode._make([*map(str.encode, symbols), object_code, bitcode])
 

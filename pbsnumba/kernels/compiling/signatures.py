@@ -1,13 +1,16 @@
 """Telling Numba the signature of a call, and sparing it from working out the same one again."""
 
+import operator
 from collections.abc import Callable
 from copy import copy
-from functools import cache
+from functools import cache, partial
+from types import BuiltinFunctionType
 from typing import Any
 
 from numba import types
 from numba.core.registry import cpu_target
-from numba.core.typing.templates import AbstractTemplate
+from numba.core.typing.templates import AbstractTemplate, signature
+from numba.extending import lower_builtin
 
 
 def template(key: object, signature_for: Callable[[Any, Any], Any], **members: Any) -> type:
@@ -20,12 +23,15 @@ def template(key: object, signature_for: Callable[[Any, Any], Any], **members: A
 
 @cache
 def typing_context() -> Any:
-    """Return Numba's typing context, with a memory for operators: it tries dozens of rules for every `a + b`."""
+    """Return Numba's typing context, with short cuts for operators, `min` and `max`."""
     usual = cpu_target.typing_context
 
     def resolve_value_type(value: Any) -> Any:
-        is_operator = getattr(value, "__module__", None) == "_operator"
-        return _operator_type(value) if is_operator else usual.resolve_value_type(value)
+        if value is min or value is max:
+            return _extreme_type(value)
+        if isinstance(value, BuiltinFunctionType) and value.__module__ == "_operator":
+            return _operator_type(value)
+        return usual.resolve_value_type(value)
 
     context = copy(usual)
     context.resolve_value_type = resolve_value_type
@@ -34,6 +40,7 @@ def typing_context() -> Any:
 
 @cache
 def _operator_type(function: Any) -> Any:
+    """Remember each signature. Numba tries dozens of rules for every `a + b`, several times over."""
     usual, keys = cpu_target.typing_context.resolve_value_type(function), {}
 
     @cache
@@ -48,3 +55,26 @@ def _operator_type(function: Any) -> Any:
     return types.Function(
         template(function, lambda args, keywords: signature_for(tuple(args)), get_impl_key=key_for, prefer_literal=True)
     )
+
+
+def _emit_extreme(comparison: Any, context: Any, builder: Any, call: Any, args: Any) -> Any:
+    from numba.cpython.builtins import do_minmax  # only a cold cache pays for the import
+
+    return do_minmax(context, builder, call.args, args, comparison)
+
+
+for _name, _comparison in ("pbsnumba.min", operator.lt), ("pbsnumba.max", operator.gt):
+    lower_builtin(_name, types.VarArg(types.Any))(partial(_emit_extreme, _comparison))
+
+
+@cache
+def _extreme_type(function: Any) -> Any:
+    """Emit `min` or `max` of numbers in place. Numba would compile a function of its own for each mix of types."""
+    typing = cpu_target.typing_context
+
+    def signature_for(args: Any, keywords: Any) -> Any:
+        are_numbers = len(args) > 1 and all(isinstance(each, types.Number | types.Boolean) for each in args)
+        return signature(typing.unify_types(*args), *args) if are_numbers and not keywords else None
+
+    of_numbers = template(function, signature_for, get_impl_key=lambda self, call: f"pbsnumba.{function.__name__}")
+    return types.Function((of_numbers, *typing.resolve_value_type(function).templates))
