@@ -46,3 +46,11 @@ def optimal_cost(domain):
     }
     by_hand = {"graph": 3, "rubik": 3, "tree": 22}
     return by_hand[domain] if domain in by_hand else by_oracle[domain].optimal_cost()
+
+
+def random_walk(problem, steps=150):
+    random, states = np.random.default_rng(0), [problem.packed_start]
+    for _ in range(steps):
+        children = problem.space.children(states[-1], problem.space.rules)
+        states.append(children[random.integers(len(children))][1])
+    return np.array(states)

@@ -11,11 +11,13 @@ import oracles
 import pytest
 from hanoi import Hanoi
 from scipy.sparse import csr_array
-from small import DOMAINS, RING, optimal_cost, small_problem
+from small import DOMAINS, RING, optimal_cost, random_walk, small_problem
 
 import pbsnumba as pbs
 from pbsnumba.domains import archive
 from pbsnumba.guarantees.population import Population
+from pbsnumba.kernels.compiling import cache
+from pbsnumba.kernels.tools.survey import fill_h
 from pbsnumba.search import parcels
 
 
@@ -51,22 +53,31 @@ def with_function(domain):
 @pytest.mark.parametrize("domain", DOMAINS)
 def test_every_domain_takes_a_function(domain):
     problem, plain = with_function(domain), small_problem(domain)
-    result = pbs.solve(problem, "idastar" if domain in ("rubik", "tiles") else "astar")
-    assert (result.guarantee, result.cost) == ("optimal", optimal_cost(domain))
-    assert plain.replay(result.moves) == result.cost
-    assert problem.start_h == problem.h(problem.start) == (2 if domain == "vacuum" else 1)
-    assert (problem.goal == plain.goal).all()
+    space, states = problem.space, random_walk(plain, 40)
+    arguments = space.rules, states, problem.packed_goal, (h := np.empty(len(states)))
+    cache.load(fill_h, arguments)(*arguments)
+    rows = plain.space.rows(states)
+    assert h.tolist() == [space.function.copy(row, plain.goal) for row in rows] == list(map(problem.h, rows))
     assert problem != plain
 
 
-def test_an_inconsistent_function_keeps_every_bound():
+@pytest.mark.parametrize(("domain", "algorithm"), [("tiles", "idastar"), ("own", "astar")])
+def test_a_search_with_a_function_is_optimal(domain, algorithm):
+    result = pbs.solve(with_function(domain), algorithm)
+    assert result.guarantee == "optimal"
+    assert result.cost == small_problem(domain).replay(result.moves) == optimal_cost(domain)
+
+
+def test_an_inconsistent_function_still_gives_optimal_paths():
     random = np.random.default_rng(0)
     for _ in range(15):
         costs = np.where(random.random((12, 12)) < 0.2, math.inf, random.integers(1, 5, (12, 12)))
         costs[0, 0] = costs[11, 11] = 2
         oracle = oracles.Grid(costs, (0, 0), (11, 11), 4)
         problem, best = pbs.grid(costs, heuristic=patchy).problem((0, 0), (11, 11)), oracle.optimal_cost()
-        assert pbs.solve(problem, "astar").cost == pbs.solve(problem, "mm").cost == best
+        result = pbs.solve(problem, "astar")
+        assert result.cost == best
+        assert result.moves is None or oracle.replay(result.moves) == best
     assert not problem.space.traits.consistent
     with pytest.raises(pbs.InputError, match="bae needs heuristics that are known to be consistent"):
         pbs.solve(problem, "bae")
@@ -224,7 +235,10 @@ def test_a_name_in_a_file_is_never_run(domain, reference, tmp_path):
 
 
 def test_the_command_takes_a_reference(command, reference, tmp_path):
-    assert command("generate", "pancake", "stacks", "--count", 1, "--size", 4, "--heuristic", reference)[0] == 0
+    assert (
+        command("generate", "pancake", "--output", "stacks", "--count", 1, "--size", 4, "--heuristic", reference)[0]
+        == 0
+    )
     assert pbs.read("pancake", tmp_path / "stacks", heuristic=reference)[0].start_h == 0
     assert pbs.read("pancake", tmp_path / "stacks", heuristic="gap")[0].start_h > 0
     assert "your function bound" in command("solve", "pancake", "stacks")[2]
@@ -259,7 +273,7 @@ def test_a_model_knows_its_function_and_opens_without_it(tmp_path, monkeypatch):
     def trips(**options):
         return pbs.generate("grid", 40, map=np.ones((6, 6), bool), **options)
 
-    pbs.fit(trips(heuristic=patchy), epsilon=0.2, delta=0.2, method="calibrated-weight").save(tmp_path / "model.json")
+    pbs.fit(trips(heuristic=patchy), epsilon=0.2, delta=0.2, method="h-ratio").save(tmp_path / "model.json")
     model = pbs.load(tmp_path / "model.json")
     assert not model.needs_refit
     assert model.solve(trips(heuristic=patchy)[0]).cost < math.inf

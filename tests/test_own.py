@@ -15,6 +15,7 @@ from hanoi import Hanoi
 from matplotlib.figure import Figure
 
 import pbsnumba as pbs
+from pbsnumba.domains.own.functions import Function
 
 ROOT = Path(__file__).parent.parent
 TUTORIAL = (ROOT / "examples/hanoi.py").read_text("utf-8")
@@ -262,11 +263,11 @@ def test_a_broken_contract_is_an_error_and_no_crash():
         pbs.domain(Hanoi(1)).problem([300], [3])
 
 
-@pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="a digest holds for one minor version of Python")
 def test_the_digest_that_stored_models_hold_does_not_change():
     space = pbs.domain(counter()).problem([0]).space
-    assert space.kind["rules digest"] == "76b24cd548ff"
-    assert space.kind_as_in({"code digest": ["342028252da1"]})["code digest"] == "342028252da1"
+    assert space.kind["rules digest"] == "py315_3b9dd4900070"
+    assert space.kind_as_in({"code digest": ["4d90d905687f"]})["code digest"] == "4d90d905687f"
+    assert Function("heuristic", lambda state, goal: abs(state[0] - goal[0])).digest == "py315_9aa067032719"
 
 
 def test_a_later_change_to_the_object_alters_no_problem():

@@ -1,6 +1,7 @@
 """A slip in a user's domain is an error that says where, and never a wrong result."""
 
 import copy
+import json
 import math
 import re
 import subprocess
@@ -14,6 +15,7 @@ from hanoi import Hanoi
 
 import pbsnumba as pbs
 from pbsnumba.domains.own.snapshot import snapshot_of
+from pbsnumba.guarantees.population import Population
 from pbsnumba.kernels.compiling import fits, jit
 from pbsnumba.search import parcels
 
@@ -387,16 +389,38 @@ def test_a_stored_problem_of_each_format_version_opens(version):
     assert problem == pbs.generate(Hanoi, 1, disks=5)[0]
 
 
-@pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="a digest holds for one minor version of Python")
-def test_files_of_format_version_2_know_their_problems(tmp_path, monkeypatch):
+@pytest.mark.parametrize("name", ["model-2-hanoi-py315.json", "model-2-hanoi-namesake-py315.json"])
+def test_models_of_format_version_2_know_their_problems(name, tmp_path, monkeypatch):
     monkeypatch.setattr("hanoi.disks", 7, raising=False)  # a global that only shares an attribute's name
-    model, sample = pbs.load(STORED / "model-2-hanoi.json"), pbs.load(STORED / "sample-2-hanoi.json", Hanoi)
+    pbs.load(STORED / name).save(tmp_path / name)
+    model, problems = pbs.load(tmp_path / name), pbs.generate(Hanoi, 1, disks=5)
     assert (model.guarantee, model.needs_refit) == ("probable", False)
-    assert model.validate(sample).holds
-    model.save(tmp_path / "model.json")
-    assert pbs.load(tmp_path / "model.json").solve(sample.problems[0]).cost < math.inf
-    assert "rules digest" in sample.population.options
-    assert pbs.load(STORED / "model-2-hanoi-namesake.json").solve(sample.problems[0]).cost < math.inf
-    monkeypatch.setattr("hanoi.PEGS", 5)
-    with pytest.raises(pbs.InputError, match="its code digest is"):
-        model.solve(pbs.domain(Hanoi(5)).problem([0] * 5, [3] * 5))
+    assert model.population.check(problems) is True
+    monkeypatch.setattr("hanoi.PEGS", 5)  # version 2 does not say whether the code differs, or the Python
+    assert model.population.check(pbs.generate(Hanoi, 1, disks=5)) is False
+
+
+@pytest.mark.parametrize("name", ["model-2-hanoi.json", "model-2-hanoi-namesake.json", "sample-2-hanoi.json"])
+def test_a_digest_from_python_3_11_neither_matches_nor_differs(name):
+    population = Population("Hanoi", json.loads((STORED / name).read_text("utf-8"))["content"]["options"])
+    assert population.check(pbs.generate(Hanoi, 1, disks=5)) is False
+    with pytest.raises(pbs.InputError, match=r"its disks is 4, not 5; its state length is 4, not 5$"):
+        population.check(pbs.generate(Hanoi, 1, disks=4))
+
+
+def test_a_sample_from_python_3_11_gives_its_problems_back():
+    assert len(pbs.load(STORED / "sample-2-hanoi.json", Hanoi).problems) == 40
+
+
+def test_a_rules_digest_is_compared_only_under_its_own_python():
+    problems = pbs.generate(Hanoi, 1, disks=5)
+    options = Population.of(problems).options
+
+    def check(digest):
+        return Population("Hanoi", options | {"rules digest": [digest]}).check(problems)
+
+    (digest,) = options["rules digest"]
+    assert check(digest) is check(digest.removeprefix("py315_")) is True
+    assert check("py314_0123456789ab") is check("0123456789ab") is False
+    with pytest.raises(pbs.InputError, match="its rules digest is"):
+        check("py315_0123456789ab")

@@ -7,18 +7,10 @@ import math
 import numpy as np
 import pytest
 from scipy.sparse import csr_array
-from small import DOMAINS, optimal_cost, small_problem
+from small import DOMAINS, optimal_cost, random_walk, small_problem
 
 import pbsnumba as pbs
 from pbsnumba.kernels.compiling import cache
-
-
-def random_walk(problem, steps=150):
-    random, states = np.random.default_rng(0), [problem.packed_start]
-    for _ in range(steps):
-        children = problem.space.children(states[-1], problem.space.rules)
-        states.append(children[random.integers(len(children))][1])
-    return np.array(states)
 
 
 def unpack_all(rules, states, rows):
