@@ -40,7 +40,6 @@ def circle_in(sources):
 def test_the_package_has_no_circle_of_imports():
     sources = {module_name(path): path.read_text(encoding="utf-8") for path in PACKAGE.rglob("*.py")}
     del sources["pbsnumba"]  # it imports nothing until a name is used
-    del sources["pbsnumba.domains.replaying"]  # an exception: it names types of `problem`, which imports it
     assert circle_in(sources) is None
 
 

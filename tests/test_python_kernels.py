@@ -21,7 +21,7 @@ def in_python(monkeypatch):
 
     def call(function):
         with monkeypatch.context() as patch, pbs.python_kernels():
-            patch.setattr(compiled, "kernels", {})
+            patch.setattr(compiled, "_kernels", {})
             patch.setattr(cache, "_load", lambda kernel, arguments: pytest.fail(f"{kernel.__name__} was compiled"))
             return function()
 

@@ -313,7 +313,7 @@ class Problem:
     def replay(self, moves: Iterable[Any]) -> float:
         """Make the moves, and return their cost. Raise `InputError` if one is illegal or they miss the goal."""
         with self.space.explaining():
-            return replaying.cost_of(self, moves)
+            return replaying.cost_of(self.space, self.packed_start, self.packed_goal, moves)
 
     def alone(self) -> Problems:
         return Problems(self.space, self.packed_start[None], self.packed_goal[None])

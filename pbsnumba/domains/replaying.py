@@ -1,7 +1,7 @@
 """`Problem.replay`: from the names of moves to their cost."""
 
 from collections.abc import Hashable, Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -10,15 +10,23 @@ from pbsnumba.kernels.compiling import Array, cache
 from pbsnumba.kernels.contract import NO_MOVE, for_this_thread
 from pbsnumba.kernels.tools import replay
 
-if TYPE_CHECKING:
-    from pbsnumba.domains.problem import Problem, Space
-
 _WORTH_COMPILING = 20_000  # moves
 _UNWANTED = -1
 
 
-def cost_of(problem: Problem, given: Iterable[Any]) -> float:
-    space, state, moves = problem.space, problem.packed_start.copy(), list(given)
+class Space(Protocol):
+    """What a replay asks of a space."""
+
+    rules: Any
+    traits: Any
+
+    def states_named(self, names: list[Any]) -> Array | None: ...
+    def steps(self, state: Array) -> tuple[Array, Array]: ...
+    def name_steps(self, moves: Array, children: Array) -> list[Any]: ...
+
+
+def cost_of(space: Space, start: Array, goal: Array, given: Iterable[Any]) -> float:
+    state, moves = start.copy(), list(given)
     numbers: dict[Hashable, int] = {}
     wanted = np.array([numbers.setdefault(_key(move), len(numbers)) for move in moves], np.int64)
     names = np.full(NO_MOVE, replay.UNNAMED)
@@ -34,7 +42,7 @@ def cost_of(problem: Problem, given: Iterable[Any]) -> float:
     if signal == replay.NOT_LEGAL:
         step, legal = int(progress["step"][0]), list(_legal(space, state).values())
         raise InputError(f"move {step + 1}, {moves[step]!r}, is not legal there; the legal moves are {legal}")
-    if not rules.is_goal(state, problem.packed_goal):
+    if not rules.is_goal(state, goal):
         raise InputError("the moves do not end at a goal")
     return float(progress["cost"][0])
 
