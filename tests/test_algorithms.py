@@ -203,7 +203,7 @@ def test_improve_ends_at_a_limit_or_with_no_solution():
         (lambda problem: pbs.solve(problem, bound=5), "takes no bound; these do: pts, bees"),
         (lambda problem: pbs.solve(problem, "astar", weight=2), "takes no weight; these do: wastar, .*, arastar"),
         (lambda problem: pbs.solve(problem, "arastar", weight=0.5), "weight must be"),
-        (lambda problem: pbs.improve(problem, "astar"), "unknown anytime algorithm"),
+        (lambda problem: pbs.improve(problem, "astar"), "astar is no anytime algorithm"),
         (lambda problem: pbs.improve([problem]), "expected a problem"),
     ],
 )

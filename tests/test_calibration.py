@@ -12,8 +12,12 @@ from pbsnumba.domains import archive
 from pbsnumba.guarantees import ladders, storage
 from pbsnumba.guarantees.methods import METHODS
 from pbsnumba.guarantees.state_ratios import bin_by_h
+from pbsnumba.kernels.open_lists.buckets import Buckets
+from pbsnumba.kernels.open_lists.heap import Heap
 from pbsnumba.search import planning
+from pbsnumba.search.algorithms import PRESETS
 from pbsnumba.search.limits import Limits
+from pbsnumba.search.settings import Search
 from pbsnumba.search.solving import run_many
 from pbsnumba.search.thread_executor import ThreadExecutor
 
@@ -54,13 +58,14 @@ def test_the_study_catches_a_rule_that_is_too_bold(study):
 @pytest.mark.parametrize("limit", [None, 800])
 def test_one_recorded_run_tells_where_every_rung_stops(routes, generator, limit):
     fitted = pbs.fit(routes[:200], 0.02, 0.3, method="calibrated-stop", generator=generator, expansion_limit=limit)
-    ladder, limits = ladders.by_stop(generator, 0.02), Limits(expansions=limit or 10**9)
+    ladder, limits = ladders.by_stop(Search(PRESETS[generator], 0.02)), Limits(expansions=limit or 10**9)
     counts = [failures(rung, routes[:200], limits) for rung in ladder[: ladder.index(fitted.fitted.search) + 2]]
     assert counts[-2] == fitted.fitted.failures < fitted.rank <= counts[-1]
 
 
 def test_a_climb_ends_at_the_first_rung_that_fails(routes):
-    fitted, ladder = pbs.fit(routes[:300], method="calibrated-weight"), ladders.by_weight("wastar", 0.1)
+    fitted = pbs.fit(routes[:300], method="calibrated-weight")
+    ladder = ladders.by_weight(Search(PRESETS["wastar"], 0.1))
     counts = [failures(rung, routes[:300]) for rung in ladder]
     passed = ladder[: next(place for place, count in enumerate(counts) if count >= fitted.rank)]
     work = [run_many(routes[:300].problems, rung, Limits(), ThreadExecutor(1), False).expanded.sum() for rung in passed]
@@ -214,7 +219,9 @@ def test_every_kind_of_model_explains_itself_and_survives_a_file(routes, method,
 def test_a_model_whose_search_has_changed_is_certain_and_asks_for_a_refit(routes, model, tmp_path, monkeypatch):
     model.save(tmp_path / "model.json")
     with monkeypatch.context() as patch:
-        patch.setattr(planning, "open_lists", lambda *_: ("buckets", "heap"))  # as if a release broke ties otherwise
+        patch.setattr(planning, "_open_lists", lambda *_: (Buckets, Heap))  # as if a release broke ties otherwise
+        for name in "layout", "plan":
+            patch.setattr(planning, name, getattr(planning, name).__wrapped__)  # they remember earlier answers
         with pytest.warns(UserWarning, match="fit it again"):
             stale = pbs.load(tmp_path / "model.json")
     assert set(stale.solve_many(routes.problems).guarantee) <= {"certain", "optimal"}

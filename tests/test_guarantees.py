@@ -149,7 +149,7 @@ def test_a_model_holds_to_a_fixed_map_and_to_the_sizes_that_it_saw():
         ({"confidence": 95}, "confidence"),
         ({"epsilon": "0.1"}, "epsilon"),
         ({"method": "ratio"}, "did you mean h-ratio"),
-        ({"generator": "astar"}, "unknown generator"),
+        ({"generator": "astar"}, "cannot use the generator astar"),
         ({"time_limit": -1}, "time_limit"),
         ({"train": []}, "no problems"),
         ({"train": "folder"}, "list of problems"),
@@ -192,9 +192,10 @@ def test_files_of_format_version_3_open():
     assert (stored.familiar.hull[1], stored.familiar.most_cost) == (72, pytest.approx(272.25))
 
 
-def test_a_stored_calibrated_ees_keeps_its_search():
-    stored = pbs.load(STORED / "model-2-ees.json")
-    assert (stored.generator, stored.guarantee, stored.needs_refit) == ("ees", "probable", False)
+def test_a_stored_calibrated_ees_opens_and_asks_for_a_refit():
+    with pytest.warns(UserWarning, match="fit it again"):
+        stored = pbs.load(STORED / "model-2-ees.json")
+    assert (stored.guarantee, stored.needs_refit) == ("certain", True)
 
 
 def test_a_model_of_version_1_saves_as_the_latest(tmp_path):

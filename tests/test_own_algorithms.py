@@ -2,6 +2,7 @@
 
 import json
 import math
+import pickle
 from pathlib import Path
 
 import numpy as np
@@ -108,6 +109,12 @@ def test_an_algorithm_is_frozen():
     with pytest.raises(AttributeError):
         algorithm.weight = 3
     assert algorithm == pbs.BestFirst(priority=weighted, weight=2) != pbs.BestFirst(priority=weighted, weight=3)
+
+
+def test_a_result_is_pickled_with_its_functions(stacks):
+    result = pbs.solve(stacks[0], pbs.BestFirst(priority=lambda g, h: weighted(g, h, 2)))
+    again = pickle.loads(pickle.dumps(result))
+    assert pbs.solve(stacks[0], again.search.algorithm) == again == result
 
 
 def misspelt(g, h):

@@ -72,12 +72,9 @@ def _model_as_latest(content: dict[str, Any], version: int) -> dict[str, Any]:
 
 
 def _model_3_from_2(content: dict[str, Any]) -> dict[str, Any]:
-    return content | {
-        "familiar": None,
-        "rejected": "",
-        "guide_probe": None,
-        "search": content["search"] | {"guide": None},
-    }
+    """What the file holds comes first, so that a damaged version number loses nothing."""
+    added = {"familiar": None, "rejected": "", "guide_probe": None}
+    return added | content | {"search": {"guide": None} | content["search"]}
 
 
 def _model_2_from_1(content: dict[str, Any]) -> dict[str, Any]:

@@ -2,6 +2,8 @@
 
 import hashlib
 import inspect
+import io
+import pickle
 import threading
 from collections.abc import Callable, Sequence
 from types import FunctionType
@@ -54,6 +56,17 @@ class Function:
                 _compilable[key] = Registrar({self.copy: returns}, is_checked=True).copy(self.copy)
             return _compilable[key]
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Plain `pickle` would look the copy up by its name. The tables stay outside, so that they can be shared."""
+        import cloudpickle
+
+        arrays, code = self.arrays, io.BytesIO()
+        places = {id(array): place for place, array in enumerate(arrays)}
+        pickler = cloudpickle.Pickler(code)
+        pickler.persistent_id = lambda value: places.get(id(value))
+        pickler.dump(vars(self))
+        return _unpickled, (code.getvalue(), arrays)
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Function) and self.digest == other.digest
 
@@ -62,6 +75,16 @@ class Function:
 
     def __repr__(self) -> str:
         return self.name
+
+
+def _unpickled(code: bytes, arrays: list[Array]) -> Function:
+    class Unpickler(pickle.Unpickler):
+        def persistent_load(self, place: int) -> Array:
+            return arrays[place]
+
+    function = object.__new__(Function)
+    vars(function).update(Unpickler(io.BytesIO(code)).load())
+    return function
 
 
 def named_parameters(role: str, function: Callable[..., Any], offered: Sequence[str]) -> tuple[str, ...]:

@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -26,6 +25,7 @@ from pbsnumba.domains.tiles.space import (
     tile_problem,
 )
 from pbsnumba.domains.values import is_permutation
+from pbsnumba.errors import warn
 
 SUFFIXES = (".in", ".txt", ".csv")
 
@@ -68,7 +68,7 @@ def read(
             names = [file_name if len(entries) == 1 else f"{file_name}:{entry.line.number}" for entry in batch]
             for entry, problem in zip(batch, _problems(batch, names, goals, chosen), strict=True):
                 if not (has_noted or goals or entry.goal) and reaches_only_blank_last(problem):
-                    warnings.warn(f"{path}, line {entry.line.number}: {WRONG_GOAL_NOTE}", stacklevel=5)
+                    warn(f"{path}, line {entry.line.number}: {WRONG_GOAL_NOTE}")
                     has_noted = True
                 yield problem
 
