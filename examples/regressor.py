@@ -30,11 +30,14 @@ def fit_model():
         return regressor.predict(features(states))
 
     # The problems that test the guide must not be those that it learned from.
-    train = pbs.generate("tiles", 60, seed=1)
-    return pbs.fit(train, epsilon=0.25, delta=0.1, guide=pbs.batched(estimate, block=128))
+    # A board that hits the limit counts at its lower bound, which only makes the test stricter.
+    train = pbs.measure(pbs.generate("tiles", 30, seed=2), expansion_limit=10**7)
+    ladder = [pbs.BestFirst("wastar", weight=weight) for weight in (1.4, 1.7, 2, 2.5)]
+    return pbs.fit(train, epsilon=0.5, delta=0.1, guide=pbs.batched(estimate, block=128), ladder=ladder)
 
 
 if __name__ == "__main__":
     model = fit_model()
     print(model)
-    print(model.validate(pbs.read("tiles", sys.argv[1]) if len(sys.argv) > 1 else pbs.generate("tiles", 50, seed=2)))
+    boards = pbs.read("tiles", sys.argv[1]) if len(sys.argv) > 1 else pbs.generate("tiles", 50, seed=3)
+    print(model.validate(pbs.measure(boards, expansion_limit=10**7)))

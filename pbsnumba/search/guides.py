@@ -18,6 +18,7 @@ from pbsnumba.search.algorithms import callbacks
 
 MAX_BLOCK = 256
 
+_ROWS = dict.fromkeys(("state", "goal"), np.zeros(1, np.int64))  # of the types that a kernel passes
 _python_turn = threading.RLock()  # a user's Python need not be safe on threads
 
 
@@ -32,14 +33,17 @@ class CompiledGuide:
         return self.function.name
 
     def address(self) -> int:
-        row = np.zeros(1, np.int64)
-        passed = dict(zip(self.function.parameters, ("state", "goal"), strict=False))
-        return callbacks.address_of(self.function, jit.NUMBER, {"state": row, "goal": row}, passed)
+        return callbacks.address_of(self.function, jit.NUMBER, _ROWS, self._passed)
+
+    @property
+    def _passed(self) -> dict[str, str]:
+        return dict(zip(self.function.parameters, _ROWS, strict=False))
 
     def values(self, states: Array, goal: Array) -> Array:
-        self.address()  # a typing mistake is best explained by the compiler
+        """Return what a search would get. Plain Python may differ: to NumPy, a sum of truth values is one too."""
+        entry = callbacks.entry_of(self.function, jit.NUMBER, _ROWS, self._passed)
         with blaming(f"the guide {self.name}"):
-            return np.array([self.function.copy(state.copy(), goal.copy()) for state in states], float)
+            return np.array([entry(np.array(state, np.int64), np.array(goal, np.int64)) for state in states], float)
 
 
 @dataclass(frozen=True, eq=False)

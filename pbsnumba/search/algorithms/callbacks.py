@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from pbsnumba.domains.own.functions import Function
-from pbsnumba.kernels.compiling import UserCodeError, cache, is_python
+from pbsnumba.kernels.compiling import Kernel, UserCodeError, cache, is_python
 
 _ADAPTER = """
 def callback({offered}):
@@ -27,6 +27,11 @@ def address_of(function: Function, returns: str, examples: Mapping[str, Any], pa
     if key not in _addresses:
         _addresses[key] = cache.address_of(_adapted(function, returns, examples, passed), tuple(examples.values()))
     return _addresses[key]
+
+
+def entry_of(function: Function, returns: str, examples: Mapping[str, Any], passed: Mapping[str, str]) -> Kernel:
+    """As `address_of`, for Python to call. It checks no types."""
+    return cache.load(_adapted(function, returns, examples, passed), tuple(examples.values()))
 
 
 def _adapted(function: Function, returns: str, offered: Iterable[str], passed: Mapping[str, str]) -> Any:
