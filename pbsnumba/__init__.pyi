@@ -41,6 +41,7 @@ from .lab.report import Report as Report
 from .lab.report import report as report
 from .lab.sweeping import Tally as Tally
 from .lab.sweeping import run as run
+from .search.algorithms import Beam as Beam
 from .search.algorithms import BestFirst as BestFirst
 from .search.algorithms import Bidirectional as Bidirectional
 from .search.algorithms import Deepening as Deepening

@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 
 import pbsnumba as pbs
+from pbsnumba import storage
 from pbsnumba.domains import archive
-from pbsnumba.guarantees import ladders, storage
+from pbsnumba.guarantees import ladders
 from pbsnumba.guarantees.methods import METHODS
 from pbsnumba.guarantees.state_ratios import bin_by_h
 from pbsnumba.kernels.open_lists.buckets import Buckets

@@ -5,12 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from pbsnumba import storage
 from pbsnumba.domains import archive
 from pbsnumba.domains.own.heuristic import HeuristicLike
 from pbsnumba.domains.own.references import resolved
 from pbsnumba.errors import FileError, warn
 from pbsnumba.files import PathLike
-from pbsnumba.guarantees import model_file, storage
+from pbsnumba.guarantees import model_file
 from pbsnumba.guarantees.explanation import REFIT
 from pbsnumba.guarantees.methods import LadderLike
 from pbsnumba.guarantees.model import Model

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from pbsnumba import storage
 from pbsnumba.domains.problem import Problem, check_problem, check_problems
 from pbsnumba.errors import InputError, warn
 from pbsnumba.files import PathLike
-from pbsnumba.guarantees import explanation, model_file, storage
+from pbsnumba.guarantees import explanation, model_file
 from pbsnumba.guarantees.model_record import ModelRecord
 from pbsnumba.guarantees.sample import Sample, measure_within
 from pbsnumba.guarantees.validation import Validation

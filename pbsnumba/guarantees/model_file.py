@@ -10,10 +10,10 @@ from pbsnumba.guarantees.methods import ALL_METHODS, METHODS
 from pbsnumba.guarantees.model_record import ModelRecord
 from pbsnumba.guarantees.population import Population
 from pbsnumba.guarantees.promise import FittedSearch, check_promise
-from pbsnumba.guarantees.storage import nulled, restored
 from pbsnumba.guarantees.user_code import GivenCode, GuideProbe, stored_algorithm, stored_guide
 from pbsnumba.search.planning import PROOFS
 from pbsnumba.search.settings import Familiar, OpenBased, Search, Spans, Threshold
+from pbsnumba.storage import nulled, restored
 
 _PLAIN = ("method", "epsilon", "delta", "confidence", "trained_on", "limited")
 _COUNTS = ("rank", "tested_on", "failures")

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pbsnumba import storage
 from pbsnumba.domains import NAMES, archive
 from pbsnumba.domains.problem import Problem, Problems, check_problems
 from pbsnumba.errors import InputError, one_of, warn
 from pbsnumba.files import PathLike
-from pbsnumba.guarantees import storage
 from pbsnumba.guarantees.distribution import Distribution
 from pbsnumba.guarantees.population import Population
 from pbsnumba.guarantees.soundness import require_bounds_below

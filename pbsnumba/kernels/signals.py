@@ -9,10 +9,11 @@ IMPROVED = 3  # it has a better solution, and the plan asks to hear of each
 TOO_CLOSE = 4  # rounded priorities leave it open whether its solution is within the bound
 SAMPLED = 5  # the census is full
 NEEDS_GUIDE = 6  # Python is to evaluate the guide on the staged children
+WIDE_LAYER = 7  # Python is to expand some of a beam's layer on threads
 
 # A kernel sees to these itself, a bounded share at a time.
-CROWDED = 7  # the hash table must spread over more slots
-HAS_CHORES = 8  # the order has changed
+CROWDED = 8  # the hash table must spread over more slots
+HAS_CHORES = 9  # such as a change of the order
 
 FULL = 1 << 62  # with an array's address added: that array must grow
 

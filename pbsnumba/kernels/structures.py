@@ -26,6 +26,12 @@ def zeros(dtype: Any, length: int = FIRST_LENGTH) -> Array:
     return np.zeros(length + 2 * margin, dtype)[margin:-margin]
 
 
+def aligned(dtype: Any, length: int) -> Array:
+    """Return zeros that begin at a cache line, so that no vector lies in two."""
+    memory = np.zeros(length * np.dtype(dtype).itemsize + 2 * _CACHE_LINE_BYTES, np.uint8)
+    return np.ndarray(length, dtype, memory, -memory.ctypes.data % _CACHE_LINE_BYTES)
+
+
 def state_type(words: int) -> np.dtype[Any]:
     return np.dtype((np.int64, (words,)))
 

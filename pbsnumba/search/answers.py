@@ -33,6 +33,7 @@ class Answers(NamedTuple):
     nodes: tuple[Array, Array] | None = None  # states, and for each its row of nodes, one a side
     trace: Trace | None = None
     iterations: tuple[tuple[Iteration, ...], ...] = ()  # for each query
+    labelled: tuple[Array, Array] | None = None  # the beams' nodes, and their states
 
     def only(self, query: int) -> Answers:
         one = slice(query, query + 1)

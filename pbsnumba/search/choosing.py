@@ -8,7 +8,7 @@ from typing import Any
 from pbsnumba.domains.own.references import resolved
 from pbsnumba.domains.values import COST_LIMIT
 from pbsnumba.errors import InputError, one_of, real_number, whole_number
-from pbsnumba.search.algorithms import AUTOMATIC, PRESETS, Algorithm, BestFirst, Deepening
+from pbsnumba.search.algorithms import AUTOMATIC, PRESETS, Algorithm, Beam, BestFirst, Deepening
 from pbsnumba.search.algorithms.kinds import MAX_WEIGHT
 from pbsnumba.search.guides import MAX_BLOCK, GuideLike, as_guide
 from pbsnumba.search.settings import Search
@@ -49,15 +49,19 @@ def choose(
     pathmax: bool | str | None = None,
     reopen: bool | None = None,
     guide: GuideLike | None = None,
+    width: int | None = None,
 ) -> Search:
     """Check a user's settings."""
     usual = AUTOMATIC if guide is None else PRESETS["dps"]  # which keeps its bound under any guide
+    usual = usual if width is None else PRESETS["beam"]
     chosen = usual if algorithm is None else as_algorithm(algorithm)
     if pathmax is not None or reopen is not None:
         one_of("pathmax", pathmax or False, (False, True, "forward", "bidirectional"))
         one_of("reopen", reopen, (None, False, True))
     given = {"epsilon": epsilon, "weight": weight, "bound": bound, "pathmax": pathmax or None, "reopen": reopen}
-    require_to_take(chosen, given | {"guide": guide})
+    require_to_take(chosen, given | {"guide": guide, "width": width})
+    if isinstance(chosen, Beam) and width is not None:
+        chosen = chosen.at_width(width)
     if bound is None and chosen.needs_bound:
         raise InputError(f"{chosen.name} needs a bound: the greatest cost that is wanted")
     slack = 0.0 if epsilon is None else check_epsilon(epsilon)

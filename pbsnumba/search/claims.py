@@ -1,6 +1,6 @@
 """What a search's order proves of its first solution, and when it may leave closed nodes closed.
 
-Every other claim comes from the search's lower bound; see `kernels.stopping.label`. Nothing that tunes a search is
+Every other claim comes from the search's lower bound; see `kernels.loops.stopping.label`. Nothing that tunes a search is
 read here.
 """
 
@@ -8,7 +8,7 @@ import math
 from typing import NamedTuple
 
 from pbsnumba.domains.problem import Traits
-from pbsnumba.search.algorithms import BestFirst
+from pbsnumba.search.algorithms import Beam, BestFirst, presets
 from pbsnumba.search.algorithms.parts import Reopening
 from pbsnumba.search.settings import Search
 
@@ -38,6 +38,10 @@ def claim_of(search: Search, traits: Traits) -> Claim:
     A focal search takes only nodes with f ≤ w × the lower bound, and if it reopens there always is one. So that bound
     proves its claim, whatever its priority or guide.
 
+    A weight that only rises, up to 1 + `worst`, proves that last weight. With reopening, the goal is taken under a weight
+    that is no greater. Without, that holds for wastar: by induction each node is taken with g ≤ w·g* for the w of that
+    moment, as g(n) + w·h(n) ≤ g(q) + w·h(q), g(q) ≤ w·g*(q), and h(q) − h(n) ≤ g*(n) − g*(q).
+
     Nothing else is proven: not for a user's priority, under a guide, or at a weight below 1. Nor for an overweight
     search, whose priorities may be rounded and whose weight may change. Training problems judge those.
     """
@@ -51,6 +55,9 @@ def claim_of(search: Search, traits: Traits) -> Claim:
         Reopening.IF_H_CHANGES_STEEPLY: traits.consistent and (traits.is_symmetric or traits.h_rises_slowly),
     }.get(algorithm.priority.keeps_bound or Reopening.ALWAYS, False)
     is_safe_without = is_safe_without and has_proof and not algorithm.focal
+    rises = search.patience < math.inf
+    if rises and algorithm.priority != presets.weighted_f:
+        is_safe_without = False
 
     reopens = algorithm.reopen if search.reopen is None else search.reopen
     if reopens is None:
@@ -58,13 +65,14 @@ def claim_of(search: Search, traits: Traits) -> Claim:
         gives_up_bound = (search.is_overweight or search.guide) and not (algorithm.anytime or algorithm.focal)
         reopens = algorithm.needs_bound or not (is_safe_without or gives_up_bound)
     is_proven = has_proof and (reopens or is_safe_without)
-    return Claim(reopens, search.order_weight if is_proven else math.inf)
+    weight = 1 + search.worst if rises else search.order_weight
+    return Claim(reopens, weight if is_proven else math.inf)
 
 
 def is_certain(search: Search) -> bool:
     """Whether the search, if no limit stops it, ends with a proof of cost ≤ (1 + ε) × optimal, in every space."""
     algorithm = search.algorithm
-    if algorithm.stop or algorithm.needs_bound or "policy" in algorithm.changes:
+    if algorithm.stop or algorithm.needs_bound or isinstance(algorithm, Beam) or "policy" in algorithm.changes:
         return False
     if not isinstance(algorithm, BestFirst):
         return True

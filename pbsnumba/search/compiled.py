@@ -26,7 +26,7 @@ def loaded(key: object) -> Kernel | None:
 
 
 def load_compiled(
-    key: object, function: Callable[..., int], arguments: tuple[Any, ...], watch: Callable[[], None]
+    key: object, function: Callable[..., int], arguments: tuple[Any, ...], watch: Callable[[], object]
 ) -> Kernel:
     """It is loaded or compiled on another thread: LLVM works for seconds without hearing Ctrl-C."""
     if key not in _kernels:
@@ -46,7 +46,7 @@ def call(kernel: Kernel, arguments: tuple[Any, ...], space: Space) -> int:
         raise space.explained(error) from None
 
 
-def await_result[T](future: Future[T], *meanwhile: Callable[[], None]) -> T:
+def await_result[T](future: Future[T], *meanwhile: Callable[[], object]) -> T:
     while not future.done() and not wait([future], SLICE_SECONDS).done:
         for call in meanwhile:
             call()

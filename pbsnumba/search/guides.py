@@ -11,10 +11,12 @@ from numpy.typing import ArrayLike
 from pbsnumba.domains.own.functions import Function, require_state_and_goal
 from pbsnumba.domains.own.references import resolved
 from pbsnumba.domains.own.translation import blaming
+from pbsnumba.domains.problem import Space
 from pbsnumba.errors import InputError, whole_number
 from pbsnumba.kernels.compiling import Array, jit
-from pbsnumba.kernels.loops.guidance import IN_PYTHON
+from pbsnumba.kernels.loops.guidance import IN_PYTHON, Guidance
 from pbsnumba.search.algorithms import callbacks
+from pbsnumba.search.learned_guide import LearnedGuide
 
 MAX_BLOCK = 256
 
@@ -32,8 +34,8 @@ class CompiledGuide:
     def name(self) -> str:
         return self.function.name
 
-    def address(self) -> int:
-        return callbacks.address_of(self.function, jit.NUMBER, _ROWS, self._passed)
+    def guidance(self, space: Space, goal: Array) -> Guidance:
+        return _guidance(callbacks.address_of(self.function, jit.NUMBER, _ROWS, self._passed), space, goal)
 
     @property
     def _passed(self) -> dict[str, str]:
@@ -57,8 +59,8 @@ class Batched:
     def name(self) -> str:
         return str(getattr(self.call, "__name__", type(self.call).__name__)).replace("<lambda>", "guide")
 
-    def address(self) -> int:
-        return IN_PYTHON
+    def guidance(self, space: Space, goal: Array) -> Guidance:
+        return _guidance(IN_PYTHON, space, goal)
 
     def values(self, states: Array, goal: Array) -> Array:
         with _python_turn, blaming(f"the guide {self.name}"):
@@ -72,7 +74,11 @@ class Batched:
         return values.ravel()
 
 
-type Guide = CompiledGuide | Batched
+def _guidance(address: int, space: Space, goal: Array) -> Guidance:
+    return Guidance(address, np.zeros(space.row_length, np.int64), space.goal_row(goal))
+
+
+type Guide = CompiledGuide | Batched | LearnedGuide
 type GuideLike = Callable[[Array, Array], float] | Guide | str
 
 
@@ -98,7 +104,7 @@ def batched(function: Callable[[Array, Array], ArrayLike], block: int = 32) -> B
 
 def as_guide(value: Any) -> Guide | None:
     value = resolved(value)
-    if value is None or isinstance(value, CompiledGuide | Batched):
+    if value is None or isinstance(value, CompiledGuide | Batched | LearnedGuide):
         return value
     try:
         function = Function("guide", value)

@@ -14,7 +14,7 @@ class Limits(NamedTuple):
     seconds: float = math.inf
     memory: float = math.inf  # in bytes; what the machine can give is a limit in any case
     expansions: int = _NO_EXPANSION_LIMIT
-    threads: int = 1  # for one search, if it is depth first
+    threads: int = 1  # for one search, if it is depth first or a beam
 
 
 def check_limits(time_limit: float | None, memory_limit: float | str | None, expansion_limit: int | None) -> Limits:

@@ -14,14 +14,16 @@ from pbsnumba.errors import InputError
 from pbsnumba.kernels.bounds import EXACT_LIMIT, LONGEST_SUM, TOLERANCE, raised
 from pbsnumba.kernels.compiling import Array
 from pbsnumba.kernels.loops import records
+from pbsnumba.kernels.loops.layers import Layers
 from pbsnumba.kernels.loops.stop_rule import StopRule
 from pbsnumba.kernels.open_lists.buckets import Buckets
 from pbsnumba.kernels.open_lists.focal import Focal
 from pbsnumba.kernels.open_lists.heap import Heap
 from pbsnumba.kernels.open_lists.order import ORDER, Order
+from pbsnumba.kernels.open_lists.rectangle import Rectangle
 from pbsnumba.kernels.open_lists.rounded import Rounded
 from pbsnumba.kernels.open_lists.stacks import Stacks
-from pbsnumba.search.algorithms import AUTOMATIC, PRESETS, BestFirst, Bidirectional, Deepening, presets
+from pbsnumba.search.algorithms import AUTOMATIC, PRESETS, Beam, BestFirst, Bidirectional, Deepening, presets
 from pbsnumba.search.claims import claim_of
 from pbsnumba.search.guides import Batched
 from pbsnumba.search.limits import Limits
@@ -34,10 +36,14 @@ PROOFS = {
     "certain": records.CERTAIN,
     "probable": records.PROBABLE,
     "assumed": records.ASSUMED,
+    "relative": records.RELATIVE,
 }
 
 _HASHED_BLOCK = 16  # enough children in flight to hide the wait for memory
 _COMPACT_BLOCK = 64  # likewise, where nodes have few children and are quick to expand
+_BEAM_CHILDREN = 128  # that a guide is given at a time
+_SHARED_CHILDREN = 2**14  # of a layer, about; fewer are not worth the threads' wait
+_MOST_SHARED_MOVES = 256  # each thread needs room for so many children of each of its nodes
 _MAX_BUCKET_COST = 1024  # finding the next f scans up to this many empty rows
 _MAX_BUCKET_H = 2**16
 _REMEMBERED = 64  # plans: making one takes longer than a trivial search. Kernels only read them
@@ -58,7 +64,6 @@ class Planned(NamedTuple):
     layout: Layout
     plans: Array  # one `records.Plan`
     orders: Array  # one `Order`
-    guide_address: int
     stop_rule: StopRule | None
     in_python: bool  # then only plain Python can call the addresses
 
@@ -99,6 +104,8 @@ def layout(search: Search, traits: Traits) -> Layout:
     is_compact = traits.is_compact and _is_by_f(search) and not is_two_sided  # no g lies far above the optimal cost
     if isinstance(search.guide, Batched):
         block = search.block or search.guide.block
+    elif isinstance(search.algorithm, Beam):
+        block = max(_BEAM_CHILDREN // traits.max_moves, 1)
     elif traits.state_count:  # blocks hide the wait for hash slots, and an array has none
         block = 1
     else:
@@ -109,8 +116,12 @@ def layout(search: Search, traits: Traits) -> Layout:
 
 def _open_lists(search: Search, traits: Traits) -> tuple[type, type]:
     algorithm = search.algorithm
+    if isinstance(algorithm, Beam):
+        return Layers, Layers
     if not isinstance(algorithm, BestFirst):
         return Stacks if _fits_buckets(traits) else Heap, Heap
+    if algorithm.by_depth:
+        return Rectangle, Rectangle
     reads = algorithm.priority.reads
     if search.guide or algorithm.corrects or "depth" in reads or ("d" in reads and traits.max_whole_cost > 1):
         return Focal, Focal
@@ -138,7 +149,7 @@ def expansion_cost(search: Search, space: Space) -> float:
 @lru_cache(_REMEMBERED)
 def plan(search: Search, traits: Traits, can_defer: bool, limits: Limits, keep: Keep, in_python: bool) -> Planned:
     algorithm, parts = search.algorithm, layout(search, traits)
-    least_start_h, most_start_h = search.familiar.hull if search.familiar else (0.0, math.inf)
+    least_start_h, most_start_h = search.familiar.hull if search.familiar and search.can_fall_back else (0.0, math.inf)
     settings = records.Plan(
         weight=1 + search.epsilon,
         stop_weight=search.stop_weight,
@@ -169,10 +180,24 @@ def plan(search: Search, traits: Traits, can_defer: bool, limits: Limits, keep: 
             first_block=parts.block if isinstance(search.guide, Batched) else 1,
             first_weight=search.order_weight,
             patience=search.patience,
+            last_weight=1 + search.worst,
             anytime=algorithm.anytime,
             is_focal=algorithm.focal,
             relinks=algorithm.rounds or is_unbounded or bool(search.guide),
             lifts_parents=search.pathmax == "bidirectional",
+        )
+    elif isinstance(algorithm, Beam):
+        can_share = limits.threads > 1 and traits.max_moves <= _MOST_SHARED_MOVES and not in_python
+        if can_share and not isinstance(search.guide, Batched):
+            settings = settings._replace(shared_from=_SHARED_CHILDREN // traits.max_moves)
+        settings = settings._replace(
+            anytime=True,
+            width=algorithm.width,
+            narrows=algorithm.narrows and bool(search.guide),
+            keys_by_f=algorithm.by == "f",
+            has_whole_h=traits.max_whole_cost < math.inf,
+            max_moves=traits.max_moves,
+            learning_depth=keep.labelled_depth,
         )
     elif isinstance(algorithm, Bidirectional):
         settings = settings._replace(
@@ -185,7 +210,6 @@ def plan(search: Search, traits: Traits, can_defer: bool, limits: Limits, keep: 
         parts,
         plans=np.array([settings], records.PLAN),
         orders=np.array([_order(search, traits)], ORDER),
-        guide_address=search.guide.address() if search.guide else 0,
         stop_rule=StopRule(algorithm.stop.address()) if algorithm.stop else None,
         in_python=in_python,
     )
@@ -196,7 +220,8 @@ def _needs_every_child(search: Search, traits: Traits, keep: Keep) -> bool:
     algorithm, parts, is_textbook = search.algorithm, layout(search, traits), search.block == 1
     if isinstance(algorithm, Bidirectional):
         return is_textbook or algorithm.meeting in ("bae", "flood")
-    assert isinstance(algorithm, BestFirst)
+    if not isinstance(algorithm, BestFirst) or algorithm.by_depth:
+        return True
     if algorithm.corrects and (is_textbook or traits.max_whole_cost > 1):  # a child's d is known once it is built
         return True
     reads_all_of_open = algorithm.rounds or search.open_based or keep.nodes
@@ -224,7 +249,8 @@ def _order(search: Search, traits: Traits) -> Order:
         is_weighted_f=algorithm.priority == presets.weighted_f,
         ties_by_f=reads == ("d",),
         corrects=algorithm.corrects,
-        is_ees=algorithm.corrects and algorithm.focal,
+        is_ees=algorithm.corrects and algorithm.focal and not algorithm.takes_turns,
+        takes_turns=algorithm.takes_turns,
     )
 
 
@@ -238,9 +264,9 @@ def _is_by_f(search: Search) -> bool:
     """Every priority that keeps a bound is f at a weight of 1."""
     algorithm = search.algorithm
     if not isinstance(algorithm, BestFirst):
-        return True
+        return not isinstance(algorithm, Beam)
     is_plain = algorithm.is_bounded and not (algorithm.focal or search.guide or search.is_overweight)
-    return is_plain and search.order_weight == 1
+    return is_plain and search.order_weight == 1 and search.patience == math.inf
 
 
 def _fits_buckets(traits: Traits) -> bool:

@@ -17,7 +17,7 @@ from pbsnumba.kernels.loops import records
 from pbsnumba.kernels.open_lists.rounded import Rounded
 from pbsnumba.kernels.open_lists.stacks import Stacks
 from pbsnumba.search import planning
-from pbsnumba.search.algorithms import Deepening
+from pbsnumba.search.algorithms import Beam, Deepening
 from pbsnumba.search.answers import Answers, Iteration
 from pbsnumba.search.settings import Search
 
@@ -59,7 +59,7 @@ class Result:
     status: Status
     cost: float  # inf if there is no solution
     lower_bound: float  # proven: the optimal cost is at least this
-    guarantee: str  # optimal; certain, probable or assumed, of cost ≤ (1 + epsilon) × optimal; or none
+    guarantee: str  # optimal; certain, probable or assumed, of cost ≤ (1 + epsilon) × optimal; relative; or none
     reason: str  # why it stopped: goal, exhausted, parity, bound, stop-rule, the condition, the limit; unlike-training
     expanded: int
     generated: int
@@ -71,7 +71,9 @@ class Result:
     start_h: float = field(repr=False)
     reopened: int = field(repr=False)
     block: int = field(repr=False)  # the most nodes expanded at a time
-    ties: str = field(repr=False)  # least-h, newest or first-move; a block of 1 is the textbook order unless newest
+    ties: str = field(
+        repr=False
+    )  # least-h, least-f, newest or first-move; a block of 1 is the textbook order unless newest
     iterations: tuple[Iteration, ...] = field(repr=False)  # of iterative deepening: each one's bound and expansions
     search: Search = field(repr=False, compare=False)  # all the settings, with which it can be run again
 
@@ -92,7 +94,9 @@ def _reason(stop: int, start_h: float, is_unlike: bool, answers: Answers) -> str
 
 def result_of(answers: Answers, index: int) -> Result:
     space, outcome = answers.space, records.Outcome._make(answers.outcomes.item(index))
-    search = planning.fallback(answers.search, space.traits) if outcome.is_unlike else answers.search
+    search = answers.search
+    if outcome.is_unlike and search.can_fall_back:
+        search = planning.fallback(search, space.traits)
     moves = path = None
     if outcome.path_size and answers.paths:
         steps = slice(outcome.path_at, outcome.path_at + outcome.path_size)
@@ -100,6 +104,8 @@ def result_of(answers: Answers, index: int) -> Result:
         moves, path = tuple(space.name_steps(numbers[1:], states[1:])), space.unpack(states)
     if isinstance(search.algorithm, Deepening):
         ties, iterations = "first-move", answers.iterations[index]
+    elif isinstance(search.algorithm, Beam):
+        ties, iterations = "least-f", ()
     else:
         is_stacked = planning.layout(search, space.traits).open_list in (Stacks, Rounded)
         ties, iterations = "newest" if is_stacked else "least-h", ()

@@ -96,6 +96,8 @@ class Search(NamedTuple):
     threshold: Threshold | None = None  # U ≤ (1 + ε) × threshold
     open_based: OpenBased | None = None
     familiar: Familiar | None = None  # any other problem gets a certain search instead
+    can_fall_back: bool = True  # or else, as that is out of reach, this search with only the label that it proves
+    worst: float = math.inf  # every solution is proven within 1 + worst of optimal
 
     @property
     def label(self) -> str:
@@ -113,6 +115,8 @@ class Search(NamedTuple):
     @property
     def is_overweight(self) -> bool:
         """Whether it is wastar or one of its like at more than the weight that is certain, with no bound to keep."""
+        if self.order_weight <= 1 + self.worst < math.inf:
+            return False
         is_past_certain = self.order_weight > 1 + self.epsilon or self.patience < math.inf
         return is_past_certain and isinstance(self.algorithm, BestFirst) and self.algorithm.is_weighted_astar
 
@@ -124,3 +128,4 @@ class Keep(NamedTuple):
     incumbents: bool = False  # the outcome at each solution that did not end it
     nodes: int = 0  # at most so many of the states that the last query reached
     trace: int = 0  # at most so many of a lone query's first expansions
+    labelled_depth: int = 0  # if it is not 0, beams go no deeper, and bring back their nodes for a guide to learn from

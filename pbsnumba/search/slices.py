@@ -1,4 +1,4 @@
-"""Running the best-first or the bidirectional kernel in slices: between them, buffers grow and Ctrl-C is heard."""
+"""Running a kernel that has a node table in slices: between them, buffers grow and Ctrl-C is heard."""
 
 import time
 from collections.abc import Iterator
@@ -13,21 +13,26 @@ from pbsnumba.kernels.compiling import Array
 from pbsnumba.kernels.compiling.python_mode import as_kernel
 from pbsnumba.kernels.contract import for_this_thread
 from pbsnumba.kernels.loops import records
+from pbsnumba.kernels.loops.beam import beam
 from pbsnumba.kernels.loops.best_first import best_first
 from pbsnumba.kernels.loops.bidirectional import bidirectional
 from pbsnumba.kernels.loops.guidance import Guidance
+from pbsnumba.kernels.loops.layers import Layers
 from pbsnumba.kernels.loops.open_risk import OpenRisk
 from pbsnumba.kernels.loops.pathmax import Pathmax
 from pbsnumba.kernels.loops.rounds import Rounds
 from pbsnumba.search import compiled, planning
-from pbsnumba.search.algorithms import BestFirst, Bidirectional
+from pbsnumba.search.algorithms import Beam, BestFirst, Bidirectional
 from pbsnumba.search.answers import Answers, Trace
 from pbsnumba.search.compiled import Watcher
+from pbsnumba.search.guides import Batched
 from pbsnumba.search.limits import Limits
 from pbsnumba.search.settings import Keep, Search
+from pbsnumba.search.wide_layers import WideLayers
 from pbsnumba.search.workspace import Workspace
 
 _COUNTS = ("expanded", "generated", "reopened")
+_LONGEST_STRETCH = 1024  # of guided queries, so that finding its end takes no time to speak of
 
 
 class Slices:
@@ -48,6 +53,7 @@ class Slices:
         self._limits, self._keep, self._watch, self._buffers, self._outcomes = limits, keep, watch, buffers, outcomes
         self._trace = np.empty((keep.trace, 2 + buffers.shape.words), np.int64) if keep.trace else None
         self._progress = buffers.fresh_progress()
+        self._wide_layers: WideLayers | None = None
         self._begin_stretch(0)
 
     def run(self) -> Iterator[tuple[int, Array]]:
@@ -67,6 +73,8 @@ class Slices:
             elif signal == signals.NEEDS_GUIDE:
                 self._evaluate_guide()
                 self._goes_on()
+            elif signal == signals.WIDE_LAYER:
+                self._share_layer()
             elif signal == signals.IMPROVED:
                 self._goes_on()
                 paused_at = time.perf_counter()
@@ -85,7 +93,12 @@ class Slices:
         nodes = self._buffers.reached(self._keep.nodes, self._space) if self._keep.nodes else None
         rows = None if self._trace is None else self._trace[: outcomes["expanded"][0]]
         trace = None if rows is None else Trace(rows[:, 0], rows[:, 1].view(float), rows[:, 2:])
-        return Answers(self._space, self._search, outcomes, paths, nodes=nodes, trace=trace)
+        labelled = None
+        if self._keep.labelled_depth:
+            layers = self._buffers.open_list(Layers)
+            end = layers.counters[0]["end"]
+            labelled = layers.kept[:end].copy(), layers.states[:end].copy()
+        return Answers(self._space, self._search, outcomes, paths, nodes=nodes, trace=trace, labelled=labelled)
 
     def _begin_stretch(self, first: int) -> None:
         self._planned, self._open_list = self._usual, self._usual.layout.open_list
@@ -97,9 +110,10 @@ class Slices:
             self._sides = self._sides_of(first)
             self._end = self._end if self._sides.is_shared else first + 1
         if self._search.guide:
-            goal_row = self._space.goal_row(self._queries.packed_goals[first])
-            self._guidance = Guidance(self._usual.guide_address, np.zeros(self._space.row_length, np.int64), goal_row)
-            self._end = first + 1
+            goals = self._queries.packed_goals
+            self._guidance = self._search.guide.guidance(self._space, goals[first])
+            differs = (goals[first : first + _LONGEST_STRETCH] != goals[first]).any(axis=1)
+            self._end = first + int(np.append(differs, True).argmax())
 
     def _sides_of(self, query: int) -> Sides:
         assert isinstance(self._search.algorithm, Bidirectional)
@@ -130,8 +144,8 @@ class Slices:
         )
         if sides:
             arguments += (goals[:0] if sides.roots is None else sides.roots,)
-        key = space.rules_type, type(table), self._open_list, *parts
-        loop = bidirectional if sides else best_first
+        key = space.rules_type, type(table), self._open_list, self._guidance and type(self._guidance.network), *parts
+        loop = bidirectional if sides else beam if isinstance(self._search.algorithm, Beam) else best_first
         if not (kernel := as_kernel(loop) if self._usual.in_python else compiled.loaded(key)):
             paused_at = time.perf_counter()
             kernel = compiled.load_compiled(key, loop, arguments, lambda: self._watch(int(progress["query"]), 0))
@@ -161,12 +175,20 @@ class Slices:
         return time.perf_counter() - self._progress["began"] <= self._limits.seconds
 
     def _evaluate_guide(self) -> None:
-        assert self._search.guide
+        assert isinstance(self._search.guide, Batched)
         assert self._guidance
         state, count = self._buffers.search_state, self._progress["staged"]
         rows = np.array(self._space.rows(state.child_states[:count]), np.int64)
         state.children["guide"][:count] = self._search.guide.values(rows, self._guidance.goal_row)
         self._progress["is_guided"] = True
+
+    def _share_layer(self) -> None:
+        goal, layers = self._queries.packed_goals[self._progress["query"]], self._buffers.open_list(Layers)
+        if not self._wide_layers or (self._wide_layers.goal != goal).any():
+            self._wide_layers = WideLayers(self._space, self._search, self._usual, goal, self._limits.threads)
+            self._progress["began"] += self._wide_layers.compile(layers, self._goes_on)
+        self._wide_layers.expand(layers, self._progress["cutoff"])
+        self._goes_on()
 
     def _restart(self, signal: int) -> None:
         """Set this one query back to its start. The search will make the same expansions again."""

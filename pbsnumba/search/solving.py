@@ -27,6 +27,7 @@ def solve(
     epsilon: float | None = None,
     weight: float | None = None,
     guide: GuideLike | None = None,
+    width: int | None = None,
     bound: float | None = None,
     pathmax: bool | str | None = None,
     reopen: bool | None = None,
@@ -38,15 +39,18 @@ def solve(
 ) -> Result:
     """Solve a problem optimally or, given `epsilon`, certainly within 1 + epsilon of optimal.
 
-    `algorithm` is a name, or a `BestFirst`, `Bidirectional` or `Deepening`; with none, one that suits the domain is
+    `algorithm` is a name, or a `BestFirst`, `Beam`, `Bidirectional` or `Deepening`; with none, one that suits the domain is
     used. `weight` is 1 + epsilon for wastar and its like, and the order's own for awastar and arastar. `guide` is any
-    estimate of the cost to go, `guide(state, goal)` or from `batched`, which orders the search in place of h. `bound`,
+    estimate of the cost to go, `guide(state, goal)` or from `batched`, which orders the search in place of h. `width`
+    is a beam's. `bound`,
     the greatest cost wanted, is for pts and bees. `pathmax` (True, or "bidirectional") and `reopen` matter under an
     inconsistent heuristic. `time_limit` is in seconds, and `memory_limit` in bytes or a size such as "2GB". `block=1`
-    expands nodes in the textbook order. A large depth-first search runs on `threads` threads, by default one for each
+    expands nodes in the textbook order. A large depth-first search or beam runs on `threads` threads, by default one for each
     processor.
     """
-    search = choose(algorithm, epsilon, block, weight=weight, bound=bound, pathmax=pathmax, reopen=reopen, guide=guide)
+    search = choose(
+        algorithm, epsilon, block, weight=weight, bound=bound, pathmax=pathmax, reopen=reopen, guide=guide, width=width
+    )
     limits = check_limits(time_limit, memory_limit, expansion_limit)._replace(threads=check_threads(threads))
     return run_one(check_problem(problem), search, limits)
 
@@ -58,6 +62,7 @@ def solve_many(
     epsilon: float | None = None,
     weight: float | None = None,
     guide: GuideLike | None = None,
+    width: int | None = None,
     bound: float | None = None,
     pathmax: bool | str | None = None,
     reopen: bool | None = None,
@@ -73,7 +78,9 @@ def solve_many(
     The limits on time and expansions are for each problem; that on memory is for all the threads together.
     `paths=False` keeps no moves or paths.
     """
-    search = choose(algorithm, epsilon, block, weight=weight, bound=bound, pathmax=pathmax, reopen=reopen, guide=guide)
+    search = choose(
+        algorithm, epsilon, block, weight=weight, bound=bound, pathmax=pathmax, reopen=reopen, guide=guide, width=width
+    )
     limits = check_limits(time_limit, memory_limit, expansion_limit)
     return run_many(check_problems(problems), search, limits, ThreadExecutor(threads), paths)
 

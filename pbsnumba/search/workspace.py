@@ -11,6 +11,7 @@ from pbsnumba.domains.problem import Space, Traits
 from pbsnumba.kernels import tables
 from pbsnumba.kernels.compiling import Array
 from pbsnumba.kernels.loops.frontiers import LIST_COUNT
+from pbsnumba.kernels.loops.layers import Layers
 from pbsnumba.kernels.loops.records import SearchState
 from pbsnumba.search.buffers import Buffers, machine_has
 from pbsnumba.search.planning import Layout
@@ -60,6 +61,8 @@ class Workspace(Buffers):
 
     def open_list(self, kind: type) -> Any:
         """Return the open list of that kind, or for two sides all of them."""
+        if kind is Layers:
+            return self.structures.get(Layers) or self.hold(Layers, Layers.new(self.shape.words))
         if self.shape.sides == 1:
             return self.structure(kind)
         return tuple(self.structure(kind, place) for place in range(LIST_COUNT))

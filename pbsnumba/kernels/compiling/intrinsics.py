@@ -18,7 +18,7 @@ Array = NDArray[Any]
 signed: Callable[[Any], int] = cast(Any, np.int64)
 
 
-def _compiles_to[Function: Callable[..., Any]](
+def compiles_to[Function: Callable[..., Any]](
     *, returns: Any, emit: Callable[..., Any]
 ) -> Callable[[Function], Function]:
     """Give a Python function a compiled form. `returns` maps argument types to a type.
@@ -45,7 +45,7 @@ def _emit_clock(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return builder.fmul(builder.sitofp(builder.load(now), ir.DoubleType()), ir.DoubleType()(1e-9))
 
 
-@_compiles_to(returns=lambda: types.float64, emit=_emit_clock)
+@compiles_to(returns=lambda: types.float64, emit=_emit_clock)
 def clock() -> float:
     return time.perf_counter()
 
@@ -62,7 +62,7 @@ def _emit_prefetch(context: Any, builder: Any, signature: Any, args: Any) -> Any
     return context.get_dummy_value()
 
 
-@_compiles_to(returns=lambda array, index: types.none, emit=_emit_prefetch)
+@compiles_to(returns=lambda array, index: types.none, emit=_emit_prefetch)
 def prefetch(array: Array, index: Any) -> None:
     """Start fetching `array[index]` into the cache. An index out of range does no harm."""
 
@@ -73,7 +73,7 @@ def _emit_seldom(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return builder.call(expect, [context.cast(builder, args[0], signature.args[0], types.boolean), cgutils.false_bit])
 
 
-@_compiles_to(returns=lambda condition: types.boolean, emit=_emit_seldom)
+@compiles_to(returns=lambda condition: types.boolean, emit=_emit_seldom)
 def seldom(condition: Any) -> bool:
     """Return a condition, and tell the compiler to keep its registers for the case that it is false."""
     return bool(condition)
@@ -83,7 +83,7 @@ def _emit_lowest_bit(context: Any, builder: Any, signature: Any, args: Any) -> A
     return builder.cttz(context.cast(builder, args[0], signature.args[0], types.int64), cgutils.true_bit)
 
 
-@_compiles_to(returns=lambda word: types.int64, emit=_emit_lowest_bit)
+@compiles_to(returns=lambda word: types.int64, emit=_emit_lowest_bit)
 def lowest_bit(word: Any) -> int:
     """Return the position of the lowest set bit of a word that is not 0."""
     return (int(word) & -int(word)).bit_length() - 1
@@ -93,7 +93,7 @@ def _emit_bit_count(context: Any, builder: Any, signature: Any, args: Any) -> An
     return builder.ctpop(context.cast(builder, args[0], signature.args[0], types.int64))
 
 
-@_compiles_to(returns=lambda word: types.int64, emit=_emit_bit_count)
+@compiles_to(returns=lambda word: types.int64, emit=_emit_bit_count)
 def bit_count(word: Any) -> int:
     """Return how many bits are set in a word that is not negative."""
     return int(word).bit_count()
@@ -105,7 +105,7 @@ def _emit_store_word(context: Any, builder: Any, signature: Any, args: Any) -> A
     return context.get_dummy_value()
 
 
-@_compiles_to(returns=lambda array, index, word: types.none, emit=_emit_store_word)
+@compiles_to(returns=lambda array, index, word: types.none, emit=_emit_store_word)
 def store_word(array: Array, index: int, word: int) -> None:
     """Write a word over as many narrow items as it covers, from `array[index]` on."""
     array[index : index + 8 // array.itemsize].view(np.int64)[0] = word
@@ -116,7 +116,7 @@ def _emit_as_bytes(context: Any, builder: Any, signature: Any, args: Any) -> Any
     return _array_at(context, builder, signature.return_type, words.data, builder.mul(words.nitems, words.itemsize))
 
 
-@_compiles_to(returns=lambda words: types.uint8[::1], emit=_emit_as_bytes)
+@compiles_to(returns=lambda words: types.uint8[::1], emit=_emit_as_bytes)
 def as_bytes(words: Array) -> Array:
     """View a state's words as bytes."""
     return words.view(np.uint8)
@@ -127,13 +127,13 @@ def _emit_view(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return _array_at(context, builder, signature.return_type, words.data, template.nitems)
 
 
-@_compiles_to(returns=lambda words, template: template.copy(readonly=True), emit=_emit_view)
+@compiles_to(returns=lambda words, template: template.copy(readonly=True), emit=_emit_view)
 def to_read(words: Array, template: Array) -> Array:
     """View a state's words as an array like `template`. Python gets wide items, so that sums are as in a kernel."""
     return to_write(words, template).astype(np.int64)
 
 
-@_compiles_to(returns=lambda words, template: template, emit=_emit_view)
+@compiles_to(returns=lambda words, template: template, emit=_emit_view)
 def to_write(words: Array, template: Array) -> Array:
     return words.view(template.dtype)[: len(template)]
 
@@ -142,7 +142,7 @@ def _emit_is_integer(context: Any, builder: Any, signature: Any, args: Any) -> A
     return context.get_constant(types.boolean, not isinstance(signature.args[0], types.Float))
 
 
-@_compiles_to(returns=lambda number: types.boolean, emit=_emit_is_integer)
+@compiles_to(returns=lambda number: types.boolean, emit=_emit_is_integer)
 def is_integer(number: float) -> bool:
     """Tell by the type, not the value."""
     return not isinstance(number, float)
@@ -161,7 +161,7 @@ def _scratch_type(length: Any = None) -> Any:
     return types.int64[::1] if length is None or isinstance(length, types.IntegerLiteral) else None
 
 
-@_compiles_to(returns=_scratch_type, emit=_emit_scratch)
+@compiles_to(returns=_scratch_type, emit=_emit_scratch)
 def scratch(length: int = SCRATCH_WORDS) -> Array:
     """Return a constant number of unset integers on the stack. They last until the calling function returns."""
     return np.empty(length, np.int64)
@@ -171,13 +171,13 @@ def _emit_bitcast(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return builder.bitcast(args[0], context.get_value_type(signature.return_type))
 
 
-@_compiles_to(returns=lambda number: types.int64, emit=_emit_bitcast)
+@compiles_to(returns=lambda number: types.int64, emit=_emit_bitcast)
 def bits_of(number: float) -> int:
     """Return a float's bits. Those of non-negative floats sort as the floats do."""
     return signed(np.float64(number).view(np.int64))  # unlike Python's own integers, it wraps around
 
 
-@_compiles_to(returns=lambda bits: types.float64, emit=_emit_bitcast)
+@compiles_to(returns=lambda bits: types.float64, emit=_emit_bitcast)
 def float_of(bits: int) -> float:
     return float(np.int64(bits).view(np.float64))
 
@@ -194,7 +194,7 @@ def _emit_call_back(context: Any, builder: Any, signature: Any, args: Any) -> An
 callbacks: dict[int, Callable[..., float]] = {}  # by address
 
 
-@_compiles_to(returns=lambda address, arguments: types.float64, emit=_emit_call_back)
+@compiles_to(returns=lambda address, arguments: types.float64, emit=_emit_call_back)
 def call_back(address: int, arguments: tuple[Any, ...]) -> float:
     """Call the function that `cache.address_of` has placed at an address. The types must be those given there."""
     return float(callbacks[int(address)](*arguments))

@@ -18,7 +18,11 @@ def template(key: object, signature_for: Callable[[Any, Any], Any], **members: A
 
     Numba then emits the call with the function that is registered under `key`.
     """
-    return type("Call", (AbstractTemplate,), {"key": key, "generic": staticmethod(signature_for), **members})
+
+    def generic(self: Any, args: Any, keywords: Any) -> Any:  # to report an error, Numba must find its source
+        return signature_for(args, keywords)
+
+    return type("Call", (AbstractTemplate,), {"key": key, "generic": generic, **members})
 
 
 @cache

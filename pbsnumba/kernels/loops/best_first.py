@@ -12,17 +12,19 @@ from typing import Any
 import numpy as np
 
 from pbsnumba.kernels import signals
-from pbsnumba.kernels.compiling import Array, clock, inlined, scratch
+from pbsnumba.kernels.compiling import Array, inlined, scratch
 from pbsnumba.kernels.contract import NO_MOVE, Rules
 from pbsnumba.kernels.loops import records
 from pbsnumba.kernels.loops.expansion import DEFERRED, TURNS_PER_LOOK, admit_staged, block_now, expand, is_stale, stage
 from pbsnumba.kernels.loops.records import SearchState
 from pbsnumba.kernels.loops.stopping import (
     accept,
+    close_query,
     condition_met,
     judge,
     look_at_clock,
     next_round,
+    open_query,
     order_bound,
     refuting_cost,
 )
@@ -69,10 +71,7 @@ def best_first(
         is_owed = stop == records.GOAL and 1 < plan["proven_weight"] == plan["weight"]
         if is_owed and outcome["proof"] == records.UNPROVEN:
             return signals.TOO_CLOSE
-        if plan["keeps_paths"]:
-            progress["path_end"] += outcome["path_size"]
-        progress["query"] += 1
-        progress["phase"], progress["verdict"] = records.FRESH, 0
+        close_query(plan, progress, outcome)
     return signals.OK
 
 
@@ -90,11 +89,7 @@ def _begin(
     """Stage the start state. A restart keeps the incumbent and the bound."""
     progress, order = search.progress[0], search.order[0]
     if progress["phase"] == records.FRESH:
-        progress["began"], progress["cutoff"], progress["discarded"] = clock(), plan["cutoff"], 0
-        outcome["cost"], outcome["block"], outcome["path_at"] = math.inf, 1, progress["path_end"]
-        outcome["start_h"] = outcome["lower_bound"] = rules.heuristic(start, goal)
-        if not plan["least_start_h"] <= outcome["start_h"] <= plan["most_start_h"] and outcome["start_h"] < math.inf:
-            progress["verdict"] = records.UNLIKE
+        open_query(rules, plan, progress, start, goal, outcome)
     order["bound"], order["start_h"] = order_bound(plan, outcome), outcome["start_h"]
     table.clear(plan["stride"])
     open_list.clear(order)
@@ -135,7 +130,7 @@ def _take_turns(
         if is_stale(rules, table.nodes, open_list.item(lowest)):
             open_list.remove(lowest)
             continue
-        stop = _raise_bound(open_list, search, plan, outcome, open_list.f(lowest))
+        stop = _raise_bound(open_list, search, plan, outcome, open_list.least_f(lowest))
         if stop:
             return stop
 
@@ -223,8 +218,9 @@ def _expand_block(
 def _hurry(plan: np.void, progress: np.void, order: np.void, expanded: int) -> int:
     """Raise the weight. Unlike a power, a square root is rounded alike on every machine."""
     work = expanded + progress["discarded"]
-    order["weight"] = plan["first_weight"] * math.sqrt(math.sqrt(1 + work / plan["patience"]))
-    progress["hurry_at"], progress["phase"] = expanded + (work >> 2) + _LEAST_STEP, records.REORDERING
+    weight = plan["first_weight"] * math.sqrt(math.sqrt(1 + work / plan["patience"]))
+    order["weight"], progress["phase"] = min(weight, plan["last_weight"]), records.REORDERING
+    progress["hurry_at"] = expanded + (work >> 2) + _LEAST_STEP if weight < plan["last_weight"] else _NEVER
     return signals.HAS_CHORES
 
 

@@ -6,11 +6,13 @@ import numpy as np
 
 from pbsnumba.kernels import signals
 from pbsnumba.kernels.compiling import Array, call_back, inlined_methods
+from pbsnumba.kernels.compiling.absent import Absent
 from pbsnumba.kernels.contract import Rules
 from pbsnumba.kernels.loops.records import SearchState
 
-IN_PYTHON = 0  # in place of an address
+IN_PYTHON, IN_KERNEL = 0, 1  # in place of an address
 
+_NEAR_ZERO = 1e-3  # a real h that is found from its parent's may miss 0 at a goal
 _GREATEST = 1e150  # so that a priority may square it
 
 
@@ -19,6 +21,7 @@ class Guidance(NamedTuple):
     address: int
     row: Array  # for a state, as the guide sees it
     goal_row: Array
+    network: Any = Absent()  # a learned guide, in place of a function
 
     def evaluate(self, rules: Rules, search: SearchState, goal: Array) -> int:
         """Give each staged child its guide's value, unless that has been done. Return a signal."""
@@ -29,8 +32,12 @@ class Guidance(NamedTuple):
             child, state = search.children[index], search.child_states[index]
             if not progress["is_guided"]:
                 rules.unpack(state, self.row)
-                child["guide"] = call_back(self.address, (self.row, self.goal_row))
-            child["guide"] = 0.0 if rules.is_goal(state, goal) else min(max(child["guide"], 0.0), _GREATEST)
+                if self.network.is_on():
+                    child["guide"] = self.network.estimate(self.row, child["h"])
+                else:
+                    child["guide"] = call_back(self.address, (self.row, self.goal_row))
+            is_goal = child["h"] <= _NEAR_ZERO and rules.is_goal(state, goal)
+            child["guide"] = 0.0 if is_goal else min(max(child["guide"], 0.0), _GREATEST)
         progress["is_guided"] = True
         return signals.OK
 

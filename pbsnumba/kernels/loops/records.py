@@ -25,7 +25,7 @@ UNLIKE = -11  # h(start) is outside the plan's range, so the search did not begi
 STOP_COUNT = 11
 
 # What is known of its solution.
-UNPROVEN, OPTIMAL, CERTAIN, PROBABLE, ASSUMED = range(5)
+UNPROVEN, OPTIMAL, CERTAIN, PROBABLE, ASSUMED, RELATIVE = range(6)
 
 
 class Plan(NamedTuple):
@@ -59,6 +59,7 @@ class Plan(NamedTuple):
     # Best-first search alone reads these.
     first_weight: float = 1.0  # of the order
     patience: float = math.inf  # after t expansions, that weight is greater by the fourth root of 1 + t / patience
+    last_weight: float = math.inf  # past which it does not rise
     anytime: bool = False
     is_focal: bool = False  # the order's bound follows the lower bound up, not U down
     reopens: bool = True
@@ -69,6 +70,14 @@ class Plan(NamedTuple):
     mm_step: float = 0.0  # the e of MMe
     is_nbs: bool = False
     is_bae: bool = False
+    # A beam alone reads these.
+    width: int = 0
+    narrows: bool = False
+    keys_by_f: bool = False  # and not by d, where there is no guide
+    has_whole_h: bool = False  # so that a child's h may be found from its parent's, over any number of moves
+    max_moves: int = 0
+    shared_from: int = 2**62  # so many nodes of a layer are worth sharing among threads
+    learning_depth: int = 0  # if it is not 0, the beam gives up there, ends at its first solution, and labels its nodes
 
 
 class Outcome(NamedTuple):

@@ -24,6 +24,23 @@ def look_at_clock(plan: np.void, progress: np.void) -> int:
 
 
 @inlined
+def open_query(rules: Rules, plan: np.void, progress: np.void, start: Array, goal: Array, outcome: np.void) -> None:
+    progress["began"], progress["cutoff"], progress["discarded"] = clock(), plan["cutoff"], 0
+    outcome["cost"], outcome["block"], outcome["path_at"] = math.inf, 1, progress["path_end"]
+    outcome["start_h"] = outcome["lower_bound"] = rules.heuristic(start, goal)
+    if not plan["least_start_h"] <= outcome["start_h"] <= plan["most_start_h"] and outcome["start_h"] < math.inf:
+        progress["verdict"] = records.UNLIKE
+
+
+@inlined
+def close_query(plan: np.void, progress: np.void, outcome: np.void) -> None:
+    if plan["keeps_paths"]:
+        progress["path_end"] += outcome["path_size"]
+    progress["query"] += 1
+    progress["phase"], progress["verdict"] = records.FRESH, 0
+
+
+@inlined
 def condition_met(plan: np.void, outcome: np.void) -> int:
     """Return the reason why the incumbent is good enough, or OK."""
     cost, bound, is_whole = outcome["cost"], outcome["lower_bound"], plan["is_whole"]

@@ -14,6 +14,8 @@ whose node is closed is stale, and may stay. A spot is the list's own name for a
                                          of that; return whether it is finished
 """
 
+from typing import Any
+
 import numpy as np
 
 from pbsnumba.kernels.compiling import Array, inlined_methods, with_defaults
@@ -26,6 +28,10 @@ class _Defaults:
     def is_outdated(self, order: np.void) -> bool:
         """Whether the order's bound, which has just risen, calls for `reorder`."""
         return True
+
+    def least_f(self: Any, lowest: int) -> float:
+        """Return at most the least f. A list that has its own need not keep `lowest` to its word."""
+        return self.f(lowest)
 
     def reads_nodes(self) -> bool:
         """Whether it looks its items up in the table, so that they must all be nodes."""

@@ -42,7 +42,7 @@ COUNTERS = np.dtype(
         (name, "f8")
         for name in ("cutoff", "keyed_bound", "f_rise", "d_rise", "h_errors", "d_errors", "stretch", "h_error")
     ]
-    + [(name, "i8") for name in ("entries_used", "observed", "rekeyed", "to_rekey", "tells_h")]
+    + [(name, "i8") for name in ("entries_used", "observed", "rekeyed", "to_rekey", "tells_h", "turn")]
 )
 
 _MAX_D_ERROR = 0.99  # at 1, the goal would never come closer
@@ -54,7 +54,7 @@ _CHORE_SIZE = 2**16
 class Focal(NamedTuple):
     entries: Array  # entry 0 is never used; no heap is longer
     by_f: Array
-    by_estimate: Array  # for EES alone
+    by_estimate: Array  # for EES, and in round-robin search for the items that no longer wait
     waiting: Array
     focal: Array
     counters: Array
@@ -80,6 +80,7 @@ class Focal(NamedTuple):
         binary_heap.empty(self.waiting)
         binary_heap.empty(self.focal)
         counters["entries_used"], counters["observed"], counters["to_rekey"] = 0, 0, 0
+        counters["turn"] = 0
         counters["tells_h"] = order["corrects"] and order["is_whole"]
         counters["cutoff"] = math.inf
         counters["h_errors"], counters["d_errors"], counters["f_rise"] = 0.0, 0.0, math.inf
@@ -120,7 +121,11 @@ class Focal(NamedTuple):
         insert(self.by_f, key_of(f), tie_of(h, number))
         if order["is_ees"]:
             insert(self.by_estimate, key_of(entry["estimate"]), tie_of(d, number))
-        self.place(order, number, order["bound"])
+        if order["takes_turns"]:
+            entry["distance"] = d
+            insert(self.waiting, key_of(f), tie_of(h, number))
+        else:
+            self.place(order, number, order["bound"])
         return signals.OK
 
     def place(self, order: np.void, number: int, limit: float) -> None:
@@ -157,6 +162,8 @@ class Focal(NamedTuple):
         limit, least = order["bound"], lowest
         if order["corrects"]:
             self.learn()
+        if order["takes_turns"]:
+            return self.in_turn(order, lowest, nodes)
         if order["is_ees"]:
             least = self.live_top(self.by_estimate, nodes)
             limit = raised(order["weight"] * self.entries[least]["estimate"], False)
@@ -174,6 +181,20 @@ class Focal(NamedTuple):
             return number
         return least if self.entries[least]["estimate"] <= order["bound"] else lowest
 
+    def in_turn(self, order: np.void, lowest: int, nodes: Array) -> int:
+        """Here an item waits until its f is within the bound, and then enters the heaps by d and by f̂."""
+        while True:
+            number = self.live_top(self.waiting, nodes)
+            entry = self.entries[number]
+            if not number or entry["f"] > order["bound"]:
+                break
+            remove_root(self.waiting)
+            insert(self.focal, key_of(entry["distance"]), tie_of(entry["f"], number))
+            insert(self.by_estimate, key_of(entry["estimate"]), tie_of(entry["distance"], number))
+        turn = self.counters[0]["turn"] % 3
+        best = 0 if turn == 2 else self.live_top(self.by_estimate if turn else self.focal, nodes)
+        return best if best else lowest
+
     def item(self, spot: int) -> int:
         return signed(self.entries[spot]["item"])
 
@@ -189,6 +210,7 @@ class Focal(NamedTuple):
 
     def remove(self, spot: int) -> bool:
         self.entries[spot]["h"] = -math.inf
+        self.counters[0]["turn"] += 1
         return False
 
     def is_outdated(self, order: np.void) -> bool:

@@ -32,6 +32,7 @@ class Order(NamedTuple):
     ties_by_f: bool = False
     corrects: bool = False  # as EES and BEES do, it corrects d and f by the errors that it has seen
     is_ees: bool = False
+    takes_turns: bool = False  # among the least d, f̂ and f, as round-robin search does
     # These size the open list.
     is_whole: bool = False  # every f and h is a small whole number
     max_h: int = 0  # if so

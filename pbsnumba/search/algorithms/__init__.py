@@ -1,7 +1,7 @@
-"""Algorithms as objects: their three kinds, the parts that they are made of, and the presets that have names."""
+"""Algorithms as objects: their kinds, the parts that they are made of, and the presets that have names."""
 
 from pbsnumba.search.algorithms import presets
-from pbsnumba.search.algorithms.kinds import PRESETS, Algorithm, BestFirst, Bidirectional, Deepening
+from pbsnumba.search.algorithms.kinds import PRESETS, Algorithm, Beam, BestFirst, Bidirectional, Deepening
 from pbsnumba.search.algorithms.presets import AUTOMATIC, BOUNDED_COST, FLOOD
 
 __all__ = [
@@ -10,6 +10,7 @@ __all__ = [
     "FLOOD",
     "PRESETS",
     "Algorithm",
+    "Beam",
     "BestFirst",
     "Bidirectional",
     "Deepening",

@@ -1,14 +1,15 @@
-"""The three kinds of algorithm, one for each loop. An algorithm never changes once it is made."""
+"""The kinds of algorithm, one for each loop. An algorithm never changes once it is made."""
 
 from collections.abc import Callable, Generator
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
-from pbsnumba.errors import InputError, one_of, real_number
+from pbsnumba.errors import InputError, one_of, real_number, whole_number
 from pbsnumba.search.algorithms.parts import Policy, Priority, Stop
 
 MAX_WEIGHT = 1e9 + 1
+MAX_WIDTH = 2**30
 
 PRESETS: dict[str, Algorithm] = {}  # by name; `presets` fills it
 
@@ -121,6 +122,8 @@ class BestFirst(Algorithm):
     reopen: bool | None = None  # by default, where a bound needs it
     rounds: bool = False  # of falling weight, as in ARA*
     corrects: bool = False  # its priority reads d̂, as in EES, and it chooses by f̂
+    takes_turns: bool = False  # among the least d, f̂ and f
+    by_depth: bool = False  # each depth has a queue and a turn, as in rectangle search
 
     def __init__(
         self,
@@ -155,6 +158,7 @@ class BestFirst(Algorithm):
     def _require_parts_to_fit(self) -> None:
         fixed = {"priority", "anytime", "focal", "reopen"} if self.rounds or self.corrects else set()
         fixed |= {"focal", "reopen"} if self.needs_bound else set()
+        fixed |= {"focal", "anytime"} if self.by_depth else set()
         if clashes := sorted(fixed & self.changes.keys()):
             raise InputError(f"the {clashes[0]} of {self.preset} cannot be changed")
         if "weight" in self.changes and not self.is_weighted:
@@ -189,6 +193,59 @@ class BestFirst(Algorithm):
             "guide": self.informed and not (self.rounds or self.corrects),
         }
         return tuple(name for name, is_taken in taken.items() if is_taken)
+
+
+@dataclass(frozen=True, init=False, repr=False, eq=False, kw_only=True)
+class Beam(Algorithm):
+    """Beam search: it expands a whole layer, and keeps the best of the new children as the next.
+
+    Parameters
+    ----------
+    preset : str, optional
+        "beam", the only one.
+    width : int, optional
+        How many children it keeps, by default 100.
+    by : str, optional
+        Which are best where there is no guide: those of least "d" (the default) and then f, or of least "f". With a
+        guide, they are those of least g + guide.
+    narrows : bool, optional
+        With a guide, let the width fall as the goal comes near.
+    name : str, optional
+        For results and tables.
+
+    Examples
+    --------
+    >>> Beam(width=64).label
+    'beam width=64'
+    """
+
+    OPTIONS = ("width", "by", "narrows")
+    USUAL_PRESET = "beam"
+
+    width: int = 100
+    by: str = "d"
+    narrows: bool = False
+
+    def __init__(
+        self,
+        preset: str | None = None,
+        *,
+        width: int | None = None,
+        by: str | None = None,
+        narrows: bool | None = None,
+        name: str | None = None,
+    ) -> None:
+        one_of("by", by, (None, "d", "f"))
+        one_of("narrows", narrows, (None, False, True))
+        width = None if width is None else whole_number("width", width, 1, MAX_WIDTH)
+        self._start_from(preset, name, width=width, by=by, narrows=narrows)
+
+    def at_width(self, width: int) -> Beam:
+        return Beam(self.preset, width=width, by=self.by, narrows=self.narrows, name=self.name)
+
+    @cached_property
+    def takes(self) -> tuple[str, ...]:
+        return "epsilon", "guide", "width"
 
 
 @dataclass(frozen=True, init=False, repr=False, eq=False, kw_only=True)

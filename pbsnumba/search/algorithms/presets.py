@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from pbsnumba.search.algorithms import policies
-from pbsnumba.search.algorithms.kinds import PRESETS, Algorithm, BestFirst, Bidirectional, Deepening
+from pbsnumba.search.algorithms.kinds import PRESETS, Algorithm, Beam, BestFirst, Bidirectional, Deepening
 from pbsnumba.search.algorithms.parts import Policy, Priority, Reopening
 
 
@@ -74,6 +74,8 @@ _preset(BestFirst, "focal", priority=least_d, focal=True)
 _preset(BestFirst, "dps", priority=inverse_potential, focal=True)
 # Explicit estimation search (Thayer and Ruml 2011): least d̂, else least f̂, if that f̂ ≤ w·fmin; else least f.
 _preset(BestFirst, "ees", priority=least_d, focal=True, corrects=True)
+# Round-robin search (Fickert, Gu and Ruml 2022): in turn the least d and the least f̂ with f ≤ w·fmin, and the least f.
+_preset(BestFirst, "rr-d", priority=least_d, focal=True, corrects=True, takes_turns=True)
 # Potential search (Stern, Puzis and Felner 2011), and BEES (Thayer et al. 2012).
 _preset(BestFirst, "pts", priority=inverse_potential, needs_bound=True)
 _preset(BestFirst, "bees", priority=least_d, needs_bound=True, corrects=True)
@@ -81,6 +83,9 @@ _preset(BestFirst, "bees", priority=least_d, needs_bound=True, corrects=True)
 _preset(BestFirst, "apts", priority=inverse_potential, anytime=True)
 _preset(BestFirst, "awastar", priority=weighted_f, anytime=True, weight=2.0)
 _preset(BestFirst, "arastar", priority=weighted_f, anytime=True, weight=3.0, rounds=True)
+# Rectangle search (Lemons et al. 2024); and beam search, by d as in their bead search (2022).
+_preset(BestFirst, "rectangle", priority=least_d, anytime=True, by_depth=True)
+_preset(Beam, "beam")
 
 # Holte, Felner, Sharon and Sturtevant 2016: least max(f, 2g) on either side, ties to the lesser g.
 _preset(Bidirectional, "mm", meeting="mm")

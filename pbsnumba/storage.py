@@ -1,4 +1,4 @@
-"""Models and samples on disk: JSON with a format name, a version and a checksum."""
+"""Models, samples and guides on disk: JSON with a format name, a version and a checksum."""
 
 import hashlib
 import json
@@ -9,7 +9,7 @@ from typing import Any
 from pbsnumba.errors import FileError
 from pbsnumba.files import PathLike, read_text, write_atomically
 
-VERSIONS = {"pbsnumba-model": 3, "pbsnumba-sample": 3}
+VERSIONS = {"pbsnumba-model": 3, "pbsnumba-sample": 3, "pbsnumba-guide": 1}
 
 
 def store(path: PathLike, format_name: str, content: dict[str, Any]) -> None:

@@ -1,0 +1,1 @@
+"""Learning a guide from problems alone."""

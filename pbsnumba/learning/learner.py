@@ -1,0 +1,106 @@
+"""Learning goes in rounds. In each, narrow beams label states while the network trains on the last round's labels.
+
+A round's tasks depend only on the seed and on earlier rounds, so the number of threads changes nothing.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from pbsnumba.domains.problem import Problem
+from pbsnumba.kernels.compiling import Array
+from pbsnumba.kernels.contract import for_this_thread
+from pbsnumba.kernels.learning import examples
+from pbsnumba.kernels.learning.training import Examples
+from pbsnumba.learning.curriculum import Curriculum, Lesson
+from pbsnumba.learning.walks import inputs_for, usual_move_cost
+from pbsnumba.learning.weights import Weights
+from pbsnumba.search import compiled, driver
+from pbsnumba.search.algorithms import Beam
+from pbsnumba.search.answers import Answers
+from pbsnumba.search.learned_guide import LearnedGuide, digest_of
+from pbsnumba.search.limits import Limits
+from pbsnumba.search.settings import Keep, Search
+
+_NARROW = Beam(width=8)
+_FIRST_SOLUTIONS = Search(Beam(width=32))
+_SHARE_FOR_FIRST_SOLUTIONS = 0.25
+_LESSONS = 4  # in a round
+_ROUNDS = 300  # at least, unless they would be tiny
+_LEAST_ROUND, _MOST_ROUND = 2**12, 2**17  # expansions
+_TRAINED_SHARE = 0.5  # of the labelled nodes; neighbours in a beam teach much the same
+_FIRST_RATE, _LAST_RATE = 4e-3, 1e-4
+
+
+class Learner:
+    def __init__(self, problems: Sequence[Problem], units: int, seed: int, threads: int) -> None:
+        self._problems, self._threads, self._random = problems, threads, np.random.default_rng(seed)
+        start_h = [h for problem in problems if (h := problem.start_h) < math.inf]
+        inputs, usual_h = inputs_for(problems, self._random), max(start_h, default=0.0)
+        self._weights = Weights(inputs, units, usual_h, usual_move_cost(problems), self._random)
+        self._curriculum, self._shaped_by = Curriculum(problems), tuple(map(digest_of, problems))
+        self._per_query, self.expansions = 100.0, 0
+        self.guide: LearnedGuide = self._weights.guide(0, self._shaped_by)
+
+    def learn(self, expansions: int, count: Callable[[int], object]) -> LearnedGuide:
+        """Go on for about so many more expansions, at a rate that falls. `count` is told of them as they are made."""
+        began, size = self.expansions, min(max(expansions // _ROUNDS, _LEAST_ROUND), _MOST_ROUND)
+        self._find_first_solutions(int(_SHARE_FOR_FIRST_SOLUTIONS * expansions), count)
+        labelled: list[Examples] = []
+        with ThreadPoolExecutor(self._threads) as pool:
+            while self.expansions < began + expansions:
+                rate = _LAST_RATE + _FIRST_RATE * (1 - (self.expansions - began) / expansions)
+                for_training, *for_lessons = self._random.spawn(1 + _LESSONS)
+                training = pool.submit(self._train, labelled, rate, for_training)
+                lessons = [pool.submit(self._teach, self.guide, size // _LESSONS, each) for each in for_lessons]
+                taught = [compiled.await_result(lesson) for lesson in lessons]
+                self._curriculum.advance([(lesson, answers) for lesson, answers, _ in taught])
+                expanded = np.concatenate([answers.outcomes["expanded"] for _, answers, _ in taught])
+                labelled, self.guide = [each for *_, each in taught], compiled.await_result(training)
+                self._per_query = max(float(expanded.mean()), _NARROW.width)
+                self._spend(int(np.maximum(expanded, _NARROW.width).sum()), count)
+        return self.guide
+
+    def _spend(self, expansions: int, count: Callable[[int], object]) -> None:
+        self.expansions += expansions
+        count(expansions)
+
+    def _find_first_solutions(self, expansions: int, count: Callable[[int], object]) -> None:
+        """With no goal state to walk from, a plain beam must find the way first."""
+        for number in self._curriculum.lacks_goals:
+            limits = Limits(expansions=expansions // 2)
+            answers = driver.run(self._problems[number].alone(), _FIRST_SOLUTIONS, limits, Keep(paths=True), _no_watch)
+            self._curriculum.add_solution(number, answers, 0)
+            expansions -= int(answers.outcomes["expanded"][0])
+            self._spend(int(answers.outcomes["expanded"][0]), count)
+
+    def _train(self, labelled: list[Examples], rate: float, random: np.random.Generator) -> LearnedGuide:
+        if labelled:
+            self._weights.train(Examples(*map(np.concatenate, zip(*labelled, strict=True))), rate, random)
+        return self._weights.guide(self.expansions, self._shaped_by)
+
+    def _teach(
+        self, guide: LearnedGuide, expansions: int, random: np.random.Generator
+    ) -> tuple[Lesson, Answers, Examples]:
+        lesson = self._curriculum.lesson(int(expansions / self._per_query) + 1, random)
+        keep = Keep(paths=True, labelled_depth=self._curriculum.depth)
+        answers = driver.run(lesson.queries, Search(_NARROW, guide=guide), Limits(), keep, _no_watch)
+        assert answers.labelled
+        kept, states = answers.labelled
+        picks = np.flatnonzero(random.random(len(kept)) < _TRAINED_SHARE)
+        inputs = self._inputs_of(guide, lesson, kept, states, picks)
+        return lesson, answers, self._weights.examples(inputs, kept["h"][picks], kept["label"][picks])
+
+    def _inputs_of(self, guide: LearnedGuide, lesson: Lesson, kept: Array, states: Array, picks: Array) -> Array:
+        space = lesson.queries.space
+        row = guide.inputs.row_for(space, lesson.queries.packed_goals[0])
+        inputs = np.empty((len(picks), len(row)), np.int32)
+        arguments = for_this_thread(space.rules), kept, states, picks, guide.inputs.encoding, row, inputs
+        compiled.load((examples.label, space.rules_type), examples.label, arguments, lambda: None)(*arguments)
+        return inputs
+
+
+def _no_watch(*progress: int) -> None:
+    pass
