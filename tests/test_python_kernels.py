@@ -8,21 +8,31 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
+from hanoi import Hanoi
+from test_own import Hills
 
 import pbsnumba as pbs
+from pbsnumba.domains.own.heuristic_rules import returns_integers
+from pbsnumba.domains.own.rules import wholeness
 from pbsnumba.kernels.compiling import cache, call_back, inlined_methods, is_python
 from pbsnumba.kernels.tools import patterns, replay, simulation
-from pbsnumba.search import compiled
+from pbsnumba.search import compiled, workspace
 
 
 @pytest.fixture
 def in_python(monkeypatch):
-    """Call a function with kernels as Python. Compiling, or loading machine code, fails the test."""
+    """Call a function with kernels as Python. Any machine code but a probe of types fails the test."""
+    load = cache._load
+
+    def load_probe(kernel, arguments):
+        if kernel not in (wholeness, returns_integers):
+            pytest.fail(f"{kernel.__name__} was compiled")
+        return load(kernel, arguments)
 
     def call(function):
         with monkeypatch.context() as patch, pbs.python_kernels():
             patch.setattr(compiled, "_kernels", {})
-            patch.setattr(cache, "_load", lambda kernel, arguments: pytest.fail(f"{kernel.__name__} was compiled"))
+            patch.setattr(cache, "_load", load_probe)
             return function()
 
     return call
@@ -88,6 +98,112 @@ def test_depth_first_search_agrees(case, in_python):
     expected = search()
     assert expected[3] > 5
     np.testing.assert_equal(in_python(search), expected)
+
+
+def made(domain, **options):
+    return lambda: pbs.generate(domain, 1, **options)[0]
+
+
+def towers():
+    return pbs.domain(Hanoi(disks=5)).problem([0] * 5, [3] * 5)
+
+
+def hills():
+    return pbs.domain(Hills(1 + np.random.default_rng(0).random((6, 9)))).problem([0, 0], [7, 5])
+
+
+def halves(state, goal):
+    return 0.5 * (state[0] != goal[0])
+
+
+def misplaced(state, goal):
+    count = 0
+    for place in range(len(state)):
+        count += state[place] != goal[place]
+    return count
+
+
+def late(expanded):
+    return expanded > 30
+
+
+# Each names the table and the open list that it must run on.
+OPEN_SEARCHES = {
+    "pancake": (pancakes, "astar", {}, "HashTable Buckets"),
+    "blocks": (made("pancake", size=10), "dijkstra", {"expansion_limit": 4300}, "HashTable Buckets"),
+    "pancake, anytime": (made("pancake", size=14), "apts", {}, "HashTable Buckets"),
+    "heavy pancakes": (made("pancake", size=7, cost="heavy"), "xdp", {"epsilon": 0.2}, "HashTable Buckets"),
+    "a guide": (pancakes, "dps", {"epsilon": 0.2, "guide": misplaced}, "HashTable Focal"),
+    "a stop rule": (made("pancake", size=20), late, {}, "HashTable Buckets"),
+    "tiles": (made("tiles", size=3), "astar", {}, "CompactTable Buckets"),
+    "conflicts": (made("tiles", size=3, heuristic="linear-conflict"), "wastar", {"weight": 2}, "HashTable Buckets"),
+    "patterns": (made("tiles", size=3, heuristic="pdb"), "astar", {}, "HashTable Buckets"),
+    "real costs": (made("tiles", size=3, cost="sqrt"), "wastar", {"weight": 2}, "HashTable Heap"),
+    "grid": (made("grid", size=30), "astar", {}, "DenseTable Stacks"),
+    "octile grid": (made("grid", size=30, connectivity=8), "astar", {}, "DenseTable Heap"),
+    "overweight": (made("grid", size=30), pbs.BestFirst("wastar", weight=2), {"epsilon": 0}, "DenseTable Rounded"),
+    "rounds": (made("grid", size=30), "arastar", {}, "DenseTable Buckets"),
+    "corrections": (made("grid", size=30), "ees", {"epsilon": 0.2}, "DenseTable Focal"),
+    "graph": (made("graph", size=200), "astar", {}, "DenseTable Heap"),
+    "vacuum": (made("vacuum", size=12, dirt=3), "astar", {}, "DenseTable Stacks"),
+    "dockyard": (made("dockyard", containers=5), "astar", {}, "HashTable Buckets"),
+    "rubik": (made("rubik", depth=6, heuristic="pdb-small"), "astar", {}, "HashTable Buckets"),
+    "tree": (made("tree", depth=8), "astar", {}, "HashTable Buckets"),
+    "own": (towers, "astar", {}, "HashTable Buckets"),
+    "own, ranked": (hills, "astar", {}, "RankedDenseTable Heap"),
+    "own, two sides": (hills, "mm", {}, "RankedTwinDenseTable Heap"),
+    "a real heuristic": (made("pancake", size=5, heuristic=halves), "astar", {}, "HashTable Heap"),
+    "mm": (pancakes, "mm", {}, "TwinHashTable Stacks"),
+    "bae": (pancakes, "bae", {}, "TwinHashTable Stacks"),
+    "nbs": (made("grid", size=30, connectivity=8), "nbs", {}, "TwinDenseTable Heap"),
+}
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("case", OPEN_SEARCHES)
+def test_best_first_and_bidirectional_search_agree(case, in_python, monkeypatch):
+    make, algorithm, options, parts = OPEN_SEARCHES[case]
+    used, call = set(), compiled.call
+
+    def noting_call(kernel, arguments, space):
+        _, table, lists, *_ = arguments
+        used.add(f"{type(table).__name__} {type(lists[0] if type(lists) is tuple else lists).__name__}")
+        return call(kernel, arguments, space)
+
+    def search():
+        monkeypatch.setattr(workspace, "_idle", [])  # so that the buffers must grow
+        return pbs.solve(make(), algorithm, **options)
+
+    monkeypatch.setattr(compiled, "call", noting_call)
+    expected = search()
+    assert expected.expanded > 5
+    assert in_python(search) == expected
+    assert used == {parts}
+
+
+class Uncompilable(Ring):
+    def cost(self, state, move):
+        return {0: 0.5, 1: 1.75}.get(int(move), f"{move:02}")
+
+
+def test_code_that_only_python_can_run_keeps_its_real_costs_and_is_refused_later():
+    with pbs.python_kernels():
+        result = pbs.solve(pbs.domain(Uncompilable()).problem([0], [2]))
+    assert (result.cost, result.lower_bound, result.guarantee) == (2.25, 2.25, "optimal")
+    with pytest.raises(pbs.InputError, match=r"Uncompilable.cost .* Numba cannot compile it"):
+        pbs.domain(Uncompilable()).problem([0], [2])
+
+
+def too_far(state, goal):
+    return 0 * state[99 * (state[0] == 4)]
+
+
+@pytest.mark.parametrize("role", ["heuristic", "guide"])
+def test_a_users_error_keeps_its_type_and_its_traceback(role):
+    with pbs.python_kernels(), pytest.raises(IndexError) as caught:
+        problem = pbs.pancake([2, 0, 4, 3, 1], heuristic=too_far if role == "heuristic" else "gap")
+        pbs.solve(problem, guide=too_far if role == "guide" else None)
+    assert caught.traceback[-1].name == "too_far"
 
 
 @inlined_methods

@@ -22,7 +22,8 @@ import pbsnumba as pbs
 from pbsnumba.domains import catalog, maps
 from pbsnumba.progress import ProgressBar
 from pbsnumba.search import crowding, dispatch, workers
-from pbsnumba.search.algorithms import PRESETS, choose
+from pbsnumba.search.algorithms import PRESETS
+from pbsnumba.search.choosing import choose
 from pbsnumba.search.limits import Limits
 from pbsnumba.search.settings import Keep, Search
 from pbsnumba.search.solving import run_many
@@ -183,6 +184,25 @@ def test_a_users_function_travels_to_a_worker_and_back(small_worker, on_dask):
         assert (value, function(3)) == (6, 9)
         with pytest.raises(pbs.InputError, match="the search cannot be sent to another process"):
             started.submit(Task(apply, [], (threading.Lock(),)))
+
+
+def test_a_users_priority_and_guide_run_on_dask(small_worker):
+    def priority(g, guide, w):
+        return g + w * guide
+
+    def gaps(state, goal):
+        count = 0
+        for place in range(len(state) - 1):
+            count += abs(state[place] - state[place + 1]) > 1
+        return count
+
+    problems = pbs.generate("pancake", 40, size=10)
+    options = {"ladder": [pbs.BestFirst(priority=priority, weight=weight) for weight in (1.1, 1.5)], "guide": gaps}
+    tasks_before = small_worker.run(lambda dask_worker: dask_worker.state.executed_count)
+    model = pbs.fit(problems, 0.5, client=small_worker, **options)
+    assert small_worker.run(lambda dask_worker: dask_worker.state.executed_count) != tasks_before
+    assert (model.guarantee, model.generator, model.search.guide.name) == ("probable", "priority", "gaps")
+    assert model == pbs.fit(problems, 0.5, **options)
 
 
 @pytest.fixture(scope="module")

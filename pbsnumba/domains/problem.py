@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from pbsnumba.domains import replaying
 from pbsnumba.domains.values import numbers
 from pbsnumba.errors import InputError
-from pbsnumba.kernels.compiling import Array, jit
+from pbsnumba.kernels.compiling import Array, is_python, jit
 from pbsnumba.kernels.contract import ILLEGAL, NO_MOVE, for_this_thread
 
 CHOICES = ("heuristic", "cost")  # the options that a problem's file does not state
@@ -161,6 +161,8 @@ class Space(ABC):
         try:
             yield
         except errors as error:
+            if is_python() and not isinstance(error, InputError):
+                raise  # the user's own, with its traceback
             raise self.explained(error) from None
 
     @abstractmethod

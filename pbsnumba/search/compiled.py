@@ -5,6 +5,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any
 
 from pbsnumba.domains.problem import Space
+from pbsnumba.errors import InputError
 from pbsnumba.kernels.compiling import Kernel, cache
 from pbsnumba.kernels.compiling.python_mode import as_kernel, is_python
 from pbsnumba.progress import ProgressBar
@@ -43,6 +44,8 @@ def call(kernel: Kernel, arguments: tuple[Any, ...], space: Space) -> int:
     try:
         return kernel(*arguments)
     except (ValueError, IndexError) as error:
+        if is_python() and not isinstance(error, InputError):
+            raise  # the user's own, with its traceback
         raise space.explained(error) from None
 
 

@@ -28,8 +28,8 @@ from pbsnumba.domains.own.references import is_reference, resolved
 from pbsnumba.domains.own.rules import USUAL_MAX_H, Declared
 from pbsnumba.domains.problem import RULES_ERRORS, Kind, Problem, Problems, Sides, Space, Traits, stand_in_options
 from pbsnumba.errors import FileError, InputError, whole_number
-from pbsnumba.kernels.compiling import Array, UserCodeError, jit
-from pbsnumba.kernels.compiling.cache import load
+from pbsnumba.kernels.compiling import Array, UserCodeError, is_python, jit
+from pbsnumba.kernels.compiling.cache import probe
 from pbsnumba.kernels.contract import for_this_thread
 
 HeuristicLike = str | Callable[..., float] | Function  # a built-in one's name, FILE.py:NAME, or a function
@@ -98,9 +98,8 @@ def refuse_noted_file(path: Path) -> None:
 
 
 @cache
-def _is_whole(function: Function) -> bool:
-    arguments = caller_of(function), np.zeros(1, np.int64), False
-    return bool(load(returns_integers, arguments)(*arguments))
+def _is_whole(function: Function, in_python: bool) -> bool:
+    return bool(probe(returns_integers, (caller_of(function), np.zeros(1, np.int64), False)))
 
 
 def _traits(of_base: Traits, is_whole: bool, h_rounding: float) -> Traits:
@@ -126,7 +125,7 @@ class HeuristicSpace(Space):
         self._base, self.function = base, function
         self.domain, self.dead_start_reason, self.is_ranked = base.domain, base.dead_start_reason, base.is_ranked
         self.row_length = whole_number("the length of a state's row", base.row_length, 1, ROW_LIMIT)
-        self.traits = _traits(base.traits, _is_whole(function), rounding_of(function.arrays))
+        self.traits = _traits(base.traits, _is_whole(function, is_python()), rounding_of(function.arrays))
         declared = Declared(
             consistent=False,
             reversible=False,

@@ -10,7 +10,17 @@ from pbsnumba.domains.own.audits import Audits
 from pbsnumba.domains.own.evidence import HeuristicError, note
 from pbsnumba.domains.own.functions import Function
 from pbsnumba.domains.own.rules import Declared
-from pbsnumba.kernels.compiling import Array, inlined_methods, is_integer, jit, scratch, seldom, to_read, with_defaults
+from pbsnumba.kernels.compiling import (
+    Array,
+    inlined,
+    inlined_methods,
+    is_integer,
+    jit,
+    scratch,
+    seldom,
+    to_read,
+    with_defaults,
+)
 
 ROW_LIMIT = 2048  # a row lies on the stack, where the compiler can keep a short one in registers
 
@@ -37,8 +47,13 @@ def _caller(function: Function, name: str) -> Any:
 
 def returns_integers(caller: Any, row: Array, calls: bool) -> int:
     """Compiling this finds any typing mistake. Only the type matters, so `calls` is always false."""
-    view = to_read(row, row)
-    return is_integer(caller.call(view, view) if calls else 0)
+    return is_integer(_value_if(calls, caller, to_read(row, row)))
+
+
+@inlined
+def _value_if(calls: bool, caller: Any, view: Array) -> float:
+    """A function has one return type. In line, Python may copy the caller into each branch, with its own type."""
+    return caller.call(view, view) if calls else 0
 
 
 @inlined_methods

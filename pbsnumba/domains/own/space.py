@@ -34,7 +34,7 @@ from pbsnumba.domains.own.translation import blaming, functions_reached, rules_c
 from pbsnumba.domains.problem import Kind, Problem, Sides, Space, Traits, stand_in_options
 from pbsnumba.domains.values import COST_LIMIT, numbers
 from pbsnumba.errors import InputError, one_of, real_number, whole_number
-from pbsnumba.kernels.compiling import SCRATCH_WORDS, Array, cache, jit, to_write
+from pbsnumba.kernels.compiling import SCRATCH_WORDS, Array, cache, is_python, jit, to_write
 from pbsnumba.kernels.contract import LANE_MOVES, SCRATCH, for_this_thread
 
 FORMAT_VERSION = 2
@@ -56,7 +56,7 @@ _SETTINGS = {
 _MOST_RANKED = 2**28  # states; past that, they are hashed
 _WHOLE_COST = 1024  # taken as the dearest move; only speed depends on it
 
-_wholeness: dict[str, int] = {}
+_wholeness: dict[tuple[str, bool], int] = {}
 
 
 class Domain:
@@ -190,10 +190,10 @@ class OwnSpace(Space):
         )
 
     def _wholeness(self) -> int:
-        if self.rules_type[1] not in _wholeness:
+        if (key := (self.rules_type[1], is_python())) not in _wholeness:
             arguments = self.rules, np.zeros(self.words, np.int64), np.zeros(1, np.uint16), False
-            _wholeness[self.rules_type[1]] = cache.load(wholeness, arguments)(*arguments)
-        return _wholeness[self.rules_type[1]]
+            _wholeness[key] = cache.probe(wholeness, arguments)
+        return _wholeness[key]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Domain.space, (self.owner, len(self.template), self.traits.max_moves)

@@ -98,6 +98,19 @@ def load_compiled(function: Callable[..., int], arguments: tuple[Any, ...]) -> m
     return _load(function, arguments).entry
 
 
+def probe(function: Callable[..., int], arguments: tuple[Any, ...]) -> int:
+    """Call a kernel that asks what types a user's code returns. Only the compiler can tell, so it is always compiled.
+
+    Under `python_kernels` the code need not compile, and the answer is then 0. So key the answer by `is_python`.
+    """
+    try:
+        return load_compiled(function, arguments)(*arguments)
+    except Exception:  # Numba has many ways to refuse
+        if python_mode.is_python():
+            return 0
+        raise
+
+
 def address_of(function: Callable[..., float], arguments: tuple[Any, ...]) -> int:
     """As `load`, for a function that kernels reach through `call_back`. No kernel is compiled again for it."""
     if python_mode.is_python():

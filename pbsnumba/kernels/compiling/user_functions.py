@@ -8,7 +8,7 @@ from typing import Any
 import numba
 from numba import types
 from numba.core.compiler import Compiler
-from numba.core.errors import NumbaError
+from numba.core.errors import NumbaError, UnsupportedBytecodeError
 from numba.core.typing.templates import infer_global
 from numba.core.untyped_passes import InlineClosureLikes
 from numba.extending import register_jitable
@@ -59,7 +59,7 @@ def from_user(function: FunctionType, returns: str | None, tests: Tests | None, 
         def compile_extra(self, source: FunctionType) -> Any:
             try:
                 result = super().compile_extra(source)
-            except NumbaError as error:
+            except (NumbaError, UnsupportedBytecodeError) as error:
                 raise InputError(_explain(function, error)) from None
             if returns and not isinstance(found := result.signature.return_type, _TYPES[returns]):
                 raise InputError(f"{place_of(function)}: it must return {returns}, not {_spelled(str(found))}")
@@ -77,10 +77,12 @@ def place_of(function: FunctionType, line: int | None = None) -> str:
     return f"{function.__qualname__} ({function.__code__.co_filename}, line {line or function.__code__.co_firstlineno})"
 
 
-def _explain(function: FunctionType, error: NumbaError) -> str:
+def _explain(function: FunctionType, error: Exception) -> str:
     text = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
     lines = re.findall(rf'File ".*{re.escape(Path(function.__code__.co_filename).name)}", line (\d+)', text)
     cause = next(line for line in text.splitlines() if line.strip() and not line.startswith("Failed in"))
+    if refused := re.fullmatch(r"(.*)\. Raised from .* \((\d+)\)", cause):  # of syntax that Numba lacks
+        cause, lines = refused[1], [refused[2]]
     if call := re.search(r">>> (.*)", text) if cause.startswith("No implementation") else None:
         cause = f"there is no {call[1]}" + "; only `child` may be changed" * call[1].startswith("setitem(readonly")
     if unknown := re.match(r"Unknown attribute '(?:own(?=_))?(\w+)' of type \w+_[0-9a-f]{12}", cause):
