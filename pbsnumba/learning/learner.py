@@ -96,8 +96,8 @@ class Learner:
     def _inputs_of(self, guide: LearnedGuide, lesson: Lesson, kept: Array, states: Array, picks: Array) -> Array:
         space = lesson.queries.space
         row = guide.inputs.row_for(space, lesson.queries.packed_goals[0])
-        inputs = np.empty((len(picks), len(row)), np.int32)
-        arguments = for_this_thread(space.rules), kept, states, picks, guide.inputs.encoding, row, inputs
+        inputs, moves = np.empty((len(picks), len(row)), np.int32), np.zeros(space.traits.max_moves, np.uint16)
+        arguments = for_this_thread(space.rules), kept, states, picks, guide.inputs.encoding, row, inputs, moves
         compiled.load((examples.label, space.rules_type), examples.label, arguments, lambda: None)(*arguments)
         return inputs
 

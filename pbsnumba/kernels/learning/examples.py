@@ -9,6 +9,7 @@ from pbsnumba.kernels.compiling.vectors import store
 from pbsnumba.kernels.contract import ILLEGAL, NO_MOVE, Rules
 from pbsnumba.kernels.learning.network import PLACES, Encoding
 from pbsnumba.kernels.loops.layers import NO_PARENT
+from pbsnumba.kernels.loops.paths import cheapest_move
 from pbsnumba.kernels.states import copy_state
 
 _TRUST = 0.8  # in the value that a node's children give it, over the network's own
@@ -36,18 +37,27 @@ def walk(rules: Rules, states: Array, lengths: Array, seed: np.uint64, moves: Ar
     return 0
 
 
-def label(rules: Rules, kept: Array, states: Array, picks: Array, encoding: Encoding, row: Array, inputs: Array) -> int:
+def label(
+    rules: Rules, kept: Array, states: Array, picks: Array, encoding: Encoding, row: Array, inputs: Array, moves: Array
+) -> int:
     """Back each node's label up to its parent, and write the inputs of the picked nodes.
 
-    `row` may end with the goal.
+    A search does not generate a node's parent again, but the way back counts for its label. Without it, a node that is
+    best left that way gets too high a label, and all values drift upward. `row` may end with the goal.
     """
     for index in range(len(kept) - 1, -1, -1):
         node = kept[index]
         if node["label"] == math.inf:
             node["label"] = node["value"]
-        if node["parent"] != NO_PARENT:
-            parent, value = kept[node["parent"]], _TRUST * node["label"] + (1 - _TRUST) * node["value"]
-            parent["label"] = min(parent["label"], node["step_cost"] + value)
+        if node["parent"] == NO_PARENT:
+            continue
+        parent = kept[node["parent"]]
+        if parent["parent"] != NO_PARENT and parent["value"] + node["step_cost"] < node["label"]:  # a root has no value
+            back = cheapest_move(rules, states[index], states[node["parent"]], moves)
+            if back != NO_MOVE:
+                node["label"] = min(node["label"], rules.cost(states[index], back) + parent["value"])
+        value = _TRUST * node["label"] + (1 - _TRUST) * node["value"]
+        parent["label"] = min(parent["label"], node["step_cost"] + value)
     for index in range(len(picks)):
         rules.unpack(states[picks[index]], row)
         for place in range(0, len(row), PLACES):
