@@ -17,13 +17,14 @@ from .domains.tiles import tiles as tiles
 from .domains.tree import tree as tree
 from .domains.vacuum import vacuum as vacuum
 from .errors import InputError as InputError
+from .errors import Interrupted as Interrupted
 from .guarantees.difficulty import IncrementalModel as IncrementalModel
 from .guarantees.distribution import Distribution as Distribution
 from .guarantees.fitting import fit as fit
+from .guarantees.labelling import measure as measure
 from .guarantees.loading import load as load
 from .guarantees.model import Model as Model
 from .guarantees.sample import Sample as Sample
-from .guarantees.sample import measure as measure
 from .guarantees.state_ratios import RatioBin as RatioBin
 from .guarantees.validation import Validation as Validation
 from .kernels.compiling.python_mode import python_kernels as python_kernels
@@ -41,6 +42,7 @@ from .lab.report import Report as Report
 from .lab.report import report as report
 from .lab.sweeping import Tally as Tally
 from .lab.sweeping import run as run
+from .learning.learn import learn as learn
 from .search.algorithms import Beam as Beam
 from .search.algorithms import BestFirst as BestFirst
 from .search.algorithms import Bidirectional as Bidirectional
@@ -49,6 +51,7 @@ from .search.answers import Iteration as Iteration
 from .search.checking import Check as Check
 from .search.checking import check as check
 from .search.guides import batched as batched
+from .search.learned_guide import LearnedGuide as LearnedGuide
 from .search.result import Result as Result
 from .search.result import Results as Results
 from .search.result import Status as Status

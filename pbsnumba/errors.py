@@ -17,6 +17,14 @@ class FileError(InputError):
     """An `InputError` that names its file already."""
 
 
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C in a long job. It holds what had been found by then: a `sample`, a `guide`, an `evaluation`, or None."""
+
+    def __init__(self, sample: Any = None, guide: Any = None, evaluation: Any = None) -> None:
+        super().__init__()
+        self.sample, self.guide, self.evaluation = sample, guide, evaluation
+
+
 def warn(message: str) -> None:
     """Issue a warning at the user's own line."""
     warnings.warn(message, skip_file_prefixes=(str(Path(__file__).parent),))

@@ -1,8 +1,10 @@
 """Models, samples and guides on disk: JSON with a format name, a version and a checksum."""
 
+import contextlib
 import hashlib
 import json
 import math
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +43,17 @@ def retrieve(path: Path) -> tuple[str, int, dict[str, Any]]:
     ):
         raise FileError(f"{path}: the file is damaged or was edited: it does not match its checksum")
     return format_name, int(document["version"]), content
+
+
+@contextlib.contextmanager
+def reading(path: PathLike) -> Iterator[None]:
+    """For turning a file's content into objects."""
+    try:
+        yield
+    except FileError:
+        raise
+    except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
+        raise FileError(f"{path}: this release cannot use the file's content: {error}") from None
 
 
 def nulled(value: Any) -> Any:

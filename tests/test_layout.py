@@ -4,7 +4,15 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parent.parent / "pbsnumba"
-LAYERS = ["cli", "lab", "guarantees", "search", "domains", "kernels"]  # the modules at the top lie below all of these
+LAYERS = [
+    "cli",
+    "lab",
+    "guarantees",
+    "learning",
+    "search",
+    "domains",
+    "kernels",
+]  # the modules at the top lie below all of these
 SOURCES = sorted(path for path in PACKAGE.rglob("*.py") if path.name != "__main__.py")
 
 

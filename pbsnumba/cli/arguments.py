@@ -20,7 +20,7 @@ _OPTIONS_HELP = (
     "Files of pancakes or tiles: --header true or false, for a first row such as 0,1,2,3."
 )
 ALGORITHMS_HELP = (
-    "A name such as astar, wastar, dps, apts, mm or idastar; an unknown name lists them all. "
+    "A name such as astar, wastar, dps, apts, beam, mm or idastar; an unknown name lists them all. "
     "Or your own, as FILE.py:NAME."
 )
 METHODS_HELP = (
@@ -36,7 +36,18 @@ Delta = Annotated[float, Parameter(help="The share of problems that may miss the
 Confidence = Annotated[
     float, Parameter(help="The chance that the training problems give a model that keeps its promise.")
 ]
-Guide = Annotated[str | None, Parameter(help="Your estimate of the cost to go, as FILE.py:NAME, to order the search.")]
+Guide = Annotated[
+    str | None, Parameter(help="An estimate of the cost to go that orders the search: FILE.py:NAME, or a saved guide.")
+]
+Worst = Annotated[
+    float | None, Parameter(help="A certain cap: no solution costs over (1 + worst) times the optimal one.")
+]
+Costs = Annotated[
+    str | None,
+    Parameter(
+        help="Known optimal costs: published, for those in the problems' files; or a saved sample of the problems."
+    ),
+]
 Scheduler = Annotated[str | None, Parameter(help="The address of a Dask scheduler, whose workers are to search.")]
 
 
@@ -90,3 +101,11 @@ def check_writable(folder: Path) -> None:
         tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:
         raise InputError(f"cannot write in {folder}: {error.strerror}") from None
+
+
+def costs_from(text: str | None) -> Any:
+    if text is None or text == "published":
+        return text
+    if not isinstance(sample := pbs.load(text), pbs.Sample):
+        raise InputError(f"{text} holds no sample")
+    return sample

@@ -15,6 +15,7 @@ from pbsnumba.cli.arguments import (
     ALL_RESOURCES,
     METHODS_HELP,
     Confidence,
+    Costs,
     Delta,
     Domain,
     Epsilon,
@@ -23,12 +24,14 @@ from pbsnumba.cli.arguments import (
     Paths,
     Resources,
     Scheduler,
+    Worst,
     check_writable,
+    costs_from,
     read,
     read_or_generate,
     typed,
 )
-from pbsnumba.errors import InputError
+from pbsnumba.errors import InputError, Interrupted
 
 app = App(
     name="pbsnumba",
@@ -57,6 +60,11 @@ def evaluate(
         Parameter(help="An algorithm, a method of `fit`, GENERATOR+METHOD, or FILE.py:NAME; may be repeated."),
     ] = None,
     guide: Guide = None,
+    worst: Worst = None,
+    costs: Costs = None,
+    budget: Annotated[
+        float | None, Parameter(help="The most work in all, in minutes of one core; 5 by default.")
+    ] = None,
     count: Annotated[
         int | None, Parameter(alias="-n", help=f"Problems to generate, if no PATH; {_GENERATED} by default.")
     ] = None,
@@ -76,7 +84,17 @@ def evaluate(
     folder = folder or next(path for path in unused if not path.exists())
     check_writable(next(path for path in (folder, *folder.absolute().parents) if path.exists()))
     settings: dict[str, Any] = asdict(resources) | {"methods": method or None, "guide": guide}
-    evaluation = pbs.evaluate(problems, epsilon, delta, confidence=confidence, train=train, seed=seed, **settings)
+    settings |= {"worst": worst, "costs": costs_from(costs), "budget": budget}
+    try:
+        evaluation = pbs.evaluate(problems, epsilon, delta, confidence=confidence, train=train, seed=seed, **settings)
+    except Interrupted as stop:
+        if stop.evaluation:
+            _report_evaluation(stop.evaluation, folder)
+        raise
+    _report_evaluation(evaluation, folder)
+
+
+def _report_evaluation(evaluation: pbs.Evaluation, folder: Path) -> None:
     output.print_evaluation(evaluation)
     output.say(f"Wrote {', '.join(map(str, evaluation.save(folder)))}")
 
@@ -91,6 +109,7 @@ def solve(
     weight: Annotated[
         float | None, Parameter(help="1 + epsilon for wastar and its like; awastar's or arastar's own.")
     ] = None,
+    width: Annotated[int | None, Parameter(help="How many nodes a beam keeps in each layer.")] = None,
     bound: Annotated[float | None, Parameter(help="The greatest cost that pts or bees may return.")] = None,
     pathmax: Annotated[str | None, Parameter(help="forward or bidirectional; for an inconsistent heuristic.")] = None,
     reopen: Annotated[bool | None, Parameter(negative="--no-reopen", help="Reopen closed nodes, or do not.")] = None,
@@ -110,28 +129,38 @@ def solve(
     limits = check_limits(resources.time_limit, resources.memory_limit, resources.expansion_limit)
     if model is None:
         search = choose(
-            algorithm, epsilon, block, weight=weight, bound=bound, pathmax=pathmax, reopen=reopen, guide=guide
+            algorithm,
+            epsilon,
+            block,
+            weight=weight,
+            bound=bound,
+            pathmax=pathmax,
+            reopen=reopen,
+            guide=guide,
+            width=width,
         )
         problems = read(domain, paths, options)
     else:
         is_named = algorithm is not None and ":" not in algorithm
-        if is_named or any(value is not None for value in (epsilon, weight, bound, pathmax, reopen)):
+        if is_named or any(value is not None for value in (epsilon, weight, width, bound, pathmax, reopen)):
             raise InputError(
                 "a model has its own algorithm and epsilon, so --model cannot go with either, or with their options"
             )
         problems, fitted = read(domain, paths, options), pbs.load(model, guide=guide, algorithm=algorithm)
         if not isinstance(fitted, pbs.Model):
-            raise InputError(f"{model} holds a sample, not a model")
+            raise InputError(f"{model} holds a sample or a guide, not a model")
         if block is not None and fitted.fingerprint:
             raise InputError("a calibrated model vouches for one exact search, so it cannot go with --block")
         search = fitted.search_for(problems)._replace(block=choose(block=block).block)
-    width = max(len(output.printable(problem.name)) for problem in problems)
+    name_width = max(len(output.printable(problem.name)) for problem in problems)
     with contextlib.closing(stream(problems, search, limits, ThreadExecutor(resources.threads), json)) as results:
         for problem, result in zip(problems, results, strict=True):
             if problem is problems[0] and not json:
-                print(output.result_header(width))
+                print(output.result_header(name_width))
             print(
-                output.json_line(problem.name, result) if json else output.result_line(width, problem.name, result),
+                output.json_line(problem.name, result)
+                if json
+                else output.result_line(name_width, problem.name, result),
                 flush=True,
             )
 
@@ -151,6 +180,16 @@ def fit(
     ] = None,
     guide: Guide = None,
     ladder: Annotated[str | None, Parameter(help="Your list of algorithms to calibrate, as FILE.py:NAME.")] = None,
+    worst: Worst = None,
+    costs: Costs = None,
+    reference: Annotated[
+        str | None,
+        Parameter(help="optimal or best-known: the cost that judges a miss. By default, what the problems allow."),
+    ] = None,
+    budget: Annotated[
+        float | None, Parameter(help="The most work in all, in minutes of one core; 20 by default.")
+    ] = None,
+    label_limit: Annotated[int | None, Parameter(help="Expansions for each search for an optimal cost.")] = None,
     scheduler: Scheduler = None,
     resources: Resources = ALL_RESOURCES,
     **options: Options,
@@ -164,20 +203,34 @@ def fit(
     if file.exists() and any(map(file.samefile, problem_files(source_of(domain), paths))):
         raise InputError(f"{file} is one of the problem files; name another for the model")
     check_writable(file.parent)
-    model = pbs.fit(
-        problems,
-        epsilon,
-        delta,
-        method=method,
-        generator=generator,
-        guide=guide,
-        ladder=ladder,
-        confidence=confidence,
-        client=scheduler,
-        **asdict(resources),
-    )
+    recipe: dict[str, Any] = {"method": method, "generator": generator, "guide": guide, "ladder": ladder}
+    recipe |= {"worst": worst, "costs": costs_from(costs), "reference": reference, "label_limit": label_limit}
+    try:
+        model = pbs.fit(
+            problems,
+            epsilon,
+            delta,
+            confidence=confidence,
+            budget=budget,
+            client=scheduler,
+            **recipe,
+            **asdict(resources),
+        )
+    except Interrupted as stop:
+        _keep(stop, file)
+        raise
     model.save(file)
     output.say(f"{model}\nWrote {file}")
+
+
+def _keep(stop: Interrupted, file: Path) -> None:
+    """Save what an interrupted fit has found, beside the model's file and in place of no other."""
+    sample = stop.sample if stop.sample and stop.sample.cost.any() else None
+    for option, found in ("costs", sample), ("guide", stop.guide):
+        if found:
+            names = (f"{file.stem}-{option}{f'-{number}' * (number > 1)}.json" for number in itertools.count(1))
+            found.save(path := next(path for path in map(file.with_name, names) if not path.exists()))
+            output.say(f"Kept {path}. To go on from it, add --{option} {path}")
 
 
 @app.command

@@ -4,12 +4,14 @@ import dataclasses
 import json
 import math
 import sys
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from pbsnumba.lab import tables
 
 if TYPE_CHECKING:
     from pbsnumba import Evaluation, Result
+    from pbsnumba.lab.summary import Summary
 
 
 def printable(text: str) -> str:
@@ -48,25 +50,32 @@ def print_evaluation(evaluation: Evaluation) -> None:
     from rich.table import Column, Table
 
     has_limited = any(row.finished < row.problems for row in evaluation.rows)
-    headers = [
-        "time, s",
-        "expansions",
-        "speed-up",
-        "worst ratio",
-        "within bound (95% CI)",
-        *["at a limit"] * has_limited,
-    ]
-    table = Table("method", *(Column(header, justify="right") for header in headers), box=None, pad_edge=False)
+    has_baseline = not math.isnan(evaluation.rows[0].speed_up)
+    columns: dict[str, Callable[[Summary], str] | bool] = {
+        "solved": lambda row: f"{row.solved:,}",
+        "at a limit": has_limited and (lambda row: f"{row.problems - row.finished:,}"),
+        "time, s": lambda row: f"{row.seconds:.3f}",
+        "expansions": lambda row: f"{row.expanded:,}",
+        "speed-up": has_baseline and (lambda row: "-" if math.isnan(row.speed_up) else f"{row.speed_up:.2f}x"),
+        "worst ratio": lambda row: f"{row.worst_ratio:.3f}",
+        "within bound (95% CI)": lambda row: f"{row.within_bound:.1%} ({row.within_low:.1%}-{row.within_high:.1%})",
+        "near best known": bool(evaluation.unproven) and (lambda row: f"{row.within_best_known:.1%}"),
+        "promise": bool(evaluation.models) and (lambda row: row.guarantee),
+    }
+    shown = {header: cell for header, cell in columns.items() if callable(cell)}
+    table = Table("method", *(Column(header, justify="right") for header in shown), box=None, pad_edge=False)
     for row in evaluation.rows:
-        work = f"{row.seconds:.3f}", f"{row.expanded:,}", f"{row.speed_up:.2f}x"
-        share = f"{row.within_bound:.1%} ({row.within_low:.1%}-{row.within_high:.1%})"
-        table.add_row(
-            row.method, *work, f"{row.worst_ratio:.3f}", share, *[str(row.problems - row.finished)] * has_limited
-        )
+        table.add_row(printable(row.method), *(cell(row) for cell in shown.values()))
     say(f"{evaluation}\n")
-    Console(width=200, highlight=False).print(table)  # so wide that no figure is ever cut short
-    say(f"\nTime and expansions are totals; speed-up is over {evaluation.baseline}; conditions stop apts by default.")
+    Console(width=200, highlight=False, markup=False).print(table)  # so wide that no figure is ever cut short
+    speed_up = f"speed-up is over {evaluation.baseline}"
+    if not has_baseline:
+        speed_up = f"there is no speed-up, as {evaluation.baseline} did not finish"
+    say(f"\nTime and expansions are totals; {speed_up}; conditions stop apts by default.")
+    if has_limited:
+        say("A greater --budget lets searches go further.")
+    if evaluation.unproven:
+        say(f"The optimal cost of {evaluation.unproven:,} problems is not known: they are judged by a lower bound.")
+        say("Near best known is the share within 1 + epsilon of the cheapest solution that any method found.")
     if "auto" in evaluation.models:
         say(f"\n{evaluation.models['auto']}\n")
-    if evaluation.unproven:
-        say(f"No method proved the optimal cost of {evaluation.unproven:,} problems: they are judged by a lower bound.")

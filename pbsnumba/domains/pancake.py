@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from pbsnumba.domains.choices import Choices
 from pbsnumba.domains.own.heuristic import HeuristicLike, split_heuristic, with_heuristic
-from pbsnumba.domains.problem import Kind, Problem, Sides, Space, Traits
+from pbsnumba.domains.problem import Kind, Prices, Problem, Sides, Space, Traits
 from pbsnumba.domains.tables import Row, Table, on_numbers
 from pbsnumba.domains.text import filled_lines
 from pbsnumba.domains.values import is_permutation, numbers, require_permutation
@@ -158,6 +158,18 @@ class Pancakes(Space):
     def kind(self) -> Kind:
         return {"size": self.size, "heuristic": f"gap-{self.ignored}" if self.ignored else "gap", "cost": self.cost}
 
+    @cached_property
+    def prices(self) -> Prices:
+        """Under heavy costs a node's children have many values of f, and it comes up again for each."""
+        price = (0.5 + self.size / 25) * (1 + self.size / 20 * (self.cost == "heavy"))
+        return Prices(price, 0.2 + self.size / 50, self.size * (0.2 + self.size / 200), children=self.size)
+
+    def stronger_heuristics(self) -> dict[str, float]:
+        return {"gap": 0.0} if self.ignored else {}
+
+    def under(self, heuristic: str, problem: Problem) -> Problem:
+        return Problem(_space_of_size(self.size, self.cost, 0), problem.packed_start, problem.packed_goal)
+
     def pack(self, stacks: Array) -> Array:
         """Return the state of a stack, or of each in a row of them."""
         states = np.zeros((*stacks.shape[:-1], self.size // 8 + 1), np.int64)
@@ -233,16 +245,15 @@ def read(
         table = Table(lines, _STACK_COLUMNS, on_numbers(is_permutation))
         table.settle_header(header)
         _CHOICES.refuse_columns(table, chosen, cost=cost, heuristic=heuristic)
-        stacks, file_name = list(_stacks(table.numbers())), path.name
+        stacks, costs, file_name = list(_stacks(table.numbers())), table.published_costs(), path.name
         for length, run in itertools.groupby(stacks, lambda row: len(row[1])):
             rows = list(run)
             if size is not None and length != size:
                 raise rows[0][0].error(f"the stack has {length} pancakes, but size is {size!r}")
             space, starts = _packed(rows, chosen)
             for (line, _), start in zip(rows, starts, strict=True):
-                yield Problem(
-                    space, start, space.sorted, file_name if len(stacks) == 1 else f"{file_name}:{line.number}"
-                )
+                name = file_name if len(stacks) == 1 else f"{file_name}:{line.number}"
+                yield Problem(space, start, space.sorted, name, costs.get(line.number, ""))
 
 
 def _packed(rows: list[Row], chosen: dict[str, str]) -> tuple[Pancakes, Array]:

@@ -51,6 +51,15 @@ class Traits(NamedTuple):
         return self.cost_unit > 0 or self.max_whole_cost < math.inf
 
 
+class Prices(NamedTuple):
+    """The work of one expansion, in units of about 100 ns. They are rough, and serve to share out a budget."""
+
+    best_first: float
+    depth_first: float
+    with_every_child: float  # of a beam, which builds each child and finds its d
+    children: float  # how many a node usually has
+
+
 class Sides(NamedTuple):
     """The rules of a bidirectional search, both of one type.
 
@@ -80,6 +89,21 @@ class Space(ABC):
     @abstractmethod
     def kind(self) -> Kind:
         """The sizes and options that a model fitted here depends on."""
+
+    @cached_property
+    def prices(self) -> Prices:
+        moves = self.traits.max_moves
+        children = min(moves, 1 + math.sqrt(moves))
+        price = 1.0 if self.traits.state_count else 0.5 + children * (0.1 + self.row_length / 100)
+        return Prices(price, price * (0.1 if self.rules.in_lanes() else 0.4), 1.2 * price, children)
+
+    def stronger_heuristics(self) -> dict[str, float]:
+        """Return those that find optimal costs more quickly, by name, with the minutes that each takes to prepare."""
+        return {}
+
+    def under(self, heuristic: str, problem: Problem) -> Problem:
+        """Return a problem of this space under one of the `stronger_heuristics`."""
+        raise NotImplementedError
 
     def kind_as_in(self, stored: Mapping[str, list[str | int]]) -> Kind:
         """Return `kind` as the release that stored a model with these options worked it out."""
@@ -245,6 +269,7 @@ class Problem:
     packed_start: Array
     packed_goal: Array
     name: str = ""
+    published_cost: str = ""  # as its file has it
 
     @property
     def domain(self) -> str:

@@ -25,6 +25,7 @@ from pbsnumba.errors import one_of
 
 Row = tuple[Line, list[int]]
 
+_COST_COLUMNS = ("optimal", "opt", "cost", "length")
 _BRACKETS = str.maketrans("[]()", "    ")  # a cell may hold a list as Python prints it
 
 
@@ -120,6 +121,19 @@ class Table:
             cells = self.problem_cells(line) if column is None else self._pick(line, [self.columns.index(column)])
             rows.append((line, line.integers(_values(line, cells))))
         return rows
+
+    def published_costs(self) -> dict[int, str]:
+        """Return the text of each row's cost, by line number, if a column has one."""
+        places = [self.columns.index(name) for name in _COST_COLUMNS if name in self.columns]
+        if not places or places[0] in self._places:
+            return {}
+        is_last = places[0] == len(self.columns) - 1  # then it is so even where the problem is spread over many cells
+        cells = ((line.number, self._split(line)) for line in self.rows)
+        return {
+            number: row[-1 if is_last and len(row) > len(self.columns) and row[-1] else places[0]]
+            for number, row in cells
+            if len(row) > places[0]
+        }
 
     def unread_cells(self, word: str) -> Iterator[Line]:
         """Yield the cells outside the problem, in the columns that have a word in their names."""

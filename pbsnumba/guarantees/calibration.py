@@ -17,10 +17,11 @@ from pbsnumba.kernels.bounds import all_within
 from pbsnumba.search.settings import Keep, Search
 
 _HOPELESS = 4  # times the cheapest rung's work: past that, more risk has stopped paying
+_LEAST_FOR_A_CLIMB, _FOR_A_CERTAIN_SEARCH = 0.15, 0.03  # shares of the budget
 
 
 def given_ladder(trials: Trials, promise: Promise, recipe: Recipe) -> FittedSearch:
-    rungs = [Search(each, promise.epsilon, guide=recipe.guide, guarantee="probable") for each in recipe.ladder]
+    rungs = [recipe.search(promise.epsilon, each)._replace(guarantee="probable") for each in recipe.ladder]
     return climb_own(trials, promise, rungs)
 
 
@@ -28,11 +29,14 @@ def calibrated_stop(trials: Trials, promise: Promise, recipe: Recipe) -> FittedS
     """One run of the certain rung shows where every other would have stopped. A later one is never dearer."""
     certain = recipe.search(promise.epsilon)
     ladder = ladders.by_stop(certain)
+    certain = certain._replace(worst=math.inf)  # it needs no cap; and a rung's can only lower its cost
     if not (rank := promise.rank(len(trials.sample))):
         return FittedSearch(certain)
     stop_weights, optima = np.array([[rung.stop_weight] for rung in ladder]), iter(trials.sample.cost)
     failures = np.zeros(len(ladder), int)
-    for answers in trials.answers(certain, trials.limits, Keep(incumbents=True)):
+    for answers in trials.answers(
+        certain, trials.limits_for(certain, trials.budget.left / len(trials)), Keep(incumbents=True)
+    ):
         for incumbents, last in zip(answers.incumbents, answers.outcomes, strict=True):
             # A solution is kept if it meets the rung's condition by the time that the next is found.
             costs, bounds = (
@@ -52,25 +56,26 @@ def climb(trials: Trials, promise: Promise, ladder: ladders.Ladder, certain: lis
     rank = promise.rank(len(trials.sample))
     best = _cheapest_that_passes(trials, ladder, rank) or Trial(certain[0], 0, math.inf)
     for search in certain if best.work < math.inf or len(certain) > 1 else []:
-        trial = trials.run(search, budget=best.work)
-        best = trial if trial.work <= best.work else best
+        trial = trials.run(search, budget=min(best.work, _FOR_A_CERTAIN_SEARCH * trials.budget.total))
+        best = trial if trial.work <= best.work and trial.work < math.inf else best
     if best.search.guarantee != "probable":
         return FittedSearch(best.search, rank)
-    return FittedSearch(best.search, rank, len(trials.sample), best.failures)
+    return FittedSearch(best.search, rank, len(trials), best.failures, work=best.spent, rungs=len(ladder))
 
 
 def climb_own(trials: Trials, promise: Promise, ladder: ladders.Ladder) -> FittedSearch:
     """As `climb`, for a user's algorithm or guide. That is what they asked to run, so no other search competes."""
     rank = promise.rank(len(trials.sample))
     if best := _cheapest_that_passes(trials, ladder, rank):
-        return FittedSearch(best.search, rank, len(trials.sample), best.failures)
+        return FittedSearch(best.search, rank, len(trials), best.failures, work=best.spent, rungs=len(ladder))
     return FittedSearch(trials.usual_search(promise.epsilon), rank, rejected=ladder[0].label)
 
 
 def _cheapest_that_passes(trials: Trials, ladder: ladders.Ladder, rank: int) -> Trial | None:
-    best = None
+    best, budget = None, max(trials.budget.left, _LEAST_FOR_A_CLIMB * trials.budget.total)
     for rung in ladder if rank else []:
-        trial = trials.run(rung, rank, _HOPELESS * best.work if best else math.inf)
+        trial = trials.run(rung, rank, min(_HOPELESS * best.work, budget) if best else budget)
+        budget -= trial.spent
         if trial.failures >= rank or trial.work == math.inf:
             break
         if not best or trial.work < best.work:

@@ -7,8 +7,10 @@ import numpy as np
 from pbsnumba.guarantees.promise import FittedSearch, Promise
 from pbsnumba.guarantees.quantile import problems_needed
 from pbsnumba.guarantees.recipe import Recipe
-from pbsnumba.guarantees.sample import Sample, shuffled
+from pbsnumba.guarantees.sample import Sample, random_order
+from pbsnumba.guarantees.state_ratios import STATES_IN_ALL, RatioBin
 from pbsnumba.guarantees.trials import Trials
+from pbsnumba.search.algorithms import PRESETS
 from pbsnumba.search.settings import OpenBased, Search, Threshold
 
 _MOST_BINS = 8
@@ -54,7 +56,7 @@ def per_h(trials: Trials, promise: Promise, recipe: Recipe) -> FittedSearch:
     if rank := promise.rank(len(sample)):
         per_bin = max(3 * problems_needed(promise.delta, promise.confidence), _LEAST_PER_BIN)
         if (bins := min(len(sample) // per_bin, _MOST_BINS)) > 1:
-            mixed, left_out = shuffled(sample), len(sample) // _EDGE_SHARE
+            mixed, left_out = sample[random_order(len(sample))], len(sample) // _EDGE_SHARE
             edges = np.quantile(mixed.start_h[:left_out], np.arange(1, bins) / bins, method="inverted_cdf")
             sample, tops = mixed[left_out:], np.unique(edges[edges < math.inf])
     shared = promise._replace(confidence=1 - (1 - promise.confidence) / (len(tops) + 1))
@@ -68,11 +70,17 @@ def per_h(trials: Trials, promise: Promise, recipe: Recipe) -> FittedSearch:
 def open_based(trials: Trials, promise: Promise, recipe: Recipe) -> FittedSearch:
     """Stop once no open node is likely to lead to a solution below U / (1 + ε)."""
     search = recipe.search(promise.epsilon)
-    if bins := trials.sample.bins_within(trials.limits, trials.executor) if promise.delta else []:
+    if bins := _ratio_bins(trials) if promise.delta else []:
         ratios, tops = tuple(tuple(each.ratios.values.tolist()) for each in bins), [each.most_h for each in bins]
         learned = OpenBased(promise.delta, ratios, tuple(tops[:-1]))
         search = search._replace(guarantee="assumed", condition="open-based", open_based=learned)
     return FittedSearch(search)
+
+
+def _ratio_bins(trials: Trials) -> list[RatioBin]:
+    """It searches each problem, and each of the states that it samples."""
+    each = trials.budget.left / (len(trials) + STATES_IN_ALL)
+    return trials.sample.bins_within(trials.limits_for(Search(PRESETS["apts"]), each), trials.executor)
 
 
 def thresholded(search: Search, condition: str, threshold: Threshold) -> Search:

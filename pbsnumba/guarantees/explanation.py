@@ -5,6 +5,7 @@ import math
 from pbsnumba.guarantees.model_record import ModelRecord
 from pbsnumba.guarantees.quantile import problems_needed
 from pbsnumba.guarantees.state_ratios import BIN_SIZE
+from pbsnumba.search.learned_guide import LearnedGuide
 from pbsnumba.search.settings import Familiar, Search, Threshold
 
 REFIT = "this release, or this Python, is not known to search exactly as the one that calibrated it did; fit it again"
@@ -14,10 +15,16 @@ _UNTRAINED = ("max-fmin", "oracle")
 _THRESHOLDS = ("absolute", "h-ratio", "per-h")
 
 
+def distrust(model: ModelRecord, reason: str) -> str:
+    """Say what a model does in place of its promise, and why."""
+    can_be_certain = model.fitted.search.can_fall_back
+    return f"the model {'solves with the certain bound only' if can_be_certain else 'promises nothing'}: {reason}"
+
+
 def shortfall(model: ModelRecord) -> str | None:
     if model.needs_refit:
         return REFIT
-    if model.guarantee != "certain" or model.method in _UNTRAINED:
+    if model.guarantee not in ("certain", "none") or model.method in _UNTRAINED:
         return None
     if model.delta == 0:
         return "no number of training problems is enough for delta = 0"
@@ -30,6 +37,8 @@ def shortfall(model: ModelRecord) -> str | None:
         )
     if model.fitted.rejected:
         return f"the first search that it tested, {model.fitted.rejected}, missed the bound too often"
+    if model.guarantee == "none":
+        return "no search passed the test within the budget and the limits"
     if model.method in _THRESHOLDS:
         return "its quantile is infinite or 0, as too many training problems are unsolvable or have h(start) = 0"
     return None
@@ -38,27 +47,52 @@ def shortfall(model: ModelRecord) -> str | None:
 def explain(model: ModelRecord) -> str:
     bound, search = f"within {100 * model.epsilon:.10g}% of optimal", model.search
     share = f"on at least {100 * (1 - model.delta):.10g}% of problems drawn like the training ones"
+    confidence = f"with {100 * model.confidence:.10g}% confidence"
     promises = {
         "certain": f"every solution is certainly {bound}",
-        "probable": f"{bound} {share}, with {100 * model.confidence:.10g}% confidence",
+        "probable": f"{bound} {share}, {confidence}",
         "assumed": f"{bound} {share}, if open nodes refute a solution independently; nothing tests that",
+        "relative": f"relative: within {100 * model.epsilon:.10g}% of the best-known cost {share}, {confidence}",
+        "none": "none, as the certain bound is out of reach too. A result has only the label that it proves",
     }
     stand_ins = f"; {model.limited:,} hit a limit and count by their lower bounds" if model.limited else ""
     lines = [f"Model: {model.generator} + {model.method}, for {model.population.describe()}"]
     lines.append(f"Learned: {_learned(model)}{stand_ins}.")
+    if isinstance(search.guide, LearnedGuide):
+        lines.append(f"Guide:   {str(search.guide).partition(': ')[2].removesuffix('>')}.")
     if search.condition:
         lines.append(f"Stops:   {_stop(search)}.")
-    if model.guarantee != "certain":
-        lines.append(f"Guard:   {_guard(model.familiar)}.")
-    return "\n".join([*lines, f"Promise: {promises[model.guarantee]}."])
+    if (saving := model.fitted.saving) and not model.needs_refit:
+        times = f"{'at least' if saving.is_least else 'about'} {float(f'{saving.ratio:.2g}'):,g} times"
+        unfinished = ", which did not finish" * saving.is_least
+        lines.append(f"Saves:   {saving.algorithm} with the certain bound{unfinished} does {times} its work.")
+    if model.guarantee not in ("certain", "none"):
+        lines.append(f"Guard:   {_guard(model.familiar, search.can_fall_back)}.")
+    lines.append(f"Promise: {promises[model.guarantee]}.")
+    if model.guarantee == "relative":
+        lines += _relative(model)
+    if search.worst < math.inf:
+        lines.append(f"Worst:   every solution is certainly within {100 * search.worst:.10g}% of optimal.")
+    return "\n".join(lines)
+
+
+def _relative(model: ModelRecord) -> list[str]:
+    assert model.fitted.reference
+    (search, limit), epsilon = model.fitted.reference, model.fitted.epsilon_to_optimal
+    certified = f"only within {100 * epsilon:.3g}% of optimal, on the same terms" if epsilon < math.inf else "no bound"
+    return [
+        f"         The best-known cost is that of {_setting(search)}, within {limit:,} expansions.",
+        f"         Optimal costs were out of reach. Lower bounds certify {certified}.",
+    ]
 
 
 def _learned(model: ModelRecord) -> str:
-    search, rank, tested_on, failures, _ = model.fitted
+    search, rank, tested_on, failures, *_ = model.fitted
     if model.method in _UNTRAINED:
         return f"nothing; {model.method} needs no training"
     if reason := shortfall(model):
-        return f"nothing{' that it can use' * model.needs_refit}, because {reason}"
+        best = f". It runs {_setting(search)}, which did best" * (model.guarantee == "none" and not model.needs_refit)
+        return f"nothing{' that it can use' * model.needs_refit}, because {reason}{best}"
     if tested_on:
         others = f"; {model.trained_on - tested_on:,} more chose what to test" * (tested_on < model.trained_on)
         return (
@@ -76,7 +110,7 @@ def _learned(model: ModelRecord) -> str:
     return f"on {model.trained_on:,} problems, no riskier search passed the test with less work than {search.label}"
 
 
-def _guard(familiar: Familiar | None) -> str:
+def _guard(familiar: Familiar | None, can_fall_back: bool) -> str:
     if not familiar:
         return "none, as its file does not say what the training problems were like; fit it again to get one"
     spans = [("h(start)", familiar.start_h), *familiar.sizes]
@@ -84,7 +118,8 @@ def _guard(familiar: Familiar | None) -> str:
     signs += [f"the {option} is a new one" for option, _ in familiar.values]
     if familiar.most_cost < math.inf:
         signs.append(f"its own solution costs over {familiar.most_cost:.6g}")
-    return f"it solves with the certain bound where {', or '.join(signs)}"
+    measure = "it solves with the certain bound" if can_fall_back else "a result has only the label that it proves"
+    return f"{measure} where {', or '.join(signs)}"
 
 
 def _span(ends: tuple[float, float]) -> str:

@@ -12,6 +12,7 @@ from pbsnumba.guarantees.sample import Sample
 from pbsnumba.kernels.compiling import Array
 from pbsnumba.search.batch import Executor
 from pbsnumba.search.guides import Batched, Guide, as_guide
+from pbsnumba.search.learned_guide import LearnedGuide
 from pbsnumba.search.limits import Limits
 from pbsnumba.search.settings import Search
 from pbsnumba.search.solving import run_many
@@ -42,8 +43,10 @@ class Fingerprint(NamedTuple):
             return False
 
 
-def _stand_in(guide: Guide) -> Guide | None:
-    """A user's guide may know nothing of the problems here, and is checked on its own."""
+def _stand_in(guide: Guide, problems: Sequence[Problem]) -> Guide | None:
+    """A guide may know nothing of the problems here. A user's is checked on its own."""
+    if isinstance(guide, LearnedGuide):
+        return guide.stretched_to(problems[0].space)
     if isinstance(guide, Batched):
         return Batched(lambda states, goal: (states % 61).cumsum(axis=1).sum(axis=1) % 61, guide.block)
     return as_guide(_scrambled)
@@ -60,6 +63,6 @@ def _outcomes(
     search: Search, problems: Sequence[Problem], executor: Executor
 ) -> tuple[tuple[float, ...], tuple[int, ...], tuple[int, ...]]:
     if search.guide:
-        search = search._replace(guide=_stand_in(search.guide))
+        search = search._replace(guide=_stand_in(search.guide, problems))
     results = run_many(problems, search, _LIMITS, executor, False)
     return tuple(results.cost.tolist()), tuple(results.expanded.tolist()), tuple(results.generated.tolist())

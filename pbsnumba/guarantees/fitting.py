@@ -1,31 +1,35 @@
 """`fit`: from training problems to a model."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from pbsnumba.domains.problem import Problem, check_problems
-from pbsnumba.errors import InputError, warn
+from pbsnumba.domains.problem import Problem
+from pbsnumba.errors import InputError, Interrupted, warn, whole_number
+from pbsnumba.guarantees.auto import auto
+from pbsnumba.guarantees.explanation import distrust
 from pbsnumba.guarantees.familiarity import familiar_from, with_costs
 from pbsnumba.guarantees.fingerprint import Fingerprint
+from pbsnumba.guarantees.labelling import Costs, Labeller, trusted
 from pbsnumba.guarantees.methods import ALL_METHODS, LadderLike, check_recipe
 from pbsnumba.guarantees.model import Model
-from pbsnumba.guarantees.promise import Promise, check_promise
+from pbsnumba.guarantees.pilot import LEAST_PILOT
+from pbsnumba.guarantees.promise import FittedSearch, Promise, check_promise
+from pbsnumba.guarantees.quantile import problems_needed
 from pbsnumba.guarantees.recipe import Recipe
-from pbsnumba.guarantees.sample import Sample, measure_within, unmeasured
+from pbsnumba.guarantees.sample import Sample, unseen_by
 from pbsnumba.guarantees.soundness import require_sound_heuristic
-from pbsnumba.guarantees.trials import Trials
+from pbsnumba.guarantees.training import Training
 from pbsnumba.guarantees.user_code import GuideProbe
-from pbsnumba.kernels.compiling import Array
-from pbsnumba.progress import ProgressBar
 from pbsnumba.search.batch import Executor
+from pbsnumba.search.budget import USUAL_MINUTES, Budget, check_budget
 from pbsnumba.search.choosing import AlgorithmLike
 from pbsnumba.search.executors import executor_for
 from pbsnumba.search.guides import Batched, GuideLike
 from pbsnumba.search.limits import Limits, check_limits
-from pbsnumba.search.settings import Search
 from pbsnumba.search.solving import run_many
 
 
@@ -39,6 +43,11 @@ def fit(
     guide: GuideLike | None = None,
     ladder: LadderLike | None = None,
     confidence: float = 0.95,
+    worst: float | None = None,
+    costs: Costs | None = None,
+    reference: str | None = None,
+    budget: float | None = None,
+    label_limit: int | None = None,
     time_limit: float | None = None,
     memory_limit: float | str | None = None,
     expansion_limit: int | None = None,
@@ -52,59 +61,87 @@ def fit(
     h-ratio, per-h, open-based and oracle. `generator` is the algorithm that it runs, and `guide` an estimate that
     orders that. Or `ladder` lists algorithms to test, from the most careful to the quickest.
 
-    The limits are for each search of the training. To fit at several values of epsilon or delta, pass a `Sample` from
-    `measure`. Given a Dask `client`, or a scheduler's address, the searches run on its workers.
+    `worst` adds a certain cap: no solution costs over 1 + worst times optimal. `costs` gives optimal costs that are
+    known, as for `measure`. Where those are out of reach, a miss is judged by the best-known cost, and the promise is
+    `relative`; `reference` is "optimal" or "best-known" to insist on one of the two.
+
+    `budget` is the most work for the whole fit, in minutes of one core. It is counted, not timed. The limits are for
+    each search; `label_limit` takes the place of `expansion_limit` in those that find optimal costs. To fit at several
+    values of epsilon or delta, pass a `Sample` from `measure`. Given a Dask `client`, or a scheduler's address, the
+    searches run on its workers. At Ctrl-C, `Interrupted` holds the `sample` and the `guide` so far.
     """
     promise, limits = check_promise(epsilon, delta, confidence), check_limits(time_limit, memory_limit, expansion_limit)
-    known = train if isinstance(train, Sample) else check_problems(train)
-    recipe = check_recipe(method, generator, guide, ladder)
-    with executor_for(threads, client) as executor:
-        return fit_within(known, promise, recipe, limits, executor)
+    recipe, work = check_recipe(method, generator, guide, ladder, worst, reference), check_budget(budget, USUAL_MINUTES)
+    for_labels = limits
+    if label_limit is not None:
+        for_labels = limits._replace(
+            expansions=whole_number("label_limit", label_limit, 0, limits._field_defaults["expansions"])
+        )
+    with executor_for(threads, client) as executor, Budget(work) as spending:
+        sample, may_label = trusted(train, costs, executor)
+        return fit_within(
+            Labeller(sample, for_labels, executor, may_label), promise, recipe, limits, executor, spending
+        )
 
 
 def fit_within(
-    known: Iterable[Problem] | Sample,
-    promise: Promise,
-    recipe: Recipe,
-    limits: Limits,
-    executor: Executor,
+    labeller: Labeller, promise: Promise, recipe: Recipe, limits: Limits, executor: Executor, budget: Budget
 ) -> Model:
-    sample = known if isinstance(known, Sample) else unmeasured(check_problems(known))
+    sample = labeller.sample
     if not len(sample):
         raise InputError("there are no problems to learn from")
+    if recipe.worst < promise.epsilon:
+        raise InputError(f"worst must be at least epsilon, {promise.epsilon:g}, not {recipe.worst:g}")
     if recipe.method == "auto" and sample.source is None:  # with costs alone, no search can be tried
-        recipe = check_recipe("h-ratio", recipe.generator, recipe.guide)
-    method, sample = ALL_METHODS[recipe.method], sample.up_to_date(limits, executor)
-    problems = sample.problems if sample.has_problems else []
-    require_sound_heuristic(problems)
+        recipe = check_recipe("h-ratio", recipe.generator, recipe.guide)._replace(worst=recipe.worst)
+    require_sound_heuristic(sample.problems if sample.has_problems else [])
     sample.judge(np.full(len(sample), math.inf), sample.start_h)
-    uses_costs = method.needs_costs and promise.rank(len(sample)) > 0
-    if uses_costs and not isinstance(known, Sample):
-        sample = measure_within(sample.problems, limits, executor)
-    with ProgressBar("Calibrating; searches so far") as bar:
-        fitted = method.learn(Trials(sample, limits, executor, bar), promise, recipe)
-    fingerprint = Fingerprint.of(fitted.search, sample, executor) if fitted.tested_on else None
-    limited = int((~sample.exact).sum()) * uses_costs
-    familiar = None
-    if fitted.search.guarantee in ("probable", "assumed"):
-        start_h = sample.start_h if uses_costs else _start_h(problems, fitted.search, executor)
-        familiar = with_costs(familiar_from(start_h, sample.population, problems), sample, promise.epsilon)
-    guide = fitted.search.guide
-    model = Model(
+    training = Training(labeller, unseen_by(recipe.guide, sample), promise, limits, executor, budget)
+    try:
+        model = _model(_learned(training, promise, recipe), training, promise, recipe, executor)
+    except KeyboardInterrupt:
+        raise Interrupted(sample=labeller.sample, guide=training.learner and training.learner.guide) from None
+    if promise.delta and (reason := model.shortfall()):
+        warn(distrust(model, reason))
+    return model
+
+
+def _learned(training: Training, promise: Promise, recipe: Recipe) -> FittedSearch:
+    method, is_relative = ALL_METHODS[recipe.method], recipe.reference == "best-known"
+    if is_relative and not len(training.pilot_rows):
+        least = problems_needed(promise.delta or 1e-300, promise.confidence) + LEAST_PILOT
+        raise InputError(f"a relative promise needs at least {least:,} training problems, not {len(training.rows):,}")
+    if not method.learn:
+        return auto(training, promise, recipe)
+    if not is_relative:
+        trials = training.labelled(training.rows) if method.needs_costs else training.unlabelled(training.rows)
+        return method.learn(trials, promise, recipe)
+    if not (reference := training.contest.winner(recipe.guide)):
+        raise InputError("no search solves these problems within the limits and the budget, so no cost is known")
+    return training.as_relative(
+        method.learn(training.judged_by(reference, training.other_rows), promise, recipe), reference
+    )
+
+
+def _model(fitted: FittedSearch, training: Training, promise: Promise, recipe: Recipe, executor: Executor) -> Model:
+    sample, search, familiar = training.unlabelled(training.rows).sample, fitted.search, None
+    problems = sample.problems if sample.has_problems else []
+    if search.guarantee in ("probable", "assumed", "relative"):
+        if problems:
+            sample = replace(sample, start_h=run_many(problems, search, Limits(expansions=0), executor, False).start_h)
+        familiar = with_costs(familiar_from(sample.start_h, sample.population, problems), sample, promise.epsilon)
+    fingerprint = Fingerprint.of(search, sample, executor) if fitted.tested_on else None
+    uses_costs = ALL_METHODS[recipe.method].needs_costs and fitted.rank > 0 and search.guarantee != "relative"
+    return Model(
         population=sample.population,
         method=recipe.method,
         **promise._asdict(),
         trained_on=len(sample),
-        limited=limited,
-        fitted=fitted,
+        limited=int((~sample.exact).sum()) if uses_costs else 0,
+        fitted=fitted._replace(work=0.0, rungs=0),
         fingerprint=fingerprint,
         familiar=familiar,
-        guide_probe=GuideProbe.of(guide, problems[0]) if isinstance(guide, Batched) and fingerprint else None,
+        guide_probe=GuideProbe.of(search.guide, problems[0])
+        if isinstance(search.guide, Batched) and fingerprint
+        else None,
     )
-    if promise.delta and model.shortfall():
-        warn(f"the model solves with the certain bound only: {model.shortfall()}")
-    return model
-
-
-def _start_h(problems: Sequence[Problem], search: Search, executor: Executor) -> Array:
-    return run_many(problems, search, Limits(expansions=0), executor, False).start_h

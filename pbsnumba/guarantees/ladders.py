@@ -7,6 +7,8 @@ import numpy as np
 
 from pbsnumba.guarantees.conditions import thresholded
 from pbsnumba.guarantees.sample import Sample
+from pbsnumba.search.algorithms import Beam
+from pbsnumba.search.learned_guide import LearnedGuide
 from pbsnumba.search.settings import Search, Threshold
 
 type Ladder = list[Search]
@@ -17,6 +19,7 @@ _LEAST_EXCESS = 0.01  # so that the weights rise from ε = 0 too
 _GUIDE_WEIGHTS = 1.04 ** np.arange(-12, 36)  # from 0.62 to 3.9
 # From a billion expansions down to a sixty-fourth of one, by about √2.
 _PATIENCES = [factor * 2.0**power for power in range(29, -7, -1) for factor in (1.5, 1.0)]
+_WIDTHS = sorted({int(float(f"{2 ** (step / 4):.2g}")) for step in range(69)}, reverse=True)  # from 130,000 down to 1
 _THRESHOLD_RUNGS = 21
 _SCALED_BY = 100  # problems, at most
 
@@ -43,6 +46,15 @@ def by_patience(search: Search) -> Ladder:
     return [search._replace(patience=patience, guarantee="probable") for patience in _PATIENCES]
 
 
+def by_width(search: Search, has_pilot: bool) -> Ladder:
+    """A beam that is ever narrower. With no pilot to find where to start, that is at its own width."""
+    beam = search.algorithm
+    assert isinstance(beam, Beam)
+    widths = [width for width in _WIDTHS if has_pilot or width < beam.width]
+    beams = [*[beam] * (not has_pilot), *map(beam.at_width, widths)]
+    return [search._replace(algorithm=each, guarantee="probable") for each in beams]
+
+
 def by_stop(search: Search) -> Ladder:
     """An anytime algorithm, stopped at U ≤ λ × max-fmin for a greater λ than 1 + ε."""
     search = search._replace(guarantee="probable", condition="calibrated-stop")
@@ -66,6 +78,8 @@ def _weights(epsilon: float) -> list[float]:
 def _guide_scale(search: Search, pilot: Sample) -> float:
     """Return the usual ratio of the optimal cost to the guide's value at the start."""
     assert search.guide
+    if isinstance(search.guide, LearnedGuide):  # its values run high, but fall by about a move's cost at each move
+        return 1.0
     starts = ((problem.space.rows(problem.packed_start[None]), problem.goal) for problem in pilot.problems)
     values = np.concatenate([search.guide.values(*start) for start in starts])
     is_telling = (values > 0) & (pilot.cost > 0) & np.isfinite(values) & np.isfinite(pilot.cost)

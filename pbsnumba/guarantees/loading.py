@@ -1,4 +1,4 @@
-"""`load`: a stored model or sample, of this format version or an earlier one."""
+"""`load`: a stored model, sample or guide, of this format version or an earlier one."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -12,13 +12,15 @@ from pbsnumba.domains.own.references import resolved
 from pbsnumba.errors import FileError, warn
 from pbsnumba.files import PathLike
 from pbsnumba.guarantees import model_file
-from pbsnumba.guarantees.explanation import REFIT
+from pbsnumba.guarantees.explanation import REFIT, distrust
 from pbsnumba.guarantees.methods import LadderLike
 from pbsnumba.guarantees.model import Model
 from pbsnumba.guarantees.sample import Sample
 from pbsnumba.guarantees.user_code import CodeError, GivenCode
+from pbsnumba.search import learned_guide
 from pbsnumba.search.choosing import AlgorithmLike, as_algorithm
 from pbsnumba.search.guides import GuideLike, as_guide
+from pbsnumba.search.learned_guide import LearnedGuide
 
 
 def load(
@@ -29,8 +31,8 @@ def load(
     guide: GuideLike | None = None,
     algorithm: AlgorithmLike | None = None,
     ladder: LadderLike | None = None,
-) -> Model | Sample:
-    """Return the model or sample that `save` wrote to `path`.
+) -> Model | Sample | LearnedGuide:
+    """Return the model, sample or guide that `save` wrote to `path`.
 
     A file holds no code. A model that was fitted with your own `guide`, `algorithm` or `ladder` needs it again. A
     sample needs your `domain` or `heuristic`, to give its problems back.
@@ -38,18 +40,19 @@ def load(
     format_name, version, content = storage.retrieve(Path(path))
     offered = [each for value in (algorithm, ladder) if value is not None for each in _listed(resolved(value))]
     code = GivenCode(map(as_algorithm, offered), as_guide(guide))
-    try:
+    with storage.reading(path):
+        if format_name == learned_guide.FORMAT:
+            return LearnedGuide.from_content(content)
         if format_name == "pbsnumba-sample":
             return _sample(content if version > 1 else content | {"problems": None}, domain, heuristic)
-        model = Model(**model_file.fields_of(_model_as_latest(content, version), code))
-    except CodeError as error:
-        raise FileError(f"{path}: {error}") from None
-    except (KeyError, TypeError, ValueError, AttributeError) as error:
-        raise FileError(f"{path}: this release cannot use the file's content: {error}") from None
+        try:
+            model = Model(**model_file.fields_of(_model_as_latest(content, version), code))
+        except CodeError as error:
+            raise FileError(f"{path}: {error}") from None
     if model.fingerprint and (
         code.is_unsure or not model.fingerprint.matches(model.fitted.search, model.population.domain)
     ):
-        warn(f"{path}: the model solves with the certain bound only: {REFIT}")
+        warn(f"{path}: {distrust(model, REFIT)}")
         return replace(model, needs_refit=True)
     return model
 
@@ -74,8 +77,9 @@ def _model_as_latest(content: dict[str, Any], version: int) -> dict[str, Any]:
 
 def _model_3_from_2(content: dict[str, Any]) -> dict[str, Any]:
     """What the file holds comes first, so that a damaged version number loses nothing."""
-    added = {"familiar": None, "rejected": "", "guide_probe": None}
-    return added | content | {"search": {"guide": None} | content["search"]}
+    added: dict[str, Any] = {"familiar": None, "rejected": "", "guide_probe": None}
+    added |= {"saving": None, "reference": None, "epsilon_to_optimal": None}
+    return added | content | {"search": {"guide": None, "worst": None, "can_fall_back": True} | content["search"]}
 
 
 def _model_2_from_1(content: dict[str, Any]) -> dict[str, Any]:

@@ -3,15 +3,20 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from pbsnumba import storage
 from pbsnumba.domains.problem import Problem, check_problem, check_problems
 from pbsnumba.errors import InputError, warn
 from pbsnumba.files import PathLike
 from pbsnumba.guarantees import explanation, model_file
+from pbsnumba.guarantees.labelling import Costs, Labeller, trusted
 from pbsnumba.guarantees.model_record import ModelRecord
-from pbsnumba.guarantees.sample import Sample, measure_within
+from pbsnumba.guarantees.sample import Sample, unseen_by
+from pbsnumba.guarantees.trials import Trials
 from pbsnumba.guarantees.validation import Validation
-from pbsnumba.search.choosing import choose
+from pbsnumba.search.budget import USUAL_MINUTES, Budget, check_budget
+from pbsnumba.search.guides import Batched
 from pbsnumba.search.limits import check_limits
 from pbsnumba.search.result import Result, Results
 from pbsnumba.search.settings import Search
@@ -56,32 +61,41 @@ class Model(ModelRecord):
         self,
         problems: Iterable[Problem] | Sample,
         *,
+        costs: Costs | None = None,
+        budget: float | None = None,
         time_limit: float | None = None,
         memory_limit: float | str | None = None,
         expansion_limit: int | None = None,
         threads: int | None = None,
     ) -> Validation:
-        """Test the promise on new problems. Each is solved optimally too, unless they come as a `Sample`."""
-        limits = check_limits(time_limit, memory_limit, expansion_limit)
-        tests = problems.problems if isinstance(problems, Sample) else check_problems(problems)
-        if not tests:
+        """Test the promise on new problems. Each is solved optimally too, unless they come as a `Sample`.
+
+        `costs` and `budget` are as for `measure`. A `relative` promise is tested against its own reference search.
+        """
+        limits, executor = check_limits(time_limit, memory_limit, expansion_limit), ThreadExecutor(threads)
+        if not len(problems := problems if isinstance(problems, Sample) else check_problems(problems)):
             raise InputError("there are no problems to validate on")
-        search, executor = self.search_for(tests), ThreadExecutor(threads)
-        if isinstance(problems, Sample):
-            sample = problems.up_to_date(limits, executor)
-        else:
-            sample = measure_within(tests, limits, executor)
-        return Validation.of(self, sample, run_many(tests, search, limits, executor, False, "Validating"))
+        search = self.search_for(problems.problems if isinstance(problems, Sample) else problems)
+        sample, may_label = trusted(problems, costs, executor)
+        labeller, references = Labeller(sample[unseen_by(search.guide, sample)], limits, executor, may_label), None
+        sample = labeller.sample
+        with Budget(check_budget(budget, USUAL_MINUTES)) as spending:
+            if self.fitted.reference and search.guarantee == "relative":
+                references = self.fitted.reference.outcomes(Trials(sample, limits, executor, spending))["cost"]
+            else:
+                labeller.label(np.arange(len(sample)), spending.total / len(sample), spending)
+        results = run_many(sample.problems, search, limits, executor, False, "Validating")
+        return Validation.of(self, sample, results, references)
 
     def search_for(self, problems: Sequence[Problem]) -> Search:
         """Return the search that keeps the promise on these problems. Refuse problems of another kind."""
         search, is_known = self.search, self.population.check(problems)
-        if search.guide and self.guide_probe and not self.guide_probe.matches(search.guide):
+        if isinstance(search.guide, Batched) and self.guide_probe and not self.guide_probe.matches(search.guide):
             raise InputError(f"the guide {search.guide.name} gives other values than it did in the fit; fit it again")
         if is_known or self.guarantee == "certain":
             return search
-        warn(f"the model solves with the certain bound only: {explanation.UNSURE_CODE}")
-        return choose(epsilon=self.epsilon)
+        warn(explanation.distrust(self, explanation.UNSURE_CODE))
+        return self.search_without_trust
 
     def save(self, path: PathLike) -> None:
         """Write the model as JSON, all or nothing."""

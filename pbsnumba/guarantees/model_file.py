@@ -9,7 +9,8 @@ from pbsnumba.guarantees.fingerprint import Fingerprint
 from pbsnumba.guarantees.methods import ALL_METHODS, METHODS
 from pbsnumba.guarantees.model_record import ModelRecord
 from pbsnumba.guarantees.population import Population
-from pbsnumba.guarantees.promise import FittedSearch, check_promise
+from pbsnumba.guarantees.promise import FittedSearch, Saving, check_promise
+from pbsnumba.guarantees.reference import Reference
 from pbsnumba.guarantees.user_code import GivenCode, GuideProbe, stored_algorithm, stored_guide
 from pbsnumba.search.planning import PROOFS
 from pbsnumba.search.settings import Familiar, OpenBased, Search, Spans, Threshold
@@ -20,10 +21,32 @@ _COUNTS = ("rank", "tested_on", "failures")
 
 
 def content_of(model: ModelRecord) -> dict[str, Any]:
-    search, fingerprint = model.fitted.search, model.fingerprint
-    learned = {
+    fitted, fingerprint = model.fitted, model.fingerprint
+    reference = fitted.reference and {
+        "search": _stored_search(fitted.reference.search),
+        "expansion_limit": fitted.reference.expansion_limit,
+    }
+    return {
+        **model.population._asdict(),
+        **{name: getattr(model, name) for name in _PLAIN},
+        **{name: getattr(fitted, name) for name in _COUNTS},
+        "rejected": fitted.rejected,
+        "saving": fitted.saving and fitted.saving._asdict(),
+        "search": _stored_search(fitted.search),
+        "reference": reference,
+        "epsilon_to_optimal": nulled(fitted.epsilon_to_optimal),
+        "guide_probe": model.guide_probe and model.guide_probe._asdict(),
+        "familiar": model.familiar and {key: nulled(value) for key, value in model.familiar._asdict().items()},
+        "fingerprint": fingerprint and {key: nulled(value) for key, value in fingerprint._asdict().items()},
+    }
+
+
+def _stored_search(search: Search) -> dict[str, Any]:
+    return {
         "algorithm": stored_algorithm(search.algorithm),
         "guide": search.guide and stored_guide(search.guide),
+        "worst": nulled(search.worst),
+        "can_fall_back": search.can_fall_back,
         "guarantee": search.guarantee,
         "condition": search.condition,
         "weight": search.weight,
@@ -31,16 +54,6 @@ def content_of(model: ModelRecord) -> dict[str, Any]:
         "stop_weight": search.stop_weight,
         "threshold": search.threshold and search.threshold._asdict(),
         "open_based": search.open_based and {key: nulled(value) for key, value in asdict(search.open_based).items()},
-    }
-    return {
-        **model.population._asdict(),
-        **{name: getattr(model, name) for name in _PLAIN},
-        **{name: getattr(model.fitted, name) for name in _COUNTS},
-        "rejected": model.fitted.rejected,
-        "search": learned,
-        "guide_probe": model.guide_probe and model.guide_probe._asdict(),
-        "familiar": model.familiar and {key: nulled(value) for key, value in model.familiar._asdict().items()},
-        "fingerprint": fingerprint and {key: nulled(value) for key, value in fingerprint._asdict().items()},
     }
 
 
@@ -52,6 +65,9 @@ def fields_of(content: dict[str, Any], code: GivenCode) -> dict[str, Any]:
         _search(content["search"], promise.epsilon, code),
         **{name: whole_number(name, content[name], 0) for name in _COUNTS},
         rejected=str(content["rejected"]),
+        saving=content["saving"] and _saving(**content["saving"]),
+        reference=content["reference"] and _reference(code, **content["reference"]),
+        epsilon_to_optimal=real_number("epsilon_to_optimal", restored(content["epsilon_to_optimal"]), 0, math.inf),
     )
     stored, probe = content["fingerprint"], content["guide_probe"]
     return {
@@ -65,6 +81,14 @@ def fields_of(content: dict[str, Any], code: GivenCode) -> dict[str, Any]:
     }
 
 
+def _saving(algorithm: str, ratio: float, is_least: bool) -> Saving:
+    return Saving(str(algorithm), real_number("the saving", ratio, 0, math.inf), bool(is_least))
+
+
+def _reference(code: GivenCode, search: dict[str, Any], expansion_limit: int) -> Reference:
+    return Reference(_search(search, 0.0, code), whole_number("the reference's limit", expansion_limit, 0, 2**62))
+
+
 def _search(stored: dict[str, Any], epsilon: float, code: GivenCode) -> Search:
     one_of("guarantee", stored["guarantee"], PROOFS)
     one_of("condition", stored["condition"], ["", *METHODS])
@@ -76,6 +100,8 @@ def _search(stored: dict[str, Any], epsilon: float, code: GivenCode) -> Search:
         patience=real_number("patience", restored(stored["patience"]), 1e-9, math.inf),
         guarantee=stored["guarantee"],
         condition=stored["condition"],
+        worst=real_number("worst", restored(stored["worst"]), epsilon, math.inf),
+        can_fall_back=bool(stored["can_fall_back"]),
         stop_weight=real_number("stop_weight", stored["stop_weight"], 1, 1e100),
         threshold=stored["threshold"] and _threshold(**stored["threshold"]),
         open_based=stored["open_based"] and _open_based(**stored["open_based"]),

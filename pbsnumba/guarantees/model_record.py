@@ -8,6 +8,7 @@ from pbsnumba.guarantees.population import Population
 from pbsnumba.guarantees.promise import FittedSearch
 from pbsnumba.guarantees.user_code import GuideProbe
 from pbsnumba.search.choosing import choose
+from pbsnumba.search.guides import Guide
 from pbsnumba.search.settings import Familiar, Search
 
 
@@ -30,7 +31,17 @@ class ModelRecord:
 
     @cached_property
     def search(self) -> Search:
-        return choose(epsilon=self.epsilon) if self.needs_refit else self.fitted.search._replace(familiar=self.familiar)
+        return self.search_without_trust if self.needs_refit else self.fitted.search._replace(familiar=self.familiar)
+
+    @property
+    def search_without_trust(self) -> Search:
+        """A certain search; or, where that is out of reach, its own with only the label that it proves."""
+        search = self.fitted.search
+        return choose(epsilon=self.epsilon) if search.can_fall_back else search._replace(guarantee="none")
+
+    @property
+    def guide(self) -> Guide | None:
+        return self.fitted.search.guide
 
     @property
     def generator(self) -> str:
@@ -38,8 +49,9 @@ class ModelRecord:
 
     @property
     def guarantee(self) -> str:
-        """The weakest that a finished search can have: certain, probable or assumed."""
-        return "certain" if self.search.guarantee == "none" else self.search.guarantee
+        """The weakest that a finished search can have: certain, probable, assumed, relative or none."""
+        is_certain = self.search.guarantee == "none" and self.search.can_fall_back
+        return "certain" if is_certain else self.search.guarantee
 
     @property
     def rank(self) -> int:

@@ -1,5 +1,6 @@
 """What a fit is to try: a method, and the algorithms and guide that it is given."""
 
+import math
 from typing import NamedTuple
 
 from pbsnumba.search.algorithms import Algorithm
@@ -12,11 +13,14 @@ class Recipe(NamedTuple):
     generator: Algorithm | None = None  # `auto` and `ladder` need none
     guide: Guide | None = None
     ladder: tuple[Algorithm, ...] = ()
+    worst: float = math.inf
+    reference: str | None = None  # optimal or best-known; by default, whichever the problems allow
 
-    def search(self, epsilon: float) -> Search:
-        """Return the generator as it is before anything has been learned."""
-        assert self.generator
-        return Search(self.generator, epsilon, guide=self.guide)
+    def search(self, epsilon: float, algorithm: Algorithm | None = None) -> Search:
+        """Return an algorithm, by default the generator, as it is before anything has been learned."""
+        algorithm = algorithm or self.generator
+        assert algorithm
+        return Search(algorithm, epsilon, guide=self.guide, worst=self.worst)
 
     @property
     def algorithms(self) -> tuple[Algorithm, ...]:

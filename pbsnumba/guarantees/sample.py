@@ -2,7 +2,8 @@
 
 import math
 import warnings
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -12,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from pbsnumba import storage
 from pbsnumba.domains import NAMES, archive
-from pbsnumba.domains.problem import Problem, Problems, check_problems
+from pbsnumba.domains.problem import Problem, Problems
 from pbsnumba.errors import InputError, one_of, warn
 from pbsnumba.files import PathLike
 from pbsnumba.guarantees.distribution import Distribution
@@ -20,12 +21,10 @@ from pbsnumba.guarantees.population import Population
 from pbsnumba.guarantees.soundness import require_bounds_below
 from pbsnumba.guarantees.state_ratios import RatioBin, bin_by_h, sample_states
 from pbsnumba.kernels.compiling import Array
-from pbsnumba.search.algorithms import AUTOMATIC
 from pbsnumba.search.batch import Executor
-from pbsnumba.search.executors import executor_for
+from pbsnumba.search.guides import Guide
+from pbsnumba.search.learned_guide import LearnedGuide, digest_of
 from pbsnumba.search.limits import Limits, check_limits
-from pbsnumba.search.settings import Search
-from pbsnumba.search.solving import run_many
 from pbsnumba.search.thread_executor import ThreadExecutor
 
 
@@ -47,11 +46,7 @@ class Sample:
     def __getitem__(self, rows: slice | ArrayLike) -> Sample:
         """Return the sample of the rows that a slice, a mask or a list of numbers picks."""
         picked = np.atleast_1d(np.arange(len(self))[rows])  # type: ignore[index]
-        source: Sequence[Problem] | None = None
-        if isinstance(self.source, Problems):
-            source = Problems(self.source.space, self.source.packed_starts[picked], self.source.packed_goals[picked])
-        elif self.source is not None:
-            source = [self.problems[row] for row in picked]
+        source = None if self.source is None else self.problems_at(picked)
         population = Population.of(source) if source and not self.is_outdated else self.population
         return Sample(population, self.cost[picked], self.start_h[picked], self.exact[picked], source, self.is_outdated)
 
@@ -64,20 +59,18 @@ class Sample:
             raise InputError(f"the sample has {len(self):,} costs, but {len(problems):,} problems")
         return problems
 
-    def up_to_date(self, limits: Limits, executor: Executor) -> Sample:
-        """Return the sample, measured again if its costs cannot be trusted."""
-        if not self.is_outdated:
-            return self
-        warn("the sample's problems are measured again, as its file cannot show that your code is unchanged")
-        return measure_within(self.problems, limits, executor)
+    def problems_at(self, rows: Array) -> Sequence[Problem]:
+        if isinstance(self.source, Problems):
+            return Problems(self.source.space, self.source.packed_starts[rows], self.source.packed_goals[rows])
+        return [self.problems[row] for row in rows.tolist()]
 
-    def judge(self, cost: Array, lower_bound: Array, first: int = 0) -> None:
-        """Raise an error if what some searches say of the rows from `first` on contradicts their known costs."""
-        rows = slice(first, first + len(cost))
+    def judge(self, cost: Array, lower_bound: Array, rows: slice | Array = slice(None)) -> None:
+        """Raise an error if what some searches say of these rows contradicts their known costs."""
         solutions = np.minimum(cost, np.where(self.exact[rows], self.cost[rows], math.inf))
         bounds = np.maximum(lower_bound, self.cost[rows])
         if (bounds > solutions).any():
-            require_bounds_below(bounds, solutions, self.problems[rows] if self.has_problems else [])
+            problems = self.problems_at(np.arange(len(self))[rows]) if self.has_problems else []
+            require_bounds_below(bounds, solutions, problems)
 
     @property
     def has_problems(self) -> bool:
@@ -126,34 +119,28 @@ class Sample:
         return f"<sample of {len(self):,} problems, {self.exact.sum():,} of them exact: {self.population.describe()}>"
 
 
-def measure(
-    problems: Iterable[Problem],
-    *,
-    time_limit: float | None = None,
-    memory_limit: float | str | None = None,
-    expansion_limit: int | None = None,
-    threads: int | None = None,
-    client: Any = None,
-) -> Sample:
-    """Solve the problems optimally. One that hits a limit is kept, with its proven lower bound as its cost."""
-    problems, limits = check_problems(problems), check_limits(time_limit, memory_limit, expansion_limit)
-    with executor_for(threads, client) as executor:
-        return measure_within(problems, limits, executor)
-
-
-def measure_within(problems: Sequence[Problem], limits: Limits, executor: Executor) -> Sample:
-    population = Population.of(problems)
-    results = run_many(problems, Search(AUTOMATIC), limits, executor, False, "Measuring")
-    return Sample(population, results.lower_bound, results.start_h, results.guarantee == "optimal", problems)
-
-
 def unmeasured(problems: Sequence[Problem]) -> Sample:
     """Return a sample that knows only that no cost is negative, for a method that needs no more."""
     zeros = np.zeros(len(problems))
     return Sample(Population.of(problems), zeros, zeros, zeros.astype(bool), problems)
 
 
-def shuffled(sample: Sample) -> Sample:
-    """Put the rows in a random order, as files are often sorted. The same sample gets the same order."""
-    seed = np.frombuffer(sample.cost.tobytes() + sample.start_h.tobytes(), np.uint32)
-    return sample[np.random.default_rng(seed).permutation(len(sample))]
+def random_order(count: int) -> Array:
+    """Return rows in an order that is fixed, but unlike that of files, which are often sorted."""
+    return np.random.default_rng(count).permutation(count)
+
+
+def unseen_by(guide: Guide | None, sample: Sample) -> Array:
+    """Return the rows that may test a guide: all but those of the problems that it learned from."""
+    if not isinstance(guide, LearnedGuide):
+        return np.arange(len(sample))
+    shaped, rows = Counter(guide.shaped_by), list[int]()
+    for row, digest in enumerate(map(digest_of, sample.problems)):
+        shaped[digest] -= 1
+        if shaped[digest] < 0:  # a problem that is drawn again is as new as any
+            rows.append(row)
+    if not rows:
+        raise InputError("the guide learned from all of these problems, so others are needed to test it")
+    if len(rows) < len(sample):
+        warn(f"{len(sample) - len(rows):,} problems are left out: the guide learned from them, so they cannot test it")
+    return np.array(rows)

@@ -23,7 +23,7 @@ from pbsnumba.search.solving import run_many
 BIN_SIZE = 50  # at least
 MERGE_GAP = 0.1  # between the mean ratios of two neighbouring bins
 
-_STATES_IN_ALL = 2000  # each is solved optimally
+STATES_IN_ALL = 2000  # each is solved optimally
 _MOST_PER_PROBLEM = 100
 _KEPT = Keep(paths=True, nodes=2**14)
 
@@ -39,7 +39,7 @@ class RatioBin(NamedTuple):
 def sample_states(problems: Sequence[Problem], limits: Limits, executor: Executor) -> tuple[Array, Array]:
     """Return h and h*/h for some of the states that apts generates. At a limit, a lower bound stands in for h*."""
     search, random, picked = Search(PRESETS["apts"]), np.random.default_rng(0), list[Problem]()
-    wanted = min(math.ceil(_STATES_IN_ALL / len(problems)), _MOST_PER_PROBLEM)
+    wanted = min(math.ceil(STATES_IN_ALL / len(problems)), _MOST_PER_PROBLEM)
     runs = run_batch(problems, search, limits, executor, _KEPT, "Sampling states", max_chunk=1)
     for problem, answers in zip(problems, runs, strict=True):
         assert answers.nodes

@@ -3,7 +3,7 @@
 import contextlib
 import math
 from collections.abc import Generator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,24 +11,29 @@ import numpy as np
 from pbsnumba.guarantees.sample import Sample
 from pbsnumba.kernels.bounds import all_within
 from pbsnumba.kernels.compiling import Array
-from pbsnumba.progress import ProgressBar
 from pbsnumba.search import planning
 from pbsnumba.search.algorithms import AUTOMATIC
 from pbsnumba.search.answers import Answers
 from pbsnumba.search.batch import Executor, run_batch
+from pbsnumba.search.budget import Budget, dearest_price, limited
 from pbsnumba.search.limits import Limits
+from pbsnumba.search.pricing import price_of
 from pbsnumba.search.result import LIMITS
 from pbsnumba.search.settings import Keep, Search
 
-_UNFINISHED_COST = 10  # of an expansion in a run that hit a limit, which would otherwise look cheap
+SHARE_FOR_A_SEARCH = 0.0025  # of a fit's budget, at most
+
+_UNFINISHED_COST = 10  # times its work, for a run that hit a limit, which would otherwise look cheap
 _STEPS = 32  # at which a trial can be given up
+_SCOUTS = 2  # problems that go first on their own, as a hopeless search spends all that it may on each
 
 
 class Trial(NamedTuple):
     search: Search
     failures: int
-    work: float  # expansions, weighed by what one costs; inf if that outran the budget
+    work: float  # inf if it outran its budget
     unfinished: int = 0  # runs that hit a limit
+    spent: float = 0.0  # the work that was done, with no penalty
 
 
 def succeeds(cost: Array, lower_bound: Array, epsilon: float, optimum: Array) -> Array:
@@ -47,39 +52,62 @@ class Trials:
     sample: Sample
     limits: Limits
     executor: Executor
-    bar: ProgressBar
-    _searches: list[int] = field(default_factory=lambda: [0])  # shared with the parts that `replace` makes
+    budget: Budget
+    references: Array | None = None  # best-known costs, if a miss is judged by those and not by the sample's
+
+    def __getitem__(self, rows: slice | Array) -> Trials:
+        references = None if self.references is None else self.references[rows]
+        return replace(self, sample=self.sample[rows], references=references)
+
+    def __len__(self) -> int:
+        return len(self.sample)
 
     def usual_search(self, epsilon: float) -> Search:
         """Return the certain search that `solve` would use."""
         return planning.settled(Search(AUTOMATIC, epsilon), self.sample.problems[0].space.traits)
 
+    def limits_for(self, search: Search, work: float = math.inf) -> Limits:
+        """Return the limits of one search, which may do that much work at most."""
+        most = min(work, SHARE_FOR_A_SEARCH * self.budget.total)
+        return limited(self.limits, most, dearest_price(search, self.sample.problems[:_STEPS]))
+
     def answers(self, search: Search, limits: Limits, keep: Keep) -> Generator[Answers]:
-        problems = self.sample.problems
-        batch = run_batch(problems, search, limits, self.executor, keep, "Calibrating", len(problems) // _STEPS + 1)
-        done = 0
-        with contextlib.closing(batch):
-            for answers in batch:
-                self.sample.judge(answers.outcomes["cost"], answers.outcomes["lower_bound"], first=done)
-                done += len(answers.outcomes)
-                self._searches[0] += len(answers.outcomes)
-                self.bar.update(self._searches[0])
-                yield answers
+        problems, done = self.sample.problems, 0
+        for some in filter(None, (problems[:_SCOUTS], problems[_SCOUTS:])):
+            batch = run_batch(some, search, limits, self.executor, keep, "Calibrating", len(some) // _STEPS + 1)
+            with contextlib.closing(batch):
+                for answers in batch:
+                    rows, done = slice(done, done + len(answers.outcomes)), done + len(answers.outcomes)
+                    self.sample.judge(answers.outcomes["cost"], answers.outcomes["lower_bound"], rows)
+                    yield answers
+
+    def outcomes(self, search: Search, limits: Limits) -> Array:
+        """Run a search on every problem."""
+        parts = []
+        for answers in self.answers(search, limits, Keep()):
+            self.budget.spend(price_of(search, answers.space) * float(answers.outcomes["expanded"].sum()))
+            parts.append(answers.outcomes)
+        return np.concatenate(parts)
 
     def run(self, search: Search, too_many: float = math.inf, budget: float = math.inf) -> Trial:
         """Give up at `too_many` failures, or past the budget. Problems count in order, so threads change nothing."""
-        most = min(self.limits.expansions, budget / planning.expansion_cost(search, self.sample.problems[0].space) + 1)
-        failures, work, unfinished, done = 0, 0.0, 0, 0
-        with contextlib.closing(self.answers(search, self.limits._replace(expansions=int(most)), Keep())) as batch:
+        failures, work, unfinished, spent, done = 0, 0.0, 0, 0.0, 0
+        targets = self.sample.cost if self.references is None else self.references
+        with contextlib.closing(self.answers(search, self.limits_for(search, budget), Keep())) as batch:
             for answers in batch:
-                outcomes, price = answers.outcomes, planning.expansion_cost(search, answers.space)
-                optimum, done = self.sample.cost[done : done + len(outcomes)], done + len(outcomes)
-                good = succeeds(outcomes["cost"], outcomes["lower_bound"], search.epsilon, optimum)
+                outcomes, price = answers.outcomes, price_of(search, answers.space)
+                rows, done = slice(done, done + len(outcomes)), done + len(outcomes)
+                good = succeeds(outcomes["cost"], outcomes["lower_bound"], search.epsilon, targets[rows])
                 for is_good, (expanded, stop) in zip(good, outcomes[["expanded", "stop"]].tolist(), strict=True):
-                    work += expanded * (max(_UNFINISHED_COST, price) if stop in LIMITS else price)
+                    spent += expanded * price
+                    work += expanded * price * (_UNFINISHED_COST if stop in LIMITS else 1)
                     if work > budget:
-                        return Trial(search, failures, math.inf, unfinished)
+                        work = math.inf
+                        break
                     failures, unfinished = failures + (not is_good), unfinished + (stop in LIMITS)
                     if failures >= too_many:
-                        return Trial(search, failures, work, unfinished)
-        return Trial(search, failures, work, unfinished)
+                        break
+                if work == math.inf or failures >= too_many:
+                    break
+        self.budget.spend(spent)
+        return Trial(search, failures, work, unfinished, spent)

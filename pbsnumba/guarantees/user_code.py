@@ -12,9 +12,11 @@ from pbsnumba.errors import InputError, one_of, whole_number
 from pbsnumba.guarantees.methods import GENERATORS
 from pbsnumba.search.algorithms import AUTOMATIC, PRESETS, Algorithm
 from pbsnumba.search.guides import MAX_BLOCK, Batched, Guide
+from pbsnumba.search.learned_guide import LearnedGuide
 
 _NAMED = GENERATORS | {AUTOMATIC.name: AUTOMATIC}
 _PLAIN_OPTIONS = [("weight", float), ("weight", int), ("anytime", bool), ("focal", bool), ("reopen", bool)]
+_PLAIN_OPTIONS += [("width", int), ("width", float), ("narrows", bool), ("by", str)]
 _PROBED_STATES = 8
 _NOISE = 1e-5  # the share by which a library's results may differ between machines
 
@@ -31,14 +33,14 @@ class GuideProbe(NamedTuple):
     values: tuple[float, ...]
 
     @classmethod
-    def of(cls, guide: Guide, problem: Problem) -> GuideProbe:
+    def of(cls, guide: Batched, problem: Problem) -> GuideProbe:
         space, start = problem.space, problem.packed_start
         near = [start, *(child for _, child in space.children(start, space.rules))]
         states = space.rows(np.array(near[:_PROBED_STATES]))
         values = np.nan_to_num(guide.values(states.copy(), problem.goal))
         return cls(tuple(map(tuple, states.tolist())), tuple(problem.goal.tolist()), tuple(values.tolist()))
 
-    def matches(self, guide: Guide) -> bool:
+    def matches(self, guide: Batched) -> bool:
         values = np.nan_to_num(guide.values(np.array(self.states, np.int64), np.array(self.goal, np.int64)))
         return np.allclose(values, self.values, rtol=_NOISE, atol=0)
 
@@ -50,12 +52,14 @@ def stored_algorithm(algorithm: Algorithm) -> str | dict[str, Any]:
     return {
         "preset": algorithm.preset,
         "name": algorithm.name,
-        "options": {option: value for option, value in values.items() if isinstance(value, bool | float)},
+        "options": {option: value for option, value in values.items() if isinstance(value, int | float | str)},
         "code": {option: _stored_function(part.function) for option, part in algorithm.own_parts.items()},
     }
 
 
 def stored_guide(guide: Guide) -> dict[str, Any]:
+    if isinstance(guide, LearnedGuide):
+        return {"name": guide.name, "network": guide.content()}
     return (
         {"name": guide.name, "block": guide.block} if isinstance(guide, Batched) else _stored_function(guide.function)
     )
@@ -84,8 +88,10 @@ class GivenCode:
         return kind(stored["preset"], name=stored["name"], **stored["options"], **parts)
 
     def guide(self, stored: dict[str, Any]) -> Guide:
+        if "network" in stored:
+            return LearnedGuide.from_content(stored["network"])
         guide = self._guide
-        if guide is None:
+        if guide is None or isinstance(guide, LearnedGuide):
             raise CodeError(f"the model needs its guide, {stored['name']}: pass it to load as guide=, or as --guide")
         if isinstance(guide, Batched) != ("block" in stored):
             raise CodeError(f"the model's guide, {stored['name']}, was {'not ' * ('block' not in stored)}batched")

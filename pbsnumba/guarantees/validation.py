@@ -7,6 +7,7 @@ import numpy as np
 from pbsnumba.guarantees.model_record import ModelRecord
 from pbsnumba.guarantees.sample import Sample
 from pbsnumba.guarantees.trials import succeeds
+from pbsnumba.kernels.compiling import Array
 from pbsnumba.search.result import Results
 
 
@@ -20,12 +21,15 @@ class Validation:
     high: float  # and at most this, with the same confidence, even if every undecided problem is a failure
 
     @classmethod
-    def of(cls, model: ModelRecord, sample: Sample, results: Results) -> Validation:
+    def of(cls, model: ModelRecord, sample: Sample, results: Results, references: Array | None) -> Validation:
         from scipy.stats import binomtest
 
         sample.judge(results.cost, results.lower_bound)
-        missed = ~succeeds(results.cost, results.lower_bound, model.epsilon, sample.cost)
-        failures = int((missed & sample.exact & np.isin(results.status, ["solved", "unsolvable"])).sum())
+        missed = ~succeeds(
+            results.cost, results.lower_bound, model.epsilon, sample.cost if references is None else references
+        )
+        is_decided = sample.exact | (references is not None)
+        failures = int((missed & is_decided & np.isin(results.status, ["solved", "unsolvable"])).sum())
         low = _least_rate(failures, len(sample), model.confidence)
         high = binomtest(int(missed.sum()), len(sample), alternative="less").proportion_ci(model.confidence).high
         return cls(model, results, failures, int(missed.sum()) - failures, low, float(high))
@@ -60,10 +64,11 @@ class Validation:
     def __repr__(self) -> str:
         verdict = "is broken: fit again" if self.refuted else "is neither confirmed nor refuted"
         undecided = f", and {self.undecided:,} are undecided at a limit" if self.undecided else ""
+        kind, bound = ("relative ", " on the best-known cost") if self.model.guarantee == "relative" else ("", "")
         return (
-            f"The promise {'holds' if self.confirmed else verdict}. {self.failures:,} of {self.problems:,} problems "
-            f"missed the bound{undecided}: the failure rate is from {self.low:.1%} to {self.high:.1%}, and delta is "
-            f"{100 * self.model.delta:.10g}%."
+            f"The {kind}promise {'holds' if self.confirmed else verdict}. {self.failures:,} of {self.problems:,} "
+            f"problems missed the bound{bound}{undecided}: the failure rate is from {self.low:.1%} to {self.high:.1%}, "
+            f"and delta is {100 * self.model.delta:.10g}%."
         )
 
 

@@ -4,7 +4,7 @@ import math
 import operator
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,34 +13,42 @@ import numpy as np
 
 from pbsnumba.domains.own.references import is_reference, resolved
 from pbsnumba.domains.problem import Problem, check_problems
-from pbsnumba.errors import FileError, InputError, one_of, whole_number
+from pbsnumba.errors import FileError, InputError, Interrupted, one_of, whole_number
 from pbsnumba.files import PathLike, write_into
+from pbsnumba.guarantees.fitting import fit_within
+from pbsnumba.guarantees.labelling import Costs, Labeller, trusted
 from pbsnumba.guarantees.methods import METHODS, LadderLike
 from pbsnumba.guarantees.model import Model
 from pbsnumba.guarantees.population import Population
 from pbsnumba.guarantees.promise import Promise, check_promise
+from pbsnumba.guarantees.sample import Sample
 from pbsnumba.guarantees.soundness import require_bounds_below
 from pbsnumba.kernels.compiling import Array
 from pbsnumba.lab import store
 from pbsnumba.lab.rows import asked_cells, outcome_cells
 from pbsnumba.lab.run_table import RunTable
-from pbsnumba.lab.setting import LIMITS, Fitter, Setting, setting_of, shown
+from pbsnumba.lab.setting import LIMITS, Setting, setting_of, shown
 from pbsnumba.lab.style import png
 from pbsnumba.lab.summary import Summary, summarise
 from pbsnumba.lab.tables import as_csv
 from pbsnumba.search.algorithms import PRESETS
+from pbsnumba.search.budget import Budget, check_budget, results_within
 from pbsnumba.search.choosing import AlgorithmLike
 from pbsnumba.search.guides import GuideLike
 from pbsnumba.search.limits import Limits, check_limits
 from pbsnumba.search.result import Results
-from pbsnumba.search.solving import run_many
+from pbsnumba.search.settings import Search
 from pbsnumba.search.thread_executor import ThreadExecutor
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 DEFAULT_METHODS = ("wastar", "max-fmin", "absolute", "h-ratio", "auto")
-FORMAT_VERSION = 1  # of summary.csv and runs.csv
+FORMAT_VERSION = 2  # of summary.csv and runs.csv
+REFERENCE = "reference"  # the label of a relative model's reference search
+
+_USUAL_MINUTES = 5
+_FOR_THE_BASELINE, _FOR_OPTIMA, _FOR_A_FIT, _FOR_A_METHOD = 0.06, 0.12, 0.7, 0.02  # shares of the budget
 
 _ID_PREFIX = "evaluation-"  # tells its rows from a sweep's
 _ALGORITHMS = [name for name, algorithm in PRESETS.items() if not algorithm.needs_bound]
@@ -57,6 +65,7 @@ class Evaluation:
     models: dict[str, Model]
     results: dict[str, Results]  # by method, the baseline first
     settings: list[Setting]  # in the same order
+    sample: Sample  # what is known of the test problems' optimal costs
 
     @property
     def baseline(self) -> str:
@@ -65,17 +74,18 @@ class Evaluation:
 
     @cached_property
     def table(self) -> RunTable:
-        return RunTable(self.domain, self._runs)
+        return RunTable(self.domain, self._runs, self.sample.cost)
 
     @cached_property
     def optimum(self) -> Array:
-        """For each test problem, the optimal cost; or, if no method has proved that, the best lower bound."""
+        """For each test problem, the optimal cost; or, if that is not known, the best lower bound."""
         return self.table.best_bounds(0)[0]
 
     @property
     def unproven(self) -> int:
         """How many of `optimum` are only lower bounds."""
-        return int((~np.any([results.guarantee == "optimal" for results in self.results.values()], axis=0)).sum())
+        is_exact = [results.guarantee == "optimal" for results in self.results.values()]
+        return int((~np.any([self.sample.exact, *is_exact], axis=0)).sum())
 
     def ratios(self, method: str) -> Array:
         """Return cost / optimum for each test problem. Missing a solution gives inf; proving there is none, 1."""
@@ -86,7 +96,8 @@ class Evaluation:
 
     @cached_property
     def rows(self) -> list[Summary]:
-        return [summarise(self.table, setting, self.promise.epsilon) for setting in range(len(self.settings))]
+        promised = [self.models[label].guarantee if label in self.models else "" for label in self.results]
+        return [summarise(self.table, place, self.promise.epsilon, each) for place, each in enumerate(promised)]
 
     def plot(self) -> Figure:
         """Draw each method's time, expansions and share within the bound."""
@@ -147,6 +158,9 @@ def evaluate(
     methods: Iterable[AlgorithmLike | LadderLike] | AlgorithmLike | None = None,
     guide: GuideLike | None = None,
     confidence: float = 0.95,
+    worst: float | None = None,
+    costs: Costs | None = None,
+    budget: float | None = None,
     train: int | None = None,
     seed: int = 0,
     time_limit: float | None = None,
@@ -158,7 +172,10 @@ def evaluate(
 
     A method is an algorithm, a method of `fit`, a generator and a method, as in "bounded-cost+h-ratio", or a list,
     which is a ladder to calibrate. A `guide` adds `auto` with that guide. The domain's optimal algorithm always runs:
-    it gives the optimal costs and the time to beat.
+    it gives the time to beat. `worst` is for each fit, and `costs` is as for `measure`.
+
+    All of it shares a `budget`, in minutes of one core, by default 5. A search that outruns its share ends at an
+    expansion limit. At Ctrl-C, `Interrupted` holds the `evaluation` of the methods that had run.
     """
     promise, limits = check_promise(epsilon, delta, confidence), check_limits(time_limit, memory_limit, expansion_limit)
     pool, seed = list(check_problems(problems)), whole_number("seed", seed, 0)
@@ -166,27 +183,81 @@ def evaluate(
     if methods is None:  # with no useful heuristic, apts fills the memory before its first solution
         methods = "auto" if pool and pool[0].space.traits.optimal_below == math.inf else DEFAULT_METHODS
     listed = methods if isinstance(methods, Iterable) and not isinstance(methods, str) else [methods]
-    settings = _settings([baseline, *listed], guide, promise, limits)
+    settings = _settings([baseline, *listed], guide, promise, limits, worst)
     if len(pool) < 2:
         raise InputError(f"an evaluation needs at least 2 problems, to fit on one and test on another, not {len(pool)}")
     domain = Population.of(pool).domain
     train = len(pool) // 2 if train is None else whole_number("train", train, 1, len(pool) - 1)
     order = np.random.default_rng(seed).permutation(len(pool))  # files are often sorted by difficulty
-    training, test = ([pool[index] for index in sorted(part)] for part in (order[:train], order[train:]))
+    executor, work = ThreadExecutor(threads), check_budget(budget, _USUAL_MINUTES)
+    known = trusted(pool, costs, executor)[0]
+    training, tests = (known[np.sort(part)] for part in (order[:train], order[train:]))
+    evaluation = Evaluation(domain, promise, seed, list(training.problems), list(tests.problems), {}, {}, [], tests)
+    with Budget(work) as spending:
+        runner = _Runner(evaluation, training, limits, executor, spending)
+        try:
+            runner.run_all(settings)
+        except KeyboardInterrupt as stop:
+            so_far = runner.evaluation(settings) if evaluation.results else None
+            raise Interrupted(guide=getattr(stop, "guide", None), evaluation=so_far) from None
+    return runner.evaluation(settings)
 
-    executor = ThreadExecutor(threads)
-    fitter = Fitter(executor)
-    models = {setting.label: fitter.fit(setting, training) for setting in settings if setting.promise}
-    results = {}
-    for setting in settings:
-        search = setting.search or models[setting.label].search_for(test)
-        results[setting.label] = run_many(test, search, limits, executor, paths=False, activity=setting.label)
-    bounds = np.max([each.lower_bound for each in results.values()], axis=0)
-    require_bounds_below(bounds, np.min([each.cost for each in results.values()], axis=0), test)
-    return Evaluation(domain, promise, seed, training, test, models, results, settings)
+
+class _Runner:
+    """Fills an evaluation. The methods that learn the most go first, and the others share what those leave."""
+
+    def __init__(
+        self, found: Evaluation, training: Sample, limits: Limits, executor: ThreadExecutor, budget: Budget
+    ) -> None:
+        self._found, self._limits, self._executor, self._budget = found, limits, executor, budget
+        self._training, self._tests = (Labeller(each, limits, executor) for each in (training, found.sample))
+
+    def run_all(self, settings: list[Setting]) -> None:
+        found, budget = self._found, self._budget
+        baseline, *others = settings
+        self._run(baseline, _FOR_THE_BASELINE * budget.total)
+        self._tests.take(found.results[baseline.label])
+        self._tests.label(np.arange(len(found.test)), _FOR_OPTIMA * budget.total / len(found.test), budget)
+        others.sort(key=lambda setting: not _is_auto(setting))
+        for_a_fit = _FOR_A_FIT * budget.total / max(sum(map(_is_auto, others)), 1)
+        for place, setting in enumerate(others):
+            if setting.promise and setting.recipe:
+                means = self._limits, self._executor, budget.part(for_a_fit)
+                found.models[setting.label] = fit_within(self._training, setting.promise, setting.recipe, *means)
+            self._run(setting, max(budget.left / (len(others) - place + 1), _FOR_A_METHOD * budget.total))
+        for model in [model for model in found.models.values() if model.fitted.reference][:1]:
+            assert model.fitted.reference
+            search, limit = model.fitted.reference
+            limits = Limits(memory=self._limits.memory, expansions=limit)
+            self._run(Setting(REFERENCE, {}, limits, search._replace(epsilon=found.promise.epsilon)), math.inf)
+
+    def _run(self, setting: Setting, work: float) -> None:
+        found = self._found
+        search: Search = setting.search or found.models[setting.label].search_for(found.test)
+        self._budget.announce(setting.label)
+        results = results_within(found.test, search, setting.limits, self._executor, self._budget.part(work))
+        found.results[setting.label] = results
+        found.settings.append(setting)
+
+    def evaluation(self, asked: list[Setting]) -> Evaluation:
+        """Return what has been found, in the order in which the methods were asked for."""
+        found, places = self._found, {setting.label: place for place, setting in enumerate(asked)}
+        settings = sorted(found.settings, key=lambda setting: places.get(setting.label, len(asked)))
+        results = {setting.label: found.results[setting.label] for setting in settings}
+        bounds = np.max([self._tests.sample.cost, *(each.lower_bound for each in results.values())], axis=0)
+        optima = np.where(self._tests.sample.exact, self._tests.sample.cost, math.inf)
+        require_bounds_below(bounds, np.min([optima, *(each.cost for each in results.values())], axis=0), found.test)
+        models = {label: found.models[label] for label in results if label in found.models}
+        return replace(found, models=models, results=results, settings=settings, sample=self._tests.sample)
 
 
-def _settings(methods: list[Any], guide: GuideLike | None, promise: Promise, limits: Limits) -> list[Setting]:
+def _is_auto(setting: Setting) -> bool:
+    return bool(setting.recipe and setting.recipe.method == "auto")
+
+
+def _settings(
+    methods: list[Any], guide: GuideLike | None, promise: Promise, limits: Limits, worst: float | None
+) -> list[Setting]:
     shared = {key: limit for key, limit, unlimited in zip(LIMITS, limits, Limits(), strict=False) if limit != unlimited}
     runs = [_run(method) for method in methods]
     if guide is not None:
@@ -200,7 +271,9 @@ def _settings(methods: list[Any], guide: GuideLike | None, promise: Promise, lim
             search = setting.search._replace(epsilon=promise.epsilon)
             setting = setting._replace(values=setting.values | {"epsilon": promise.epsilon}, search=search)
         else:
-            setting = setting_of(label, shared | promise._asdict() | values)
+            setting = setting_of(
+                label, shared | promise._asdict() | ({} if worst is None else {"worst": worst}) | values
+            )
         if settings.setdefault(label, setting).algorithms != setting.algorithms:
             raise InputError(f"two different methods are named {label!r}; give one of them another name=")
     return list(settings.values())

@@ -33,9 +33,10 @@ class SpeedUp(NamedTuple):
 class RunTable:
     """The runs on one set of problems, of a sweep or an evaluation, as arrays indexed by setting and problem."""
 
-    def __init__(self, name: str, rows: Sequence[Row]) -> None:
+    def __init__(self, name: str, rows: Sequence[Row], known_bounds: Array | None = None) -> None:
+        """`known_bounds` are lower bounds, by problem, that were proven apart from the runs."""
         column = {title: [row[place] for row in rows] for place, title in enumerate(COLUMNS) if title in _READ}
-        self.name = name
+        self.name, self._known_bounds = name, 0.0 if known_bounds is None else known_bounds
         self.settings, setting_numbers = _numbered(column["setting"])
         self.problems, problem_numbers = _numbered(column["problem"])
         cells = setting_numbers, problem_numbers
@@ -59,7 +60,7 @@ class RunTable:
     def best_bounds(self, setting: int) -> tuple[Array, Array]:
         """Return each problem's best lower bound under a setting's cost function, and whether a stored one is false."""
         alike = self.cost_functions == self.cost_functions[setting]
-        bounds = np.nanmax(self.values["lower_bound"][alike], axis=0, initial=0)
+        bounds = np.maximum(np.nanmax(self.values["lower_bound"][alike], axis=0, initial=0), self._known_bounds)
         cheapest = np.nanmin(self.values["cost"][alike], axis=0, initial=math.inf)
         are_whole = (bounds == np.floor(bounds)) & (cheapest == np.floor(cheapest))
         is_false = bounds > cheapest * np.where(are_whole, 1, 1 + _ROUNDING)

@@ -4,24 +4,38 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from pbsnumba.domains.problem import CHOICES, Problem
-from pbsnumba.errors import InputError
+from pbsnumba.errors import InputError, one_of
 from pbsnumba.guarantees.fitting import fit_within
-from pbsnumba.guarantees.methods import ALL_METHODS, check_recipe
+from pbsnumba.guarantees.labelling import Labeller, trusted
+from pbsnumba.guarantees.methods import check_recipe
 from pbsnumba.guarantees.model import Model
 from pbsnumba.guarantees.promise import Promise, check_promise
 from pbsnumba.guarantees.recipe import Recipe
-from pbsnumba.guarantees.sample import Sample, measure_within, unmeasured
 from pbsnumba.guarantees.user_code import GuideProbe, stored_algorithm, stored_guide
 from pbsnumba.search.algorithms import Algorithm
 from pbsnumba.search.batch import Executor
+from pbsnumba.search.budget import USUAL_MINUTES, Budget, check_budget
 from pbsnumba.search.choosing import choose
 from pbsnumba.search.guides import Batched, Guide
+from pbsnumba.search.learned_guide import LearnedGuide
 from pbsnumba.search.limits import Limits, check_limits
 from pbsnumba.search.settings import Search
 
 LIMITS = ("time_limit", "memory_limit", "expansion_limit")
-SEARCH_KEYS = ("algorithm", "epsilon", "block", "weight", "bound", "pathmax", "reopen", "guide")
-MODEL_KEYS = ("method", "generator", "epsilon", "delta", "confidence", "guide", "ladder")
+SEARCH_KEYS = ("algorithm", "epsilon", "block", "weight", "bound", "pathmax", "reopen", "guide", "width")
+MODEL_KEYS = (
+    "method",
+    "generator",
+    "epsilon",
+    "delta",
+    "confidence",
+    "guide",
+    "ladder",
+    "worst",
+    "reference",
+    "budget",
+    "costs",
+)
 CODE_KEYS = ("algorithm", "generator", "guide", "ladder", "heuristic")  # whose values may be a user's code
 
 _USUAL_MODEL: dict[str, Any] = {"method": "auto", "epsilon": 0.1, "confidence": 0.95}
@@ -68,7 +82,7 @@ def shown(value: Any) -> Any:
         return "/".join(dict.fromkeys(str(getattr(each, "name", None) or shown(each)) for each in value))
     if isinstance(value, Algorithm):
         return value.label
-    return value.name if isinstance(value, Batched) else getattr(value, "__name__", value)
+    return value.name if isinstance(value, Batched | LearnedGuide) else getattr(value, "__name__", value)
 
 
 def setting_of(label: str, values: dict[str, Any]) -> Setting:
@@ -83,27 +97,27 @@ def setting_of(label: str, values: dict[str, Any]) -> Setting:
         values["generator"] = values.pop("algorithm")
     if odd := [key for key in SEARCH_KEYS if key in values and key not in MODEL_KEYS]:
         raise InputError(f"a run with a delta learns its own settings, so it takes no {odd[0]}")
-    recipe = check_recipe(values["method"], values.get("generator"), values.get("guide"), values.get("ladder"))
+    recipe = check_recipe(values["method"], *map(values.get, ("generator", "guide", "ladder", "worst", "reference")))
+    check_budget(values.get("budget"), USUAL_MINUTES)
+    one_of("costs", values.get("costs"), ("published", None))
     promise = check_promise(values["epsilon"], values["delta"], values["confidence"])
     return Setting(label, values | {"method": recipe.method}, limits, promise=promise, recipe=recipe)
 
 
 class Fitter:
-    """Fits settings as `fit` would. Those with the same training problems and limits share one sample."""
+    """Fits settings as `fit` would. Those with the same training problems and limits share their labels."""
 
     def __init__(self, executor: Executor) -> None:
         self._executor = executor
-        self._samples: dict[tuple[int, Limits, bool], Sample] = {}
+        self._labellers: dict[tuple[object, ...], Labeller] = {}
 
-    def fit(self, setting: Setting, training: Sequence[Problem]) -> Model:
+    def fit(self, setting: Setting, training: Sequence[Problem], budget: Budget | None = None) -> Model:
         assert setting.promise
         assert setting.recipe
-        sample = self._sample(training, setting.limits, ALL_METHODS[setting.recipe.method].needs_costs)
-        return fit_within(sample, setting.promise, setting.recipe, setting.limits, self._executor)
-
-    def _sample(self, training: Sequence[Problem], limits: Limits, needs_costs: bool) -> Sample:
-        key = id(training), limits, needs_costs  # a sample holds its problems, so no others can get their id
-        if key not in self._samples:
-            sample = measure_within(training, limits, self._executor) if needs_costs else unmeasured(training)
-            self._samples[key] = sample
-        return self._samples[key]
+        costs, work = setting.values.get("costs"), check_budget(setting.values.get("budget"), USUAL_MINUTES)
+        key = id(training), setting.limits, costs, work  # a labeller holds its problems, so no others can get their id
+        if key not in self._labellers:
+            self._labellers[key] = Labeller(trusted(training, costs, self._executor)[0], setting.limits, self._executor)
+        with budget or Budget(work) as spending:
+            labeller = self._labellers[key]
+            return fit_within(labeller, setting.promise, setting.recipe, setting.limits, self._executor, spending)

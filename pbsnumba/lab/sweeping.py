@@ -76,7 +76,7 @@ def run(
         stored.keep(ids)
         if missing := [request for request in requests if request.asked[0] not in stored.rows]:
             with workers.started(min(threads, len(missing)), client) as helpers:
-                _make(sorted(missing, key=lambda request: request.turn), stored, helpers)
+                _make(sorted(missing, key=lambda request: request.turn), stored, helpers, threads)
             stored.keep(ids)
         errors = [row[store.COLUMNS.index("error")] for key in ids if (row := stored.rows[key])[_STATUS] == "error"]
         return Tally(stored.path, len(ids), len(ids) - len(missing), len(errors), errors[0] if errors else "")
@@ -151,8 +151,8 @@ def _way_back(problem: Problem) -> object:
         return str(error)
 
 
-def _make(requests: list[_Request], stored: store.Store, helpers: workers.Workers) -> None:
-    fitter, models = Fitter(WorkerExecutor(helpers)), dict[str, Model | InputError]()
+def _make(requests: list[_Request], stored: store.Store, helpers: workers.Workers, threads: int) -> None:
+    fitter, models = Fitter(WorkerExecutor(helpers, threads)), dict[str, Model | InputError]()
     runs, failures = [], []
     for request in requests:
         search, name = request.setting.search, request.asked[-1]

@@ -1,7 +1,7 @@
 """Where the beams of learning start: near a goal at first, and further out while most of them succeed.
 
-A start is the end of a random walk, out of a goal state or out of a state on a solution that has been found. Where moves
-cannot be undone, only the latter lead anywhere.
+A start is the end of a random walk, out of a goal state or out of a state on a solution that has been found. Where
+moves cannot be undone, only the latter lead anywhere.
 """
 
 from collections.abc import Sequence

@@ -4,7 +4,7 @@ A round's tasks depend only on the seed and on earlier rounds, so the number of 
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -13,6 +13,7 @@ from pbsnumba.domains.problem import Problem
 from pbsnumba.kernels.compiling import Array
 from pbsnumba.kernels.contract import for_this_thread
 from pbsnumba.kernels.learning import examples
+from pbsnumba.kernels.learning.network import UNITS
 from pbsnumba.kernels.learning.training import Examples
 from pbsnumba.learning.curriculum import Curriculum, Lesson
 from pbsnumba.learning.walks import inputs_for, usual_move_cost
@@ -20,6 +21,7 @@ from pbsnumba.learning.weights import Weights
 from pbsnumba.search import compiled, driver
 from pbsnumba.search.algorithms import Beam
 from pbsnumba.search.answers import Answers
+from pbsnumba.search.budget import Budget, dearest_price
 from pbsnumba.search.learned_guide import LearnedGuide, digest_of
 from pbsnumba.search.limits import Limits
 from pbsnumba.search.settings import Keep, Search
@@ -35,19 +37,24 @@ _FIRST_RATE, _LAST_RATE = 4e-3, 1e-4
 
 
 class Learner:
-    def __init__(self, problems: Sequence[Problem], units: int, seed: int, threads: int) -> None:
+    def __init__(self, problems: Sequence[Problem], seed: int, threads: int) -> None:
         self._problems, self._threads, self._random = problems, threads, np.random.default_rng(seed)
         start_h = [h for problem in problems if (h := problem.start_h) < math.inf]
         inputs, usual_h = inputs_for(problems, self._random), max(start_h, default=0.0)
-        self._weights = Weights(inputs, units, usual_h, usual_move_cost(problems), self._random)
+        self._weights = Weights(inputs, UNITS, usual_h, usual_move_cost(problems), self._random)
         self._curriculum, self._shaped_by = Curriculum(problems), tuple(map(digest_of, problems))
         self._per_query, self.expansions = 100.0, 0
         self.guide: LearnedGuide = self._weights.guide(0, self._shaped_by)
+        self._price = dearest_price(Search(_NARROW, guide=self.guide), problems) + _TRAINED_SHARE * (
+            5 + inputs.places / 5
+        )
 
-    def learn(self, expansions: int, count: Callable[[int], object]) -> LearnedGuide:
-        """Go on for about so many more expansions, at a rate that falls. `count` is told of them as they are made."""
+    def learn(self, work: float, budget: Budget) -> LearnedGuide:
+        """Go on for about that much more work, at a rate that falls."""
+        budget.announce("Learning a guide")
+        expansions = int(work / self._price)
         began, size = self.expansions, min(max(expansions // _ROUNDS, _LEAST_ROUND), _MOST_ROUND)
-        self._find_first_solutions(int(_SHARE_FOR_FIRST_SOLUTIONS * expansions), count)
+        self._find_first_solutions(int(_SHARE_FOR_FIRST_SOLUTIONS * expansions), budget)
         labelled: list[Examples] = []
         with ThreadPoolExecutor(self._threads) as pool:
             while self.expansions < began + expansions:
@@ -60,21 +67,21 @@ class Learner:
                 expanded = np.concatenate([answers.outcomes["expanded"] for _, answers, _ in taught])
                 labelled, self.guide = [each for *_, each in taught], compiled.await_result(training)
                 self._per_query = max(float(expanded.mean()), _NARROW.width)
-                self._spend(int(np.maximum(expanded, _NARROW.width).sum()), count)
+                self._spend(int(np.maximum(expanded, _NARROW.width).sum()), budget)
         return self.guide
 
-    def _spend(self, expansions: int, count: Callable[[int], object]) -> None:
+    def _spend(self, expansions: int, budget: Budget) -> None:
         self.expansions += expansions
-        count(expansions)
+        budget.spend(expansions * self._price)
 
-    def _find_first_solutions(self, expansions: int, count: Callable[[int], object]) -> None:
+    def _find_first_solutions(self, expansions: int, budget: Budget) -> None:
         """With no goal state to walk from, a plain beam must find the way first."""
         for number in self._curriculum.lacks_goals:
             limits = Limits(expansions=expansions // 2)
             answers = driver.run(self._problems[number].alone(), _FIRST_SOLUTIONS, limits, Keep(paths=True), _no_watch)
             self._curriculum.add_solution(number, answers, 0)
             expansions -= int(answers.outcomes["expanded"][0])
-            self._spend(int(answers.outcomes["expanded"][0]), count)
+            self._spend(int(answers.outcomes["expanded"][0]), budget)
 
     def _train(self, labelled: list[Examples], rate: float, random: np.random.Generator) -> LearnedGuide:
         if labelled:

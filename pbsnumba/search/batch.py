@@ -32,6 +32,8 @@ class Batch(NamedTuple):
 class Executor(Protocol):
     """Where batches run: on threads of this process, or on workers. A public function makes one and passes it down."""
 
+    threads: int  # that this process may use
+
     def answers(self, batch: Batch, bar: ProgressBar) -> Generator[Answers]:
         """Yield the answers in the problems' order, and count them on the bar. Closing it stops the searches."""
 

@@ -1,7 +1,7 @@
 """What a search's order proves of its first solution, and when it may leave closed nodes closed.
 
-Every other claim comes from the search's lower bound; see `kernels.loops.stopping.label`. Nothing that tunes a search is
-read here.
+Every other claim comes from the search's lower bound; see `kernels.loops.stopping.label`. Nothing that tunes a search
+is read here.
 """
 
 import math
@@ -38,9 +38,9 @@ def claim_of(search: Search, traits: Traits) -> Claim:
     A focal search takes only nodes with f ≤ w × the lower bound, and if it reopens there always is one. So that bound
     proves its claim, whatever its priority or guide.
 
-    A weight that only rises, up to 1 + `worst`, proves that last weight. With reopening, the goal is taken under a weight
-    that is no greater. Without, that holds for wastar: by induction each node is taken with g ≤ w·g* for the w of that
-    moment, as g(n) + w·h(n) ≤ g(q) + w·h(q), g(q) ≤ w·g*(q), and h(q) − h(n) ≤ g*(n) − g*(q).
+    A weight that only rises, up to 1 + `worst`, proves that last weight. With reopening, the goal is taken under a
+    weight that is no greater. Without, that holds for wastar: by induction each node is taken with g ≤ w·g* for the w
+    of that moment, as g(n) + w·h(n) ≤ g(q) + w·h(q), g(q) ≤ w·g*(q), and h(q) − h(n) ≤ g*(n) − g*(q).
 
     Nothing else is proven: not for a user's priority, under a guide, or at a weight below 1. Nor for an overweight
     search, whose priorities may be rounded and whose weight may change. Training problems judge those.

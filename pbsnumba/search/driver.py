@@ -22,7 +22,7 @@ def run(queries: Problems, search: Search, limits: Limits, keep: Keep, watch: Wa
     """Answer each query in turn."""
     search = planning.settled(search, queries.space.traits)
     queries.space.require_sound(queries.packed_goals)
-    if not search.familiar:
+    if not search.familiar and search.worst == math.inf:
         return _answer(queries, search, limits, keep, watch)
 
     def answer_some(some: Problems, search: Search, limits: Limits, before: int) -> Answers:

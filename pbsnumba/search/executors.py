@@ -18,4 +18,4 @@ def executor_for(threads: int | None, client: Any) -> Iterator[Executor]:
         yield ThreadExecutor(threads)
     else:
         with workers.started(threads, client) as started:
-            yield WorkerExecutor(started)
+            yield WorkerExecutor(started, threads)

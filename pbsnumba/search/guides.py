@@ -1,8 +1,10 @@
 """Guides: users' estimates of the cost to go, which order a search and prove nothing."""
 
+import os
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,7 @@ from pbsnumba.domains.own.references import resolved
 from pbsnumba.domains.own.translation import blaming
 from pbsnumba.domains.problem import Space
 from pbsnumba.errors import InputError, whole_number
+from pbsnumba.files import PathLike
 from pbsnumba.kernels.compiling import Array, jit
 from pbsnumba.kernels.loops.guidance import IN_PYTHON, Guidance
 from pbsnumba.search.algorithms import callbacks
@@ -79,7 +82,7 @@ def _guidance(address: int, space: Space, goal: Array) -> Guidance:
 
 
 type Guide = CompiledGuide | Batched | LearnedGuide
-type GuideLike = Callable[[Array, Array], float] | Guide | str
+type GuideLike = Callable[[Array, Array], float] | Guide | PathLike
 
 
 def batched(function: Callable[[Array, Array], ArrayLike], block: int = 32) -> Batched:
@@ -102,7 +105,13 @@ def batched(function: Callable[[Array, Array], ArrayLike], block: int = 32) -> B
     return Batched(function, whole_number("block", block, 1, MAX_BLOCK))
 
 
+def is_saved_guide(value: object) -> bool:
+    return isinstance(value, os.PathLike) or (isinstance(value, str) and value.lower().endswith(".json"))
+
+
 def as_guide(value: Any) -> Guide | None:
+    if is_saved_guide(value):
+        return LearnedGuide.from_file(Path(value))
     value = resolved(value)
     if value is None or isinstance(value, CompiledGuide | Batched | LearnedGuide):
         return value

@@ -2,8 +2,9 @@
 
 import hashlib
 import math
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from pbsnumba import storage
 from pbsnumba.domains.problem import Problem, Space, check_problem
-from pbsnumba.errors import InputError, real_number, whole_number
+from pbsnumba.errors import FileError, InputError, real_number, whole_number
 from pbsnumba.files import PathLike
 from pbsnumba.kernels.compiling import Array
 from pbsnumba.kernels.learning.network import PLACES, SECOND_UNITS, UNITS, Encoding, Network
@@ -92,6 +93,15 @@ class LearnedGuide:
         network = Network(self.inputs.encoding, *weights, self.h_scale, self.scale, self.offset, *memory)
         return Guidance(IN_KERNEL, row, row, network)
 
+    def stretched_to(self, space: Space) -> LearnedGuide:
+        """Return the guide with its weights repeated to fit another space. It is then of use only as a fingerprint."""
+        if (space.domain, space.row_length) == (self.inputs.domain, self.inputs.row_length):
+            return self
+        nothing = np.zeros(space.row_length, np.int32)
+        inputs = Inputs(space.domain, space.row_length, least=nothing, shift=nothing, top=nothing + 15)
+        first = as_weights(np.resize(self.first, (inputs.count + 1) * self.units), np.int16)
+        return replace(self, inputs=inputs, first=first)
+
     def estimate(self, problem: Problem, state: ArrayLike | None = None) -> float:
         """Return the guide's value at a state of a problem, by default its start. A state is as in `successors`."""
         state = check_problem(problem).start_state if state is None else state
@@ -108,6 +118,14 @@ class LearnedGuide:
 
     def content(self) -> dict[str, Any]:
         return _plain(self.inputs) | {name: value for name, value in _plain(self).items() if name != "inputs"}
+
+    @classmethod
+    def from_file(cls, path: Path) -> Self:
+        format_name, _, content = storage.retrieve(path)
+        if format_name != FORMAT:
+            raise FileError(f"{path}: the file holds no guide")
+        with storage.reading(path):
+            return cls.from_content(content)
 
     @classmethod
     def from_content(cls, content: dict[str, Any]) -> Self:
@@ -163,7 +181,8 @@ def as_weights(values: Array, dtype: Any) -> Array:
 
 
 def _rebuilt(*values: Any) -> LearnedGuide:
-    return LearnedGuide(*(as_weights(each, each.dtype) if isinstance(each, np.ndarray) else each for each in values))
+    rebuilt: list[Any] = [as_weights(each, each.dtype) if isinstance(each, np.ndarray) else each for each in values]
+    return LearnedGuide(*rebuilt)
 
 
 def _plain(record: Any) -> dict[str, Any]:

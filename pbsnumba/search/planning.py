@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pbsnumba.domains.problem import Space, Traits
+from pbsnumba.domains.problem import Traits
 from pbsnumba.errors import InputError
 from pbsnumba.kernels.bounds import EXACT_LIMIT, LONGEST_SUM, TOLERANCE, raised
 from pbsnumba.kernels.compiling import Array
@@ -23,7 +23,7 @@ from pbsnumba.kernels.open_lists.order import ORDER, Order
 from pbsnumba.kernels.open_lists.rectangle import Rectangle
 from pbsnumba.kernels.open_lists.rounded import Rounded
 from pbsnumba.kernels.open_lists.stacks import Stacks
-from pbsnumba.search.algorithms import AUTOMATIC, PRESETS, Beam, BestFirst, Bidirectional, Deepening, presets
+from pbsnumba.search.algorithms import AUTOMATIC, PRESETS, Beam, BestFirst, Bidirectional, presets
 from pbsnumba.search.claims import claim_of
 from pbsnumba.search.guides import Batched
 from pbsnumba.search.limits import Limits
@@ -101,7 +101,7 @@ def clear_of_rounding(planned: Planned) -> Planned:
 @lru_cache(_REMEMBERED)
 def layout(search: Search, traits: Traits) -> Layout:
     is_two_sided = isinstance(search.algorithm, Bidirectional)
-    is_compact = traits.is_compact and _is_by_f(search) and not is_two_sided  # no g lies far above the optimal cost
+    is_compact = traits.is_compact and is_by_f(search) and not is_two_sided  # no g lies far above the optimal cost
     if isinstance(search.guide, Batched):
         block = search.block or search.guide.block
     elif isinstance(search.algorithm, Beam):
@@ -130,20 +130,9 @@ def _open_lists(search: Search, traits: Traits) -> tuple[type, type]:
         return Rounded, general
     if not _fits_buckets(traits):
         return general, general
-    if _is_by_f(search):
+    if is_by_f(search):
         return Stacks if traits.state_count and search.block is None else Buckets, general
     return Buckets if is_monotone(search, traits) else general, general
-
-
-def expansion_cost(search: Search, space: Space) -> float:
-    """Return about how long an expansion takes beside one on buckets, so that work can be compared without a clock."""
-    if isinstance(search.algorithm, Deepening):
-        return 0.1 if space.rules.in_lanes() else 0.4
-    if search.guide:
-        return 20.0 if isinstance(search.guide, Batched) else 3.0
-    if space.traits.state_count and _is_by_f(search):
-        return 0.6
-    return {Rounded: 0.7, Focal: 2.0}.get(layout(search, space.traits).open_list, 1.0)
 
 
 @lru_cache(_REMEMBERED)
@@ -232,14 +221,14 @@ def _order(search: Search, traits: Traits) -> Order:
     algorithm, is_whole = search.algorithm, _fits_buckets(traits)
     # An order that runs far ahead of the least f needs wide bands in the heap's calendar; one that changes has none.
     changes = algorithm.anytime or search.patience < math.inf
-    bands_per_move = 0 if changes else 32 if _is_by_f(search) else 2
+    bands_per_move = 0 if changes else 32 if is_by_f(search) else 2
     order = Order(
         is_whole=is_whole,
         max_h=int(traits.max_h) if is_whole and algorithm.informed else 0,
         bands_per_cost=bands_per_move / traits.usual_cost,
         usual_cost=traits.usual_cost,
     )
-    if not isinstance(algorithm, BestFirst) or _is_by_f(search):
+    if not isinstance(algorithm, BestFirst) or is_by_f(search):
         return order
     reads = algorithm.priority.reads
     return order._replace(
@@ -260,7 +249,7 @@ def _cutoff(bound: float, traits: Traits) -> float:
     return math.nextafter(raised(bound, True) if is_exact else bound * (1 + LONGEST_SUM), math.inf)
 
 
-def _is_by_f(search: Search) -> bool:
+def is_by_f(search: Search) -> bool:
     """Every priority that keeps a bound is f at a weight of 1."""
     algorithm = search.algorithm
     if not isinstance(algorithm, BestFirst):

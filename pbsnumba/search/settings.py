@@ -12,6 +12,7 @@ from pbsnumba.kernels.compiling import Array
 from pbsnumba.kernels.loops import open_risk
 from pbsnumba.search.algorithms import Algorithm, BestFirst
 from pbsnumba.search.guides import Guide
+from pbsnumba.search.learned_guide import LearnedGuide
 
 
 class Threshold(NamedTuple):
@@ -103,6 +104,8 @@ class Search(NamedTuple):
     def label(self) -> str:
         """Its algorithm, weight and guide, in words."""
         title = f"{self.algorithm.name} at weight {self.weight:.12g}" if self.weight else self.algorithm.label
+        if isinstance(self.guide, LearnedGuide):
+            return f"{title} with a learned guide"
         return f"{title} with the guide {self.guide.name}" if self.guide else title
 
     @property

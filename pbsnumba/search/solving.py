@@ -39,14 +39,13 @@ def solve(
 ) -> Result:
     """Solve a problem optimally or, given `epsilon`, certainly within 1 + epsilon of optimal.
 
-    `algorithm` is a name, or a `BestFirst`, `Beam`, `Bidirectional` or `Deepening`; with none, one that suits the domain is
-    used. `weight` is 1 + epsilon for wastar and its like, and the order's own for awastar and arastar. `guide` is any
-    estimate of the cost to go, `guide(state, goal)` or from `batched`, which orders the search in place of h. `width`
-    is a beam's. `bound`,
-    the greatest cost wanted, is for pts and bees. `pathmax` (True, or "bidirectional") and `reopen` matter under an
-    inconsistent heuristic. `time_limit` is in seconds, and `memory_limit` in bytes or a size such as "2GB". `block=1`
-    expands nodes in the textbook order. A large depth-first search or beam runs on `threads` threads, by default one for each
-    processor.
+    `algorithm` is a name, or a `BestFirst`, `Beam`, `Bidirectional` or `Deepening`; with none, one that suits the
+    domain is used. `weight` is 1 + epsilon for wastar and its like, and the order's own for awastar and arastar.
+    `guide` is any estimate of the cost to go, `guide(state, goal)` or from `batched` or `learn`, which orders the
+    search in place of h. `width` is a beam's. `bound`, the greatest cost wanted, is for pts and bees. `pathmax` (True,
+    or "bidirectional") and `reopen` matter under an inconsistent heuristic. `time_limit` is in seconds, and
+    `memory_limit` in bytes or a size such as "2GB". `block=1` expands nodes in the textbook order. A large depth-first
+    search or beam runs on `threads` threads, by default one for each processor.
     """
     search = choose(
         algorithm, epsilon, block, weight=weight, bound=bound, pathmax=pathmax, reopen=reopen, guide=guide, width=width

@@ -27,11 +27,11 @@ class ThreadExecutor:
     """An `Executor` with so many threads, by default one for each processor. They last only as long as a batch."""
 
     def __init__(self, threads: int | None = None) -> None:
-        self._threads = check_threads(threads)
+        self.threads = check_threads(threads)
 
     def answers(self, batch: Batch, bar: ProgressBar) -> Generator[Answers]:
-        threads = max(1, min(self._threads, len(batch.problems)))
-        limits = batch.limits._replace(threads=self._threads // threads)  # a depth-first search can use the spare ones
+        threads = max(1, min(self.threads, len(batch.problems)))
+        limits = batch.limits._replace(threads=self.threads // threads)  # a depth-first search can use the spare ones
         solver = _ChunkSolver(batch._replace(limits=limits), threads, bar)
         if threads == 1:
             for chunk in chunks_of(batch.problems, batch.max_chunk):

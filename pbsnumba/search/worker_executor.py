@@ -23,8 +23,8 @@ from pbsnumba.search.workers import Workers
 class WorkerExecutor:
     """An `Executor` on workers that have been started. Each search has one thread."""
 
-    def __init__(self, workers: Workers) -> None:
-        self.workers = workers
+    def __init__(self, workers: Workers, threads: int) -> None:
+        self.workers, self.threads = workers, threads
 
     def answers(self, batch: Batch, bar: ProgressBar) -> Generator[Answers]:
         task_for, after_crash = partial(self._task, batch), partial(self._after_crash, batch, bar)

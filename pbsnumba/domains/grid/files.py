@@ -95,10 +95,11 @@ def read(
         if any(_QUERY_KEY.match(line.text) for line in lines) or lines[0].text.lstrip().lower().startswith("map:"):
             yield _read_query(lines, atlas)
             continue
-        for line, name, size, start, goal in scenarios.queries(lines):
+        for line, name, size, start, goal, length in scenarios.queries(lines):
             with line:
                 city = atlas.find(path.parent, name, 8, size=size)
-                yield replace(city.problem(start, goal), name=f"{path.name}:{line.number}")
+                published = length if connectivity in (None, 8) else ""
+                yield replace(city.problem(start, goal), name=f"{path.name}:{line.number}", published_cost=published)
 
 
 class _Atlas:

@@ -18,6 +18,7 @@ class Query(NamedTuple):
     size: tuple[int, int] | None  # the width and height that the map is to have
     start: list[int]
     goal: list[int]
+    length: str  # the optimal one, with diagonal moves
 
 
 def queries(lines: list[Line]) -> Iterator[Query]:
@@ -55,4 +56,4 @@ def _query(line: Line, names: list[str]) -> Query:
         raise line.error(f"expected 'bucket map {' '.join(names)} length', but the row has {len(fields)} values")
     line.reals([bucket, numbers[-1]])
     *size, x, y, goal_x, goal_y = line.integers(numbers[:-1])
-    return Query(line, " ".join(name), (size[0], size[1]) if size else None, [x, y], [goal_x, goal_y])
+    return Query(line, " ".join(name), (size[0], size[1]) if size else None, [x, y], [goal_x, goal_y], numbers[-1])

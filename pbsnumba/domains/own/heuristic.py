@@ -26,7 +26,17 @@ from pbsnumba.domains.own.heuristic_rules import (
 )
 from pbsnumba.domains.own.references import is_reference, resolved
 from pbsnumba.domains.own.rules import USUAL_MAX_H, Declared
-from pbsnumba.domains.problem import RULES_ERRORS, Kind, Problem, Problems, Sides, Space, Traits, stand_in_options
+from pbsnumba.domains.problem import (
+    RULES_ERRORS,
+    Kind,
+    Prices,
+    Problem,
+    Problems,
+    Sides,
+    Space,
+    Traits,
+    stand_in_options,
+)
 from pbsnumba.errors import FileError, InputError, whole_number
 from pbsnumba.kernels.compiling import Array, UserCodeError, is_python, jit
 from pbsnumba.kernels.compiling.cache import probe
@@ -147,6 +157,13 @@ class HeuristicSpace(Space):
     @property
     def base(self) -> Space:
         return self._base
+
+    @cached_property
+    def prices(self) -> Prices:
+        """It builds every child, and calls the function on it."""
+        *_, with_every_child, children = self.base.prices
+        price = with_every_child + children * self.row_length / 100
+        return Prices(price, price / 2, price, children)
 
     @cached_property
     def tree_rules(self) -> HeuristicRules:

@@ -27,6 +27,7 @@ def read(paths: list[Path], *, heuristic: str | None = None) -> Iterator[Problem
         CHOICES.refuse_columns(table, chosen, heuristic=heuristic)
         rows = [(line, _words(table, line)) for line in table.rows]
         _refuse_one_cube_on_several_lines(rows)
+        costs = table.published_costs()
         for line, words in rows:
             try:
                 cube = rubik(words, **chosen)
@@ -34,7 +35,8 @@ def read(paths: list[Path], *, heuristic: str | None = None) -> Iterator[Problem
                 may_be_a_title = line == table.rows[0] and table.header is None and any(map(_is_word, words))
                 advice = f"; {TITLE_ADVICE}; names of cubes need a header such as id,scramble" * may_be_a_title
                 raise line.error(f"{error}{advice}") from None
-            yield replace(cube, name=path.name if len(rows) == 1 else f"{path.name}:{line.number}")
+            name = path.name if len(rows) == 1 else f"{path.name}:{line.number}"
+            yield replace(cube, name=name, published_cost=costs.get(line.number, ""))
 
 
 def _is_cube(words: list[str]) -> bool:

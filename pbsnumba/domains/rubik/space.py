@@ -9,7 +9,7 @@ import numpy as np
 from pbsnumba.domains.choices import Choices
 from pbsnumba.domains.own.heuristic import HeuristicLike, refuse_noted, split_heuristic, with_heuristic, without_note
 from pbsnumba.domains.pattern_database import database
-from pbsnumba.domains.problem import Kind, Problem, Sides, Space, Traits
+from pbsnumba.domains.problem import Kind, Prices, Problem, Sides, Space, Traits
 from pbsnumba.domains.rubik import notation, patterns
 from pbsnumba.domains.rubik.child_entries import child_entry_table
 from pbsnumba.domains.rubik.geometry import CORNERS, EDGES, FACES, MOVES, Pieces
@@ -52,6 +52,16 @@ class Cube(Space):
     @property
     def kind(self) -> Kind:
         return {"heuristic": self.heuristic, "cost": "unit"}
+
+    @cached_property
+    def prices(self) -> Prices:
+        return Prices(best_first=25.0, depth_first=2.0, with_every_child=20.0, children=15.0)
+
+    def stronger_heuristics(self) -> dict[str, float]:
+        return {"pdb": 0.5} if self.rules.is_small else {}
+
+    def under(self, heuristic: str, problem: Problem) -> Problem:
+        return Problem(_cube(heuristic), problem.packed_start, problem.packed_goal)
 
     @cached_property
     def tree_rules(self) -> CubeRules:

@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -64,13 +65,14 @@ def read(
         CHOICES.refuse_columns(table, chosen, cost=cost, heuristic=heuristic)
         stated_goal: ArrayLike | None = statements["goal"].text if statements else None
         goals, file_name = [each for each in (stated_goal, goal) if each is not None], path.name
+        costs = table.published_costs()
         for batch in _batches(entries):
             names = [file_name if len(entries) == 1 else f"{file_name}:{entry.line.number}" for entry in batch]
             for entry, problem in zip(batch, _problems(batch, names, goals, chosen), strict=True):
                 if not (has_noted or goals or entry.goal) and reaches_only_blank_last(problem):
                     warn(f"{path}, line {entry.line.number}: {WRONG_GOAL_NOTE}")
                     has_noted = True
-                yield problem
+                yield replace(problem, published_cost=costs.get(entry.line.number, "")) if costs else problem
 
 
 def _batches(entries: list[_Entry]) -> Iterator[list[_Entry]]:

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from pbsnumba.domains import maps
 from pbsnumba.domains.choices import Choices
 from pbsnumba.domains.own.heuristic import HeuristicLike, split_heuristic, with_heuristic
-from pbsnumba.domains.problem import Kind, Problem, Sides, Space, Traits
+from pbsnumba.domains.problem import Kind, Prices, Problem, Sides, Space, Traits
 from pbsnumba.domains.text import is_number
 from pbsnumba.domains.tiles import conflicts, layouts
 from pbsnumba.domains.tiles.databases import PatternRules, databases_for, pattern_words
@@ -34,6 +34,7 @@ WRONG_GOAL_NOTE = (
 Size = int | tuple[int, int]
 
 _MOVE_NAMES = np.array(list(maps.STEPS)[:4], object)
+_MINUTES_FOR_DATABASES = 5.0
 _FEW_CELLS = 10  # A* holds every state of such a board with ease, and IDA* meets each one many times
 
 
@@ -96,6 +97,21 @@ class Board(Space):
     def kind(self) -> Kind:
         sizes = {"size": f"{self.width}x{self.height}", "goal": " ".join(map(str, self.goal))}
         return {**sizes, "heuristic": self.heuristic, "cost": self.cost}
+
+    @cached_property
+    def prices(self) -> Prices:
+        slowness = {"manhattan": 1, "linear-conflict": 2.4, "pdb": 5}[self.heuristic] * (1 + (self.cost != "unit") / 2)
+        depth_first = 1.5 if self.heuristic == "pdb" else 0.1 * slowness * self.rules.board_words()
+        return Prices(1.3 * slowness, depth_first, 1.2 * slowness, children=2.1)
+
+    def stronger_heuristics(self) -> dict[str, float]:
+        """Databases add little where tiles differ in cost."""
+        offers = {"linear-conflict": 0.0} if self.heuristic == "manhattan" else {}
+        has_databases = self.heuristic != "pdb" and self.cost == "unit" and len(self.goal) >= 16
+        return offers | ({"pdb": _MINUTES_FOR_DATABASES} if has_databases else {})
+
+    def under(self, heuristic: str, problem: Problem) -> Problem:
+        return _board(self.width, tuple(self.goal.tolist()), self.cost, heuristic).problem(problem.start)
 
     def pack(self, board: Array) -> Array:
         words = layouts.pack(board.tolist(), self.layout)

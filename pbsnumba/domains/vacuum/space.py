@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from pbsnumba.domains import maps
 from pbsnumba.domains.choices import Choices
 from pbsnumba.domains.own.heuristic import HeuristicLike, split_heuristic, with_heuristic
-from pbsnumba.domains.problem import ANY, Kind, Problem, Space, Traits
+from pbsnumba.domains.problem import ANY, Kind, Prices, Problem, Space, Traits
 from pbsnumba.domains.vacuum.rules import CLEANED, RULES, SUCK
 from pbsnumba.domains.values import read_only
 from pbsnumba.errors import InputError, one_of, whole_number
@@ -101,6 +101,20 @@ class Room(Space):
         """A maze has none, as no move undoes the last."""
         edges = (self.free[1:] & self.free[:-1]).sum() + (self.free[:, 1:] & self.free[:, :-1]).sum()
         return bool(edges > self.free.sum() - maps.regions(self.free).max())
+
+    @cached_property
+    def prices(self) -> Prices:
+        price = 1.0 if self.traits.state_count else 1.0 + len(self.dirt) / 10
+        return Prices(price, price, 1.2 * price + len(self.dirt) ** 2 / 60 * (self.cost == "heavy"), children=2.0)
+
+    def stronger_heuristics(self) -> dict[str, float]:
+        return {"mst-exact": 0.0} if self.heuristic == "mst" else {}
+
+    def under(self, heuristic: str, problem: Problem) -> Problem:
+        robot = int(problem.packed_start[0]) & ((1 << self.cell_bits) - 1)
+        return Problem(
+            Room(self.free, robot, self.dirt, self.cost, heuristic), problem.packed_start, problem.packed_goal
+        )
 
     def unpack(self, states: Array) -> Array:
         return maps.points(states[:, 0] & ((1 << self.cell_bits) - 1), self.width)

@@ -16,6 +16,7 @@ from numba.extending import models, register_model
 from pbsnumba.kernels.compiling.intrinsics import Array, compiles_to
 
 type Vector = Any
+type _Decorator = Callable[[Callable[..., Vector]], Callable[..., Vector]]
 
 _INT32 = ir.IntType(32)
 
@@ -85,7 +86,7 @@ def filled(like: Vector, value: Any) -> Vector:
     return np.full_like(like, value)
 
 
-def _itemwise(of_integers: Callable[..., Any], of_floats: Callable[..., Any]) -> Any:
+def _itemwise(of_integers: Callable[..., Any], of_floats: Callable[..., Any]) -> _Decorator:
     """Compile a function of vectors of one type. Each emitter is given the builder and the vectors."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -97,14 +98,14 @@ def _itemwise(of_integers: Callable[..., Any], of_floats: Callable[..., Any]) ->
     return compiles_to(returns=returns, emit=emit)
 
 
-def _choosing(comparison: str) -> Any:
+def _choosing(comparison: str) -> _Decorator:
     return _itemwise(
         lambda builder, one, other: builder.select(builder.icmp_signed(comparison, one, other), one, other),
         lambda builder, one, other: builder.select(builder.fcmp_ordered(comparison, one, other), one, other),
     )
 
 
-def _of_floats(emit: Callable[..., Any]) -> Any:
+def _of_floats(emit: Callable[..., Any]) -> _Decorator:
     return _itemwise(lambda *_: NotImplemented, emit)
 
 

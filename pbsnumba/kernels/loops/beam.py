@@ -297,4 +297,4 @@ def _narrow(counters: np.void, value: float) -> None:
     """A guide errs less near the goal, so the width falls with its estimate."""
     counters["start_value"] = max(counters["start_value"], value, 1e-300)
     share = min(max(1.5 * value / counters["start_value"], _LEAST_SHARE), 1.0)
-    counters["width_now"] = int(math.ceil(counters["width"] * share))
+    counters["width_now"] = math.ceil(counters["width"] * share)

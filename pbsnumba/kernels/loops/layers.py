@@ -1,6 +1,6 @@
 """A beam's layer, its children, and how the best of those are picked without a heap or a full sort.
 
-The children that have not been taken lie in `order`, in *groups*: every key in a group is at most every key in the next.
+The children that have not been taken lie in `order`, in *groups*: no key in a group is above any key in the next.
 A group is split, by counting its keys into buckets, only when part of it is wanted.
 """
 
@@ -70,7 +70,7 @@ class Layers(NamedTuple):
         counters["taken"] = counters["ready"] = counters["alike_end"] = 0
 
     def bring_forward(self, wanted: int) -> None:
-        """Make the best `wanted` of those that are left `ready`, or all of them. Ties go to the lesser f, then the first."""
+        """Make the best `wanted` children that are left `ready`. Ties go to the lesser f, then to the first."""
         counters = self.counters[0]
         cut = min(counters["taken"] + wanted, counters["children"])
         while counters["ready"] < cut:

@@ -70,12 +70,12 @@ class Rectangle(NamedTuple):
         counters["used"], rank = number, priority(order, f, h, estimates)
         entry["rank"], entry["f"], entry["h"], entry["item"] = rank, f, h, item
         entry["child"] = entry["sibling"] = entry["equal"] = 0
-        place = np.uint64(signed(min(abs(rank), 1e9)) >> 1 & _RECENT - 1)
-        recent = self.entries[queue["recent"][place]]
-        if queue["recent"][place] and recent["rank"] == rank and recent["f"] == f and recent["h"] == h:
+        slot = np.uint64(signed(min(abs(rank), 1e9)) >> 1 & _RECENT - 1)
+        recent = self.entries[queue["recent"][slot]]
+        if queue["recent"][slot] and recent["rank"] == rank and recent["f"] == f and recent["h"] == h:
             entry["equal"], recent["equal"] = recent["equal"], number
         else:
-            queue["root"], queue["recent"][place] = self.meld(signed(queue["root"]), number), number
+            queue["root"], queue["recent"][slot] = self.meld(signed(queue["root"]), number), number
         return signals.OK
 
     def meld(self, one: int, other: int) -> int:

@@ -1,0 +1,213 @@
+"""`auto`: choose a search on the pilot, and test it on the other problems.
+
+The pilot decides all that is open: the ladder, whether to learn a guide and for how long, and whether a miss is judged
+by optimal costs or by best-known ones.
+"""
+
+import math
+from typing import NamedTuple
+
+from pbsnumba.domains.problem import spaces_of
+from pbsnumba.guarantees import selection
+from pbsnumba.guarantees.calibration import climb, climb_own
+from pbsnumba.guarantees.ladders import Ladder
+from pbsnumba.guarantees.pilot import Pick, cheapest, from_a_safe_rung, too_many_on
+from pbsnumba.guarantees.promise import FittedSearch, Promise, Saving
+from pbsnumba.guarantees.recipe import Recipe
+from pbsnumba.guarantees.reference import Reference
+from pbsnumba.guarantees.training import Training
+from pbsnumba.guarantees.trials import Trials
+from pbsnumba.learning.learner import Learner
+from pbsnumba.search.algorithms import BOUNDED_COST, PRESETS, Algorithm, Beam
+from pbsnumba.search.claims import is_certain
+from pbsnumba.search.guides import Guide
+from pbsnumba.search.settings import Search
+
+_WEIGHTED = tuple(PRESETS[name] for name in ("wastar", "xdp", "pwxd"))
+_ANYTIME = PRESETS["apts"], BOUNDED_COST
+_CERTAIN = ("pwxd", "xdp", "wastar", "dps", "apts")
+
+# Work for one problem.
+_WORTH_A_BEAM = 2000  # below it, no search could save as much time as compiling it takes
+_WORTH_A_GUIDE = 25_000
+_QUICK = 100_000  # a dearer search is looked for only once no guide has helped
+
+# Shares of the budget.
+_FOR_THE_RIVAL, _FOR_A_QUICK_TRIAL = 0.02, 0.001
+_MOST_FOR_LEARNING, _FOR_A_DOUBTFUL_GUIDE, _AFTER_LEARNING = 0.65, 0.1, 0.15
+
+_FIRST_STAGE, _GROWTH = 4e7, 4  # the work of learning's first stage; and by how much each multiplies the total
+_REPAID_BY, _DOUBTFULLY_REPAID_BY = 50_000, 5000  # problems; learning costs at most the work of solving so many
+_REFERENCE_LEAD = 4  # a reference search does at least so many times a model's work
+
+
+class Choice(NamedTuple):
+    pick: Pick
+    pilot: Trials  # with the costs that judge a miss
+    reference: Reference | None = None
+    most_work: float = math.inf  # of a rung, on the pilot
+
+
+def auto(training: Training, promise: Promise, recipe: Recipe) -> FittedSearch:
+    """With a generator or a guide, only its own ladders compete."""
+    return _Auto(training, promise, recipe).fitted()
+
+
+class _Auto:
+    def __init__(self, training: Training, promise: Promise, recipe: Recipe) -> None:
+        self._training, self._promise, self._recipe, self._budget = training, promise, recipe, training.budget
+        self._pilot, self._tested_on = training.labelled(training.pilot_rows), len(training.other_rows)
+        self._traits = training.labeller.sample.problems[0].space.traits
+        self._is_own = bool(recipe.generator or recipe.guide)
+        self._by_reference: dict[Reference, Choice] = {}
+        self._guide = recipe.guide
+
+        # The usual certain search sets the work to beat.
+        judges = self._pilot if len(self._pilot) else training.labelled(training.other_rows)
+        self._usual = judges.usual_search(promise.epsilon)
+        self._budget.announce("Choosing a search")
+        own = self._search(recipe.generator) if recipe.generator else None
+        rival = own if own and is_certain(own) else self._usual
+        self._rival, self._rival_on = judges.run(rival, budget=_FOR_THE_RIVAL * self._budget.total), len(judges)
+        self._rival_finishes = self._rival.work < math.inf and self._rival.unfinished <= promise.delta * len(judges)
+        rows = training.pilot_rows if len(self._pilot) else training.other_rows
+        self._can_fall_back = self._rival_finishes or training.labeller.is_in_reach[rows].mean() >= 1 - promise.delta
+
+    def fitted(self) -> FittedSearch:
+        training, promise = self._training, self._promise
+        if not len(self._pilot):
+            return self._finished(
+                self._climb(training.labelled(training.rows), self._ladders(self._plain_algorithms())[0])
+            )
+        choice = self._choose()
+        if not choice:
+            return self._finished(self._climb(training.labelled(training.other_rows, roughly=True), []))
+        ladder = from_a_safe_rung(choice.pick, choice.pilot, promise, self._tested_on, choice.most_work)
+        if not choice.reference:
+            return self._finished(self._climb(training.labelled(training.other_rows), ladder))
+        fitted = self._climb(training.judged_by(choice.reference, training.other_rows), ladder)
+        return self._finished(training.as_relative(fitted, choice.reference))
+
+    def _choose(self) -> Choice | None:
+        rival_work = self._rival.work
+        if self._is_own and not (self._recipe.generator and is_certain(self._search(self._recipe.generator))):
+            rival_work = math.inf  # it is what the user asked to run
+        quick = min(_QUICK * len(self._pilot), _FOR_A_QUICK_TRIAL * self._budget.total, rival_work)
+        slow = min(selection.SHARE_FOR_A_TRIAL * self._budget.total, rival_work)
+        choice = self._best(self._ladders(self._plain_algorithms()), quick)
+        work = choice.pick.work if choice else rival_work
+        if not self._is_own and work > _WORTH_A_BEAM * len(self._pilot):
+            choice = self._best(self._ladders(self._beams()), quick, choice)
+            work = choice.pick.work if choice else rival_work
+        if not self._is_own and work > _WORTH_A_GUIDE * len(self._pilot) and self._can_learn():
+            choice = self._learn(choice, rival_work, slow)
+        if not choice and slow > quick:
+            algorithms = self._plain_algorithms() if self._is_own else [*self._beams(), *_WEIGHTED[:2]]
+            choice = self._best(self._ladders(algorithms), slow)
+        return choice
+
+    def _plain_algorithms(self) -> list[Algorithm]:
+        if self._recipe.generator:
+            return [self._recipe.generator]
+        if self._recipe.guide:
+            return [PRESETS["wastar"], *[Beam(narrows=True)] * bool(len(self._pilot))]
+        return [*_WEIGHTED, *_ANYTIME]
+
+    def _beams(self) -> list[Algorithm]:
+        return [Beam(), *[Beam(by="f")] * (self._traits.max_whole_cost > 1)]
+
+    def _search(self, algorithm: Algorithm, guide: Guide | None = None) -> Search:
+        return self._recipe.search(self._promise.epsilon, algorithm)._replace(guide=guide or self._recipe.guide)
+
+    def _ladders(self, algorithms: list[Algorithm], guide: Guide | None = None) -> list[Ladder]:
+        searches = [self._search(algorithm, guide) for algorithm in algorithms]
+        return [ladder for each in searches for ladder in selection.ladders_of(each, self._pilot.sample)] or [[]]
+
+    def _best(self, ladders: list[Ladder], budget: float, so_far: Choice | None = None) -> Choice | None:
+        """Choose among these ladders and the choice so far. A `probable` promise goes before a `relative` one."""
+        self._budget.announce("Choosing a search")
+        too_many, wish = too_many_on(self._pilot, self._promise, self._tested_on), self._recipe.reference
+        is_probable = so_far and not so_far.reference
+        if wish != "best-known":
+            most = min(budget, so_far.pick.work) if so_far and is_probable else budget
+            if pick := cheapest(ladders, self._pilot, too_many, most):
+                return Choice(pick, self._pilot)
+        is_measured = (~self._pilot.sample.exact).sum() < too_many
+        if is_probable or wish == "optimal" or (is_measured and wish != "best-known"):
+            return so_far
+        if not (reference := self._training.contest.winner(self._guide)):
+            return so_far
+        if so_far and so_far.reference != reference:  # it must be judged again
+            ladders, so_far = [*ladders, so_far.pick.ladder], None
+        judged = self._judged_by(reference)
+        most = min(budget, judged.most_work, so_far.pick.work if so_far else math.inf)
+        pick = cheapest(
+            [ladder for ladder in ladders if ladder and not ladder[0].condition], judged.pilot, too_many, most
+        )
+        return judged._replace(pick=pick) if pick else so_far
+
+    def _judged_by(self, reference: Reference) -> Choice:
+        if reference not in self._by_reference:
+            before = self._budget.spent
+            pilot = self._training.judged_by(reference, self._training.pilot_rows)
+            most_work = (self._budget.spent - before) / _REFERENCE_LEAD
+            self._by_reference[reference] = Choice(Pick([], 0, 0, math.inf), pilot, reference, most_work)
+        return self._by_reference[reference]
+
+    def _can_learn(self) -> bool:
+        """Where each problem has its own map, a state's values say little."""
+        return len(spaces_of(self._training.labeller.sample.problems)) == 1
+
+    def _learn(self, choice: Choice | None, rival_work: float, trial_budget: float) -> Choice | None:
+        """Learn in ever longer stages, while the guide does best and the problems are hard enough to repay it."""
+        training, total = self._training, self._budget.total
+        # The other problems are still to be labelled, at about the pilot's price.
+        reserve = _AFTER_LEARNING * total + training.labeller.spent * self._tested_on / len(self._pilot)
+        most = min(_MOST_FOR_LEARNING * total, max(self._budget.left - min(reserve, 0.4 * total), 0.25 * total))
+        learner = training.learner = Learner(self._pilot.sample.problems, 0, self._pilot.executor.threads)
+        unguided, spent, stage = choice, 0.0, min(_FIRST_STAGE, most / _GROWTH)
+        while stage > spent / 2:
+            self._guide, spent = learner.learn(stage, self._budget), spent + stage
+            choice = self._best(self._ladders([Beam(narrows=True)], self._guide), trial_budget, unguided) or choice
+            work = (choice.pick.work if choice else rival_work) / len(self._pilot)
+            if self._guide_leads(choice):
+                worth = min(most, _REPAID_BY * work)
+            else:
+                worth = min(most, _DOUBTFULLY_REPAID_BY * work, _FOR_A_DOUBTFUL_GUIDE * total)
+            # A stage that would leave too little for another takes it all.
+            stage = worth - spent if worth < 1.5 * _GROWTH * spent else (_GROWTH - 1) * spent
+        if choice and self._guide_leads(choice):
+            choice = self._best(self._ladders([PRESETS["wastar"]], choice.pick.ladder[0].guide), trial_budget, choice)
+        return choice
+
+    def _guide_leads(self, choice: Choice | None) -> bool:
+        if choice:
+            return bool(choice.pick.ladder[0].guide)
+        winner = self._training.contest.winner(self._guide)
+        return bool(winner and winner.search.guide)
+
+    def _climb(self, trials: Trials, ladder: Ladder) -> FittedSearch:
+        self._budget.announce("Calibrating")
+        if self._is_own:
+            own = self._search(self._plain_algorithms()[0])
+            if is_certain(own):
+                return climb(trials, self._promise, ladder, [own])
+            return climb_own(trials, self._promise, ladder or self._ladders([own.algorithm])[-1][-1:])
+        optimal = self._traits.optimal_algorithm
+        names = [self._usual.algorithm.name if self._rival_finishes or not self._can_fall_back else optimal]
+        if self._rival_finishes and self._traits.optimal_below < math.inf:
+            names += [*_CERTAIN, optimal]
+        certain = [Search(PRESETS[name], self._promise.epsilon) for name in dict.fromkeys(names)]
+        return climb(trials, self._promise, ladder, certain)
+
+    def _finished(self, fitted: FittedSearch) -> FittedSearch:
+        """Where nothing passed and the certain bound is out of reach, take the search with the best solutions."""
+        search = fitted.search._replace(can_fall_back=bool(self._can_fall_back))
+        if fitted.tested_on:
+            ratio = self._rival.spent / self._rival_on / max(fitted.work / fitted.tested_on, 1.0)
+            saving = Saving(self._rival.search.algorithm.name, ratio, is_least=not self._rival_finishes)
+            return fitted._replace(search=search, saving=saving)
+        if self._promise.delta and not self._can_fall_back and (best := self._training.contest.winner(self._guide)):
+            search = best.search._replace(epsilon=self._promise.epsilon, worst=self._recipe.worst, can_fall_back=False)
+            return fitted._replace(search=search)
+        return fitted

@@ -1,0 +1,168 @@
+"""Finding training problems' optimal costs, or lower bounds, by the strongest means that their domain has."""
+
+import contextlib
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pbsnumba.domains.problem import Problem, check_problems, spaces_of
+from pbsnumba.errors import InputError, Interrupted, warn
+from pbsnumba.guarantees.given_costs import with_given_costs
+from pbsnumba.guarantees.sample import Sample, unmeasured
+from pbsnumba.kernels.compiling import Array
+from pbsnumba.kernels.loops import records
+from pbsnumba.search.algorithms import AUTOMATIC, PRESETS, Deepening
+from pbsnumba.search.batch import Executor
+from pbsnumba.search.budget import Budget, check_budget, run_within
+from pbsnumba.search.executors import executor_for
+from pbsnumba.search.limits import Limits, check_limits
+from pbsnumba.search.planning import settled
+from pbsnumba.search.pricing import MINUTE
+from pbsnumba.search.result import Results
+from pbsnumba.search.settings import Keep, Search
+
+type Costs = ArrayLike | str | Sample
+
+_BRIEF = 1e5  # the work of a first try, before any other means is prepared
+_PROBES = 6  # problems on which the means are compared
+_MOST_FOR_A_PROBE = 4e7
+_UNFINISHED = 4  # times its limit, as a guess at what a search would have taken
+
+
+class Means(NamedTuple):
+    heuristic: str | None = None  # in place of the problems' own
+    search: Search = Search(AUTOMATIC)
+
+
+class Labeller:
+    """The labels of some problems, which rise as more work is spent on them."""
+
+    def __init__(self, sample: Sample, limits: Limits, executor: Executor, may_label: bool = True) -> None:
+        """A sample that a user has measured is taken as it is, and may not be labelled."""
+        self._limits, self._executor, self._means = limits, executor, list[Means]()
+        self.sample = replace(sample, cost=sample.cost.copy(), start_h=sample.start_h.copy(), exact=sample.exact.copy())
+        self.is_in_reach = np.zeros(len(sample), bool)  # of the optimal search with the problem's own heuristic
+        self.spent = 0.0
+        self._allowed = np.where(sample.exact | (not may_label), math.inf, -1.0)  # the work that each has had
+
+    def label(self, rows: Array, allowance: float, budget: Budget) -> None:
+        """Spend up to `allowance` on the average row."""
+        budget.announce("Measuring")
+        rows = self._unfinished(rows[self._allowed[rows] < allowance])
+        if not len(rows):
+            return
+        problems, self._allowed[rows] = self.sample.problems, allowance
+        budget, offers = budget.part(allowance * len(rows)), _stronger_heuristics(problems)
+        if offers:
+            self._run(rows, Means(), budget.part(min(_BRIEF * len(rows), budget.left)), is_last=False)
+        if len(rows := self._unfinished(rows)):
+            self._means = self._means or [self._best_means(rows[:_PROBES], offers, allowance, budget)]
+            self._run(self._unfinished(rows), self._means[0], budget.part(budget.left))
+        self.spent += budget.spent
+
+    def take(self, results: Results) -> None:
+        """Take in the optimal costs that a search has found for all the problems."""
+        self.sample.judge(results.cost, results.lower_bound)
+        is_exact = results.guarantee == "optimal"
+        self.sample.cost[is_exact], self.sample.exact[is_exact] = results.cost[is_exact], True
+
+    def _unfinished(self, rows: Array) -> Array:
+        return rows[~self.sample.exact[rows] & (self._allowed[rows] < math.inf)]
+
+    def _best_means(self, probes: Array, offers: dict[str, float], allowance: float, budget: Budget) -> Means:
+        """Take the strongest heuristic that repays its tables. If few finish, see whose bounds rise fastest."""
+        space, each = self.sample.problems[int(probes[0])].space, min(allowance, _MOST_FOR_A_PROBE)
+        means = Means(next((name for name, minutes in offers.items() if not minutes), None))
+        if allowance == math.inf and not any(offers.values()):
+            return means
+        trial = budget.part(each * len(probes))
+        bounds, finished = self._run(probes, means, trial), self.sample.exact[probes].mean()
+        expected = (trial.spent / len(probes) + _UNFINISHED * each * (1 - finished)) * len(self.sample)
+        for name, minutes in offers.items():
+            is_hopeful = finished >= 0.5 or allowance == math.inf
+            if is_hopeful and 0 < minutes * MINUTE < min(expected, allowance * len(self.sample) / 1.5):
+                budget.spend(minutes * MINUTE * min(budget.total / (allowance * len(self.sample)), 1))
+                return Means(name)
+        if finished >= 0.5 or allowance == math.inf or not len(self._unfinished(probes)):
+            return means
+        is_depth_first = isinstance(settled(means.search, space.traits).algorithm, Deepening)
+        other = means._replace(search=Search(PRESETS["astar" if is_depth_first else "bts"]))
+        return other if self._run(probes, other, budget.part(each * len(probes))) > bounds else means
+
+    def _run(self, rows: Array, means: Means, budget: Budget, is_last: bool = True) -> float:
+        """Return the sum of the finite lower bounds that it has proved."""
+        sample, bounds = self.sample, np.zeros(len(rows))
+        if not len(rows):
+            return 0.0
+        problems = sample.problems_at(rows)
+        if means.heuristic:
+            problems = [each.space.base.under(means.heuristic, each) for each in problems]
+        with contextlib.closing(
+            run_within(problems, means.search, self._limits, self._executor, budget, Keep())
+        ) as run:
+            for places, answers in run:
+                own, outcomes = rows[places], answers.outcomes
+                bounds[places], is_exact = outcomes["lower_bound"], outcomes["proof"] == records.OPTIMAL
+                sample.judge(outcomes["cost"], outcomes["lower_bound"], own)
+                sample.cost[own] = np.where(is_exact, bounds[places], np.maximum(sample.cost[own], bounds[places]))
+                sample.exact[own] |= is_exact
+                if not means.heuristic:
+                    sample.start_h[own], self.is_in_reach[own] = outcomes["start_h"], is_exact
+                is_cut_short = outcomes["stop"] == records.EXPANSION_LIMIT
+                if is_last:  # no more work would get past a user's limit
+                    self._allowed[own[~is_cut_short | (outcomes["expanded"] >= self._limits.expansions)]] = math.inf
+        return float(bounds[bounds < math.inf].sum())
+
+
+def _stronger_heuristics(problems: Sequence[Problem]) -> dict[str, float]:
+    first, *others = (space.base.stronger_heuristics() for space, _ in spaces_of(problems))
+    return {name: minutes for name, minutes in first.items() if all(name in other for other in others)}
+
+
+def measure(
+    problems: Iterable[Problem],
+    *,
+    costs: Costs | None = None,
+    budget: float | None = None,
+    time_limit: float | None = None,
+    memory_limit: float | str | None = None,
+    expansion_limit: int | None = None,
+    threads: int | None = None,
+    client: Any = None,
+) -> Sample:
+    """Solve the problems optimally. One that hits a limit is kept, with its proven lower bound as its cost.
+
+    `costs` gives optimal costs that are known: a number for each problem, or NaN for one that is to be solved;
+    "published", for those in the problems' files; or an earlier sample of the same problems. `budget` is the most work
+    for all of them, in minutes of one core. At Ctrl-C, `Interrupted` holds the `sample` so far.
+    """
+    problems, limits = check_problems(problems), check_limits(time_limit, memory_limit, expansion_limit)
+    with executor_for(threads, client) as executor, Budget(check_budget(budget, math.inf)) as spending:
+        return measure_within(problems, limits, executor, spending, costs)
+
+
+def measure_within(
+    problems: Sequence[Problem], limits: Limits, executor: Executor, budget: Budget, costs: Costs | None = None
+) -> Sample:
+    labeller = Labeller(with_given_costs(unmeasured(problems), costs, executor), limits, executor)
+    try:
+        labeller.label(np.arange(len(problems)), budget.left / len(problems), budget)
+    except KeyboardInterrupt:
+        raise Interrupted(sample=labeller.sample) from None
+    return labeller.sample
+
+
+def trusted(known: Iterable[Problem] | Sample, costs: Costs | None, executor: Executor) -> tuple[Sample, bool]:
+    """Return what is known of some problems, and whether they are still to be labelled."""
+    if not isinstance(known, Sample):
+        return with_given_costs(unmeasured(check_problems(known)), costs, executor), True
+    if costs is not None:
+        raise InputError("a sample has its own costs, so pass costs= with the problems themselves")
+    if known.is_outdated:
+        warn("the sample's problems are measured again, as its file cannot show that your code is unchanged")
+        return unmeasured(known.problems), True
+    return known, False
