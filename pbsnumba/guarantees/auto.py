@@ -17,6 +17,7 @@ from pbsnumba.guarantees.recipe import Recipe
 from pbsnumba.guarantees.reference import Reference
 from pbsnumba.guarantees.training import Training
 from pbsnumba.guarantees.trials import Trials
+from pbsnumba.kernels.bounds import all_within
 from pbsnumba.learning.learner import Learner
 from pbsnumba.search.algorithms import BOUNDED_COST, PRESETS, Algorithm, Beam
 from pbsnumba.search.claims import is_certain
@@ -38,14 +39,21 @@ _MOST_FOR_LEARNING, _FOR_A_DOUBTFUL_GUIDE, _AFTER_LEARNING = 0.65, 0.1, 0.15
 
 _FIRST_STAGE, _GROWTH = 4e7, 4  # the work of learning's first stage; and by how much each multiplies the total
 _REPAID_BY, _DOUBTFULLY_REPAID_BY = 50_000, 5000  # problems; learning costs at most the work of solving so many
+_ROOM_FOR_BOUNDS = 0.6  # the share of ε that the gap between a lower bound and the best-known cost may take
 _REFERENCE_LEAD = 4  # a reference search does at least so many times a model's work
+
+
+class Yardstick(NamedTuple):
+    """What a miss is judged by."""
+
+    pilot: Trials  # with those costs
+    reference: Reference | None = None
+    most_work: float = math.inf  # of a rung, on the pilot
 
 
 class Choice(NamedTuple):
     pick: Pick
-    pilot: Trials  # with the costs that judge a miss
-    reference: Reference | None = None
-    most_work: float = math.inf  # of a rung, on the pilot
+    yardstick: Yardstick
 
 
 def auto(training: Training, promise: Promise, recipe: Recipe) -> FittedSearch:
@@ -59,7 +67,7 @@ class _Auto:
         self._pilot, self._tested_on = training.labelled(training.pilot_rows), len(training.other_rows)
         self._traits = training.labeller.sample.problems[0].space.traits
         self._is_own = bool(recipe.generator or recipe.guide)
-        self._by_reference: dict[Reference, Choice] = {}
+        self._yardsticks: dict[Reference, Yardstick] = {}
         self._guide = recipe.guide
 
         # The usual certain search sets the work to beat.
@@ -82,11 +90,12 @@ class _Auto:
         choice = self._choose()
         if not choice:
             return self._finished(self._climb(training.labelled(training.other_rows, roughly=True), []))
-        ladder = from_a_safe_rung(choice.pick, choice.pilot, promise, self._tested_on, choice.most_work)
-        if not choice.reference:
+        pilot, reference, most_work = choice.yardstick
+        ladder = from_a_safe_rung(choice.pick, pilot, promise, self._tested_on, most_work)
+        if not reference:
             return self._finished(self._climb(training.labelled(training.other_rows), ladder))
-        fitted = self._climb(training.judged_by(choice.reference, training.other_rows), ladder)
-        return self._finished(training.as_relative(fitted, choice.reference))
+        fitted = self._climb(training.judged_by(reference, training.other_rows), ladder)
+        return self._finished(training.as_relative(fitted, reference))
 
     def _choose(self) -> Choice | None:
         rival_work = self._rival.work
@@ -124,35 +133,33 @@ class _Auto:
         return [ladder for each in searches for ladder in selection.ladders_of(each, self._pilot.sample)] or [[]]
 
     def _best(self, ladders: list[Ladder], budget: float, so_far: Choice | None = None) -> Choice | None:
-        """Choose among these ladders and the choice so far. A `probable` promise goes before a `relative` one."""
+        """Choose among these ladders and the choice so far."""
         self._budget.announce("Choosing a search")
-        too_many, wish = too_many_on(self._pilot, self._promise, self._tested_on), self._recipe.reference
-        is_probable = so_far and not so_far.reference
-        if wish != "best-known":
-            most = min(budget, so_far.pick.work) if so_far and is_probable else budget
-            if pick := cheapest(ladders, self._pilot, too_many, most):
-                return Choice(pick, self._pilot)
-        is_measured = (~self._pilot.sample.exact).sum() < too_many
-        if is_probable or wish == "optimal" or (is_measured and wish != "best-known"):
-            return so_far
-        if not (reference := self._training.contest.winner(self._guide)):
-            return so_far
-        if so_far and so_far.reference != reference:  # it must be judged again
+        too_many = too_many_on(self._pilot, self._promise, self._tested_on)
+        yardstick = self._yardstick(too_many)
+        if so_far and so_far.yardstick.reference != yardstick.reference:  # it must be judged again
             ladders, so_far = [*ladders, so_far.pick.ladder], None
-        judged = self._judged_by(reference)
-        most = min(budget, judged.most_work, so_far.pick.work if so_far else math.inf)
-        pick = cheapest(
-            [ladder for ladder in ladders if ladder and not ladder[0].condition], judged.pilot, too_many, most
-        )
-        return judged._replace(pick=pick) if pick else so_far
+        if yardstick.reference:  # a condition speaks of optimal costs
+            ladders = [ladder for ladder in ladders if ladder and not ladder[0].condition]
+        most = min(budget, yardstick.most_work, so_far.pick.work if so_far else math.inf)
+        pick = cheapest(ladders, yardstick.pilot, too_many, most)
+        return Choice(pick, yardstick) if pick else so_far
 
-    def _judged_by(self, reference: Reference) -> Choice:
-        if reference not in self._by_reference:
+    def _yardstick(self, too_many: int) -> Yardstick:
+        """Take optimal costs, or lower bounds, unless those would make even the best solutions look like misses."""
+        sample, wish = self._pilot.sample, self._recipe.reference
+        if wish == "optimal" or (wish is None and (~sample.exact).sum() <= too_many // 2):
+            return Yardstick(self._pilot)
+        if not (reference := self._training.contest.winner(self._guide)):
+            return Yardstick(self._pilot)
+        if reference not in self._yardsticks:
             before = self._budget.spent
             pilot = self._training.judged_by(reference, self._training.pilot_rows)
-            most_work = (self._budget.spent - before) / _REFERENCE_LEAD
-            self._by_reference[reference] = Choice(Pick([], 0, 0, math.inf), pilot, reference, most_work)
-        return self._by_reference[reference]
+            self._yardsticks[reference] = Yardstick(pilot, reference, (self._budget.spent - before) / _REFERENCE_LEAD)
+        relative = self._yardsticks[reference]
+        is_tight = all_within(relative.pilot.references, 1 + _ROOM_FOR_BOUNDS * self._promise.epsilon, sample.cost)
+        bounds_suffice = (~(sample.exact | is_tight)).sum() < too_many
+        return Yardstick(self._pilot) if bounds_suffice and wish is None else relative
 
     def _can_learn(self) -> bool:
         """Where each problem has its own map, a state's values say little."""

@@ -15,6 +15,7 @@ from pbsnumba.domains.problem import CHOICES, Problem, check_problems
 from pbsnumba.errors import FileError, InputError, one_of, whole_number
 from pbsnumba.files import PathLike, read_text
 from pbsnumba.lab.setting import CODE_KEYS, LIMITS, MODEL_KEYS, SEARCH_KEYS, Setting, setting_of, shown
+from pbsnumba.search.guides import is_saved_guide
 
 RUN_LIMIT = 5_000_000
 SETTING_LIMIT = 10_000
@@ -70,8 +71,9 @@ class ProblemSet:
 
 
 def _beside(folder: Path, value: Any) -> Any:
-    """The file of FILE.py:NAME is found from the sweep's own folder."""
-    return str(folder / value) if is_reference(value) and value.rpartition(":")[0].endswith(".py") else value
+    """The file of FILE.py:NAME is found from the sweep's own folder, and so is a saved guide."""
+    is_file = is_saved_guide(value) or (is_reference(value) and value.rpartition(":")[0].endswith(".py"))
+    return str(folder / value) if is_file else value
 
 
 class Sweep(NamedTuple):

@@ -26,7 +26,7 @@ from pbsnumba.search.learned_guide import LearnedGuide, digest_of
 from pbsnumba.search.limits import Limits
 from pbsnumba.search.settings import Keep, Search
 
-_NARROW = Beam(width=8)
+_NARROW = Beam(width=2)
 _FIRST_SOLUTIONS = Search(Beam(width=32))
 _SHARE_FOR_FIRST_SOLUTIONS = 0.25
 _LESSONS = 4  # in a round

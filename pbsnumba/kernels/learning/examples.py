@@ -12,7 +12,7 @@ from pbsnumba.kernels.loops.layers import NO_PARENT
 from pbsnumba.kernels.loops.paths import cheapest_move
 from pbsnumba.kernels.states import copy_state
 
-_TRUST = 0.8  # in the value that a node's children give it, over the network's own
+_TRUST = 0.97  # in the value that a node's children give it, over the network's own
 _MULTIPLIER = np.uint64(6364136223846793005)  # of Knuth's congruential generator
 _TRIES = 8  # of a random move, before all are tried in turn
 
