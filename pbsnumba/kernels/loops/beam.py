@@ -232,7 +232,7 @@ def _admit(
             is_in_next_layer = node["g"] < table.unreached() and not node["mark"] & CLOSED
             node["g"], node["parent"], node["move"] = g, parent["node"], child["move"]
             if not is_in_next_layer:
-                node["mark"] &= ~CLOSED
+                node["mark"] -= node["mark"] & CLOSED
                 new = layers.kept[np.uint64(counters["new_end"])]
                 new["h"], new["node"], new["value"] = child["h"], number, child["value"]
                 if plan["learning_depth"]:
