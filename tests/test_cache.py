@@ -129,3 +129,19 @@ def test_an_entry_that_others_could_have_changed_is_not_run(run, tmp_path, capfd
     assert capfd.readouterr().err.count(f"other users can write to {tmp_path / 'above'}") == 1
     (tmp_path / "above").chmod(0o1777)
     assert run(cache="above/cache") == "41 loaded"
+
+
+SEARCHES = """
+import sys
+import pbsnumba as pbs
+
+for algorithm in sys.argv[1:]:
+    pbs.solve(pbs.pancake([3, 0, 4, 2, 5, 1]), algorithm, epsilon=0.5)
+"""
+
+
+def test_a_loop_is_found_again_whichever_priorities_came_before():
+    no_compiler = "from pbsnumba.kernels.compiling import machine_code; del machine_code.compile_kernel"
+    first = subprocess.run([sys.executable, "-c", SEARCHES, "wastar", "xdp"])
+    second = subprocess.run([sys.executable, "-c", no_compiler + SEARCHES, "xdp", "wastar"])
+    assert (first.returncode, second.returncode) == (0, 0)

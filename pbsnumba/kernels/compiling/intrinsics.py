@@ -191,7 +191,13 @@ def _emit_call_back(context: Any, builder: Any, signature: Any, args: Any) -> An
     return value
 
 
-callbacks: dict[int, Callable[..., float]] = {}  # by address
+class _Callbacks(dict[int, Callable[..., float]]):
+    def __repr__(self) -> str:
+        """A kernel's key in the cache spells out every global that it names, and no machine code depends on these."""
+        return "callbacks"
+
+
+callbacks = _Callbacks()  # by address
 
 
 @_compiles_to(returns=lambda address, arguments: types.float64, emit=_emit_call_back)
