@@ -29,13 +29,13 @@ class Setup:
         origin = "the published instances of Stern, Dreiman and Valenzano" if self.data else "generated instances"
         return origin + " (a quick share)" * self.quick
 
-    def problems(self, domain: str) -> list[pbs.Problem]:
+    def problems(self, domain: str, **options: object) -> list[pbs.Problem]:
         """Return problems 1 to 100, or the 90 dockyards that have a published cost."""
         count = 8 if self.quick else 90 if domain == "dockyard" else 100
         if not self.data:
-            return pbs.generate(domain, count)
+            return pbs.generate(domain, count, **options)
         inputs = next((self.data / part for part in ("paper/input", "input") if (self.data / part).is_dir()), self.data)
-        return pbs.read(domain, inputs / FOLDERS[domain])[:count]
+        return pbs.read(domain, inputs / FOLDERS[domain], **options)[:count]
 
     def split(self, domain: str) -> tuple[list[pbs.Problem], list[pbs.Problem]]:
         problems = self.problems(domain)

@@ -14,7 +14,7 @@ from test_own import Hills
 import pbsnumba as pbs
 from pbsnumba.domains.own.heuristic_rules import returns_integers
 from pbsnumba.domains.own.rules import wholeness
-from pbsnumba.kernels.compiling import cache, call_back, inlined_methods, is_python
+from pbsnumba.kernels.compiling import cache, call_back, inlined_methods, is_python, python_mode
 from pbsnumba.kernels.tools import patterns, replay, simulation
 from pbsnumba.search import compiled, workspace
 
@@ -270,7 +270,7 @@ def test_a_large_pattern_database_is_still_built_by_machine_code(monkeypatch):
 
 
 def test_the_switch_holds_on_other_threads_until_the_outermost_block_ends(monkeypatch):
-    monkeypatch.delenv("PBSNUMBA_PYTHON", raising=False)
+    monkeypatch.setattr(python_mode, "_IS_ALWAYS_ON", False)
     with ThreadPoolExecutor(1) as pool:
         assert not pool.submit(is_python).result()
         with pbs.python_kernels():

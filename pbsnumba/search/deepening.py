@@ -41,18 +41,25 @@ def answer(queries: Problems, search: Search, limits: Limits, keep: Keep, watch:
     policy = search.algorithm.policy
     if policy.generator is policies.idastar_im:
         simulator()  # compiling is not searching
-    iterations, paths, end = [], [(np.zeros(0, np.uint16), starts[:0])], 0
-    for query, ends in enumerate(zip(starts, queries.packed_goals, strict=True)):
+    paths: list[tuple[Array, Array]] = []
+    iterations, end = [], 0
+    for query in range(len(starts)):  # iterating over an array ends in an exception, which is slow
+        ends = starts[query], queries.packed_goals[query]
         found = descend(queries.space, *ends, policy, search, limits, partial(watch, query))
         size = len(found.path[0]) if found.path and keep.paths else 0
         outcomes[query] = found.outcome._replace(path_at=end, path_size=size)
         iterations.append(found.iterations)
         paths += [found.path] if found.path and keep.paths else []
         end += size
+    joined = _joined(paths or [(np.zeros(0, np.uint16), starts[:0])]) if keep.paths else None
+    return Answers(queries.space, search, outcomes, joined, iterations=tuple(iterations))
+
+
+def _joined(paths: list[tuple[Array, Array]]) -> tuple[Array, Array]:
+    if len(paths) == 1:
+        return paths[0]
     moves, states = map(np.concatenate, zip(*paths, strict=True))
-    return Answers(
-        queries.space, search, outcomes, (moves, states) if keep.paths else None, iterations=tuple(iterations)
-    )
+    return moves, states
 
 
 def descend(
@@ -64,7 +71,8 @@ def descend(
     limits: Limits,
     watch: Callable[[int], None],
 ) -> Descent:
-    traits, iterations, found, path = space.traits, list[Iteration](), None, None
+    iterations: list[Iteration] = []
+    traits, found, path = space.traits, None, None
     cost, expanded, generated, most_block, is_whole = math.inf, 0, 0, 1, traits.max_whole_cost < math.inf
     passes = Passes(space, start, goal, limits.memory, limits.threads, lambda more: watch(expanded + more))
     task = Task(
@@ -134,11 +142,13 @@ def descend(
 
 def _next_request(requests: Generator[Any, Pass], found: Pass | None) -> policies.Request | None:
     """Return None if the policy has ended. It gets a copy of the pass, as it may be a user's."""
-    with blaming("the policy"):
-        try:
-            request = requests.send(copy.copy(found)) if found else next(requests)
-        except StopIteration:
-            return None
+    try:
+        request = requests.send(copy.copy(found)) if found else next(requests)
         if isinstance(request, policies.Request):
             return request
         return policies.Request(real_number("a bound", request, -math.inf, math.inf))
+    except StopIteration:
+        return None
+    except Exception:
+        with blaming("the policy"):  # only now, as it is slow to enter
+            raise

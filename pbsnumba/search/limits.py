@@ -14,10 +14,12 @@ class Limits(NamedTuple):
     seconds: float = math.inf
     memory: float = math.inf  # in bytes; what the machine can give is a limit in any case
     expansions: int = _NO_EXPANSION_LIMIT
-    threads: int = 1  # for one search, if it is depth first
+    threads: int | None = 1  # for one search, if it is depth first; None for one a processor
 
 
-def check_limits(time_limit: float | None, memory_limit: float | str | None, expansion_limit: int | None) -> Limits:
+def check_limits(
+    time_limit: float | None, memory_limit: float | str | None, expansion_limit: int | None, threads: int | None = 1
+) -> Limits:
     if expansion_limit is None or expansion_limit == math.inf:
         expansion_limit = _NO_EXPANSION_LIMIT
     else:
@@ -26,6 +28,7 @@ def check_limits(time_limit: float | None, memory_limit: float | str | None, exp
         math.inf if time_limit is None else real_number("time_limit", time_limit, 0, math.inf),
         math.inf if memory_limit is None else _bytes(memory_limit),
         expansion_limit,
+        threads,
     )
 
 

@@ -16,12 +16,13 @@ from functools import partial
 
 import numpy as np
 
+from pbsnumba import machine
 from pbsnumba.domains.problem import Space
 from pbsnumba.kernels import signals
 from pbsnumba.kernels.compiling import Array, is_python
 from pbsnumba.kernels.contract import for_this_thread
 from pbsnumba.kernels.loops import census, frames, records
-from pbsnumba.kernels.loops.depth_first import TALLY, TASK, Task, depth_first
+from pbsnumba.kernels.loops.depth_first import TALLY, TASK, Tally, Task, depth_first
 from pbsnumba.kernels.structures import zeros
 from pbsnumba.search import compiled
 from pbsnumba.search.buffers import Buffers
@@ -39,6 +40,7 @@ class _Stack(Buffers):
     def __init__(self, kind: type[frames.Frames], words: int, moves: int, block: int) -> None:
         super().__init__()
         self.shape, self.task, self.tally = (kind, words, moves, block), zeros(TASK, 1), zeros(TALLY, 1)
+        self.tally_bytes = self.tally.view(np.uint8)
         self.hold("frames", kind(*frames.Frames.new(words, moves, zeros(census.SAMPLE, 4 * block * (moves + 1)))))
 
     @property
@@ -76,7 +78,7 @@ class Passes:
     """Runs the passes of one query."""
 
     def __init__(
-        self, space: Space, start: Array, goal: Array, memory: float, threads: int, watch: Callable[[int], None]
+        self, space: Space, start: Array, goal: Array, memory: float, threads: int | None, watch: Callable[[int], None]
     ) -> None:
         self._space, self._rules, self._ends = space, space.tree_rules, (start, goal)
         self._kind = _kind_of_frames(space)
@@ -122,17 +124,17 @@ class Passes:
 
     def _ahead(self, tasks: list[Task], count: int, watch: Callable[[], None]) -> Generator[Pass | None]:
         """Yield the tasks' results in order; or None for each, if the caller is to run it itself."""
-        if self._threads == 1:
+        if (threads := self._threads or machine.processors()) == 1:
             yield from [None] * len(tasks)
             return
-        cancelled, pool = threading.Event(), ThreadPoolExecutor(self._threads)
+        cancelled, pool = threading.Event(), ThreadPoolExecutor(threads)
 
         def obey(expanded: int) -> None:
             if cancelled.is_set():
                 raise CancelledError
 
         try:
-            for future in [pool.submit(self._share, task, count, obey, self._threads) for task in tasks]:
+            for future in [pool.submit(self._share, task, count, obey, threads) for task in tasks]:
                 yield compiled.await_result(future, watch)
                 watch()
         finally:
@@ -144,7 +146,7 @@ class Passes:
         if not stack or stack.shape != (self._kind, task.words, task.max_moves, task.block):
             stack = _Stack(self._kind, task.words, task.max_moves, task.block)
         stack.task[0], tally, samples, rows = task, stack.tally[0], [], 0
-        stack.tally.view(np.uint8).fill(0)
+        stack.tally_bytes.fill(0)
 
         def goes_on() -> bool:
             watch(int(tally["expanded"]))
@@ -167,17 +169,18 @@ class Passes:
                 if rows > task.most_rows / count:
                     rows, stack.task["stride"] = 0, 4 * stack.task["stride"]
 
-        size, depths = tally["path_size"], tally["deepest"] + tally["has_begun"]
+        total = Tally._make(tally.item())
+        size, depths = total.path_size, total.deepest + total.has_begun
         path = (stack.frames.path_moves[:size].copy(), stack.frames.path_states[:size].copy()) if size else None
         found = Pass(
             stop=stop,
-            cost=float(tally["cost"]) if tally["has_begun"] else task.cost,
-            least_pruned=float(tally["least"]),
-            most_expanded=float(tally["most"]),
-            expanded=int(tally["expanded"]),
-            generated=int(tally["generated"]),
-            block=int(tally["block"]),
-            at_split=int(tally["at_split"]),
+            cost=total.cost if total.has_begun else task.cost,
+            least_pruned=total.least,
+            most_expanded=total.most,
+            expanded=total.expanded,
+            generated=total.generated,
+            block=total.block,
+            at_split=total.at_split,
             by_depth=stack.frames.levels["expanded"][:depths].copy(),
             path=path,
             samples=samples,

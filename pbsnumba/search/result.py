@@ -103,7 +103,8 @@ def result_of(answers: Answers, index: int) -> Result:
     else:
         is_stacked = planning.layout(search, space.traits).open_list in (Stacks, Rounded)
         ties, iterations = "newest" if is_stacked else "least-h", ()
-    return Result(
+    result = object.__new__(Result)  # a frozen class sets its fields one by one, which is a tenth of a trivial search
+    vars(result).update(
         status=_status(outcome.stop, outcome.cost < math.inf),
         cost=outcome.cost,
         lower_bound=outcome.lower_bound,
@@ -123,6 +124,7 @@ def result_of(answers: Answers, index: int) -> Result:
         iterations=iterations,
         search=search,
     )
+    return result
 
 
 class Results(Sequence[Result]):

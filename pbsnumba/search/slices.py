@@ -79,8 +79,8 @@ class Slices:
 
     def answers(self, outcomes: Array) -> Answers:
         """Return some outcomes with copies of what is to be kept."""
-        state, last = self._buffers.search_state, outcomes[-1]
-        end = last["path_at"] + last["path_size"]
+        state, last = self._buffers.search_state, records.Outcome._make(outcomes.item(-1))
+        end = last.path_at + last.path_size
         paths = (state.path_moves[:end].copy(), state.path_states[:end].copy()) if self._keep.paths else None
         nodes = self._buffers.reached(self._keep.nodes, self._space) if self._keep.nodes else None
         rows = None if self._trace is None else self._trace[: outcomes["expanded"][0]]
@@ -140,7 +140,8 @@ class Slices:
         return compiled.call(kernel, arguments, space)
 
     def _optional_parts(self) -> dict[str, Any]:
-        search, algorithm, parts = self._search, self._search.algorithm, dict[str, Any]()
+        search, algorithm = self._search, self._search.algorithm
+        parts: dict[str, Any] = {}
         if self._trace is not None:
             parts["trace"] = self._trace
         if self._planned.layout.lifts:

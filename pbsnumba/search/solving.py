@@ -47,7 +47,8 @@ def solve(
     processor.
     """
     search = choose(algorithm, epsilon, block, weight=weight, bound=bound, pathmax=pathmax, reopen=reopen, guide=guide)
-    limits = check_limits(time_limit, memory_limit, expansion_limit)._replace(threads=check_threads(threads))
+    threads = None if threads is None else check_threads(threads)  # counting processors is slow, and seldom needed
+    limits = check_limits(time_limit, memory_limit, expansion_limit, threads)
     return run_one(check_problem(problem), search, limits)
 
 

@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+_IS_ALWAYS_ON = os.environ.get("PBSNUMBA_PYTHON", "") not in ("", "0")
+
 _open_blocks: list[None] = []  # an item for each `with python_kernels()`; threads can append and pop without a lock
 _needs_compiling: dict[object, Callable[..., bool]] = {}
 
@@ -36,7 +38,7 @@ def python_kernels() -> Iterator[None]:
 
 def is_python() -> bool:
     """Whether kernels that are loaded now run as Python. Whoever keeps a kernel or an address must key it by this."""
-    return bool(_open_blocks) or os.environ.get("PBSNUMBA_PYTHON", "") not in ("", "0")
+    return bool(_open_blocks) or _IS_ALWAYS_ON
 
 
 def always_compiled_if[Function](test: Callable[..., bool]) -> Callable[[Function], Function]:

@@ -17,6 +17,7 @@ from pbsnumba.kernels.contract import NO_MOVE, Rules
 from pbsnumba.kernels.loops import census, records, trail
 from pbsnumba.kernels.loops.frames import Frames
 from pbsnumba.kernels.states import copy_state
+from pbsnumba.kernels.structures import record_type
 
 NO_SPLIT = 2**62
 
@@ -48,13 +49,30 @@ class Task(NamedTuple):
     counts_from: int = 0  # the depth above which the work is another task's
 
 
-TASK = np.dtype(list(Task.__annotations__.items()), align=True)
-# `least` is the least f that was pruned, and `most` the greatest that was expanded.
-TALLY = np.dtype(
-    [(name, "f8") for name in ("cost", "least", "most", "pause_at")]
-    + [(name, "i8") for name in ("expanded", "generated", "block", "at_split", "deepest", "path_size", "depth")]
-    + [(name, "i8") for name in ("has_begun", "skip", "dice", "sampled")]
-)
+TASK = record_type(Task)
+
+
+class Tally(NamedTuple):
+    """What a call has found so far, and where the next goes on."""
+
+    cost: float
+    least: float  # the least f that was pruned
+    most: float  # the greatest f that was expanded
+    pause_at: float
+    expanded: int
+    generated: int
+    block: int
+    at_split: int
+    deepest: int
+    path_size: int
+    depth: int
+    has_begun: int
+    skip: int
+    dice: int
+    sampled: int
+
+
+TALLY = record_type(Tally)
 
 
 def depth_first(rules: Rules, frames: Frames, tasks: Array, tallies: Array, start: Array, packed_goal: Array) -> int:
