@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pbsnumba import machine
 from pbsnumba.domains.problem import Traits
 from pbsnumba.errors import InputError
 from pbsnumba.kernels.bounds import EXACT_LIMIT, LONGEST_SUM, TOLERANCE, raised
@@ -176,7 +177,7 @@ def plan(search: Search, traits: Traits, can_defer: bool, limits: Limits, keep: 
             lifts_parents=search.pathmax == "bidirectional",
         )
     elif isinstance(algorithm, Beam):
-        can_share = limits.threads > 1 and traits.max_moves <= _MOST_SHARED_MOVES and not in_python
+        can_share = (limits.threads or machine.processors()) > 1 and traits.max_moves <= _MOST_SHARED_MOVES and not in_python
         if can_share and not isinstance(search.guide, Batched):
             settings = settings._replace(shared_from=_SHARED_CHILDREN // traits.max_moves)
         settings = settings._replace(

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from pbsnumba import machine
 from pbsnumba.domains.problem import Problems, Sides
 from pbsnumba.errors import InputError
 from pbsnumba.kernels import signals
@@ -87,8 +88,8 @@ class Slices:
 
     def answers(self, outcomes: Array) -> Answers:
         """Return some outcomes with copies of what is to be kept."""
-        state, last = self._buffers.search_state, outcomes[-1]
-        end = last["path_at"] + last["path_size"]
+        state, last = self._buffers.search_state, records.Outcome._make(outcomes.item(-1))
+        end = last.path_at + last.path_size
         paths = (state.path_moves[:end].copy(), state.path_states[:end].copy()) if self._keep.paths else None
         nodes = self._buffers.reached(self._keep.nodes, self._space) if self._keep.nodes else None
         rows = None if self._trace is None else self._trace[: outcomes["expanded"][0]]
@@ -154,7 +155,8 @@ class Slices:
         return compiled.call(kernel, arguments, space)
 
     def _optional_parts(self) -> dict[str, Any]:
-        search, algorithm, parts = self._search, self._search.algorithm, dict[str, Any]()
+        search, algorithm = self._search, self._search.algorithm
+        parts: dict[str, Any] = {}
         if self._trace is not None:
             parts["trace"] = self._trace
         if self._planned.layout.lifts:
@@ -185,7 +187,8 @@ class Slices:
     def _share_layer(self) -> None:
         goal, layers = self._queries.packed_goals[self._progress["query"]], self._buffers.open_list(Layers)
         if not self._wide_layers or (self._wide_layers.goal != goal).any():
-            self._wide_layers = WideLayers(self._space, self._search, self._usual, goal, self._limits.threads)
+            threads = self._limits.threads or machine.processors()
+            self._wide_layers = WideLayers(self._space, self._search, self._usual, goal, threads)
             self._progress["began"] += self._wide_layers.compile(layers, self._goes_on)
         self._wide_layers.expand(layers, self._progress["cutoff"])
         self._goes_on()

@@ -26,7 +26,7 @@ class WideLayers:
 
     def __init__(self, space: Space, search: Search, planned: Planned, goal: Array, threads: int) -> None:
         self.goal, self._space, self._plans = goal, space, planned.plans
-        self._pool, moves = ThreadPoolExecutor(threads - 1), space.traits.max_moves
+        self._pool, moves = ThreadPoolExecutor(max(threads - 1, 1)), space.traits.max_moves
         self._states = [SearchState.new(len(goal), moves, planned.layout.block * moves) for _ in range(threads)]
         if search.guide:
             self._states = [each._replace(guidance=search.guide.guidance(space, goal)) for each in self._states]
