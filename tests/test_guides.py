@@ -94,7 +94,8 @@ def test_a_calibrated_guide_keeps_its_promise_and_is_needed_to_load(stacks, guid
 
 def test_a_guide_that_was_trained_again_is_refused(stacks):
     scale = [1.0]
-    model = pbs.fit(stacks, 0.15, guide=pbs.batched(lambda states, goal: scale[0] * many_gaps(states, goal)))
+    guide = pbs.batched(lambda states, goal: scale[0] * many_gaps(states, goal))
+    model = pbs.fit(stacks, 0.15, guide=guide, ladder=["astar"])
     scale[0] = 3.0
     with pytest.raises(pbs.InputError, match="other values"):
         model.solve(stacks[0])

@@ -136,10 +136,27 @@ class Hills:
         state[1], state[0] = divmod(number, self.heights.shape[1])
 
     def backward(self, start):
-        return Hills(self.heights, True)
+        return type(self)(self.heights, True)
 
     def name_move(self, move):
         return list(oracles.STRAIGHT)[move]
+
+
+class PlainHills(Hills):
+    """The same with no allocation, which would make the bidirectional loop far slower to compile."""
+
+    def _beside(self, state, move):
+        return state[0] + self.STEPS[move][0], state[1] + self.STEPS[move][1]
+
+    def cost(self, state, move):
+        x, y = (state[0], state[1]) if self._is_back else self._beside(state, move)
+        return self.heights[y, x]
+
+    def apply(self, state, move, child):
+        child[0], child[1] = self._beside(state, move)
+
+    def is_goal(self, state, goal):
+        return state[0] == goal[0] and state[1] == goal[1]
 
 
 def test_ordinary_numpy_with_ranks_and_a_way_back(tmp_path):
@@ -147,8 +164,10 @@ def test_ordinary_numpy_with_ranks_and_a_way_back(tmp_path):
     for _ in range(5):
         heights, start, goal = 1 + random.random((6, 9)), *random.integers(6, size=(2, 2)).tolist()
         oracle, problem = oracles.Grid(heights, start, goal, 4), pbs.domain(Hills(heights)).problem(start, goal)
-        check_every_algorithm(problem, oracle.optimal_cost(), oracle.replay, [*SETTINGS, ("mm", None, 1)])
-    assert sum(pbs.regions(problem).sizes.values()) == 54
+        check_every_algorithm(problem, oracle.optimal_cost(), oracle.replay)
+        plain = pbs.domain(PlainHills(heights)).problem(start, goal)
+        check_every_algorithm(plain, oracle.optimal_cost(), oracle.replay, [("mm", None, 1)])
+    assert sum(pbs.regions(plain).sizes.values()) == 54
     pbs.write([problem], tmp_path)
     with pytest.raises(pbs.InputError, match="could not hold the option is_back"):
         pbs.read(Hills, tmp_path)

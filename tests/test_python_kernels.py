@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 from hanoi import Hanoi
-from test_own import Hills
+from test_own import Hills, PlainHills
 
 import pbsnumba as pbs
 from pbsnumba.domains.own.heuristic_rules import returns_integers
@@ -108,8 +108,8 @@ def towers():
     return pbs.domain(Hanoi(disks=5)).problem([0] * 5, [3] * 5)
 
 
-def hills():
-    return pbs.domain(Hills(1 + np.random.default_rng(0).random((6, 9)))).problem([0, 0], [7, 5])
+def hills(kind=Hills):
+    return pbs.domain(kind(1 + np.random.default_rng(0).random((6, 9)))).problem([0, 0], [7, 5])
 
 
 def halves(state, goal):
@@ -151,7 +151,7 @@ OPEN_SEARCHES = {
     "tree": (made("tree", depth=8), "astar", {}, "HashTable Buckets"),
     "own": (towers, "astar", {}, "HashTable Buckets"),
     "own, ranked": (hills, "astar", {}, "RankedDenseTable Heap"),
-    "own, two sides": (hills, "mm", {}, "RankedTwinDenseTable Heap"),
+    "own, two sides": (lambda: hills(PlainHills), "mm", {}, "RankedTwinDenseTable Heap"),
     "a real heuristic": (made("pancake", size=5, heuristic=halves), "astar", {}, "HashTable Heap"),
     "mm": (pancakes, "mm", {}, "TwinHashTable Stacks"),
     "bae": (pancakes, "bae", {}, "TwinHashTable Stacks"),
