@@ -94,7 +94,7 @@ def test_they_run_on_every_domain(domain):
     problem, optimum = small_problem(domain), optimal_cost(domain)
     with pbs.python_kernels():
         assert pbs.solve(problem, "beam", width=10**6).cost == pbs.solve(problem, "rr-d").cost == optimum
-        result = pbs.solve(problem, "rectangle", expansion_limit=300)
+        result = pbs.solve(problem, "rectangle", expansion_limit=3000)
     assert result.lower_bound <= optimum <= problem.replay(result.moves) == result.cost
 
 

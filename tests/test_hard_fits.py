@@ -108,9 +108,8 @@ def test_a_model_holds_its_guide_whole(relative, command):
 def test_an_unlike_problem_gets_the_models_search_and_no_promise(relative):
     near = pbs.tiles([1, 5, 2, 3, 4, 6, 10, 7, 8, 9, 0, 11, 12, 13, 14, 15], cost="heavy")
     assert relative.solve(near).guarantee == "optimal"
-    reversed_board = pbs.tiles([0, 2, 1, *range(15, 2, -1)], cost="heavy")
     search = relative.search._replace(familiar=relative.familiar._replace(start_h=((0.0, 1.0),)))
-    result = run_one(reversed_board if reversed_board.start_h < math.inf else HEAVY[0], search, Limits())
+    result = run_one(HEAVY[0], search, Limits())
     assert (result.algorithm, result.guarantee, result.reason) == ("beam", "none", "unlike-training")
 
 
@@ -158,11 +157,11 @@ def test_the_cap_is_exactly_true(name):
 
 
 def test_a_fit_with_a_cap(tmp_path):
-    train, test = (pbs.generate("vacuum", 300, seed, size=24, dirt=3) for seed in (0, 1))
+    train, test = (pbs.generate("pancake", 300, seed, size=14, cost="heavy") for seed in (0, 1))
     optima = pbs.solve_many(test).cost
-    plain, capped = (pbs.fit(train, 0.05, 0.3, worst=worst) for worst in (None, 0.15))
-    assert (capped.solve_many(test).cost / optima).max() <= 1.15 < (plain.solve_many(test).cost / optima).max()
-    assert (capped.guarantee, "certainly within 15%" in str(capped)) == ("probable", True)
+    plain, capped = (pbs.fit(train, 0.02, 0.5, worst=worst) for worst in (None, 0.06))
+    assert (capped.solve_many(test).cost / optima).max() <= 1.06 < (plain.solve_many(test).cost / optima).max()
+    assert (capped.guarantee, "certainly within 6%" in str(capped)) == ("probable", True)
     capped.save(tmp_path / "model.json")
     assert pbs.load(tmp_path / "model.json") == capped
     with pytest.raises(pbs.InputError, match="at least epsilon"):

@@ -161,8 +161,8 @@ class Pancakes(Space):
     @cached_property
     def prices(self) -> Prices:
         """Under heavy costs a node's children have many values of f, and it comes up again for each."""
-        price = (0.5 + self.size / 25) * (1 + self.size / 20 * (self.cost == "heavy"))
-        return Prices(price, 0.2 + self.size / 50, self.size * (0.2 + self.size / 200), children=self.size)
+        price = (1 + self.size / 20) * (1 + (self.cost == "heavy"))
+        return Prices(price, 0.4 + self.size / 50, self.size * (0.2 + self.size / 330), children=self.size)
 
     def stronger_heuristics(self) -> dict[str, float]:
         return {"gap": 0.0} if self.ignored else {}

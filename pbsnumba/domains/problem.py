@@ -92,13 +92,13 @@ class Space(ABC):
 
     @cached_property
     def prices(self) -> Prices:
+        """Of rules that may look at the whole state for each move."""
         moves = self.traits.max_moves
-        children = min(moves, 1 + math.sqrt(moves))
-        price = 1.0 if self.traits.state_count else 0.5 + children * (0.1 + self.row_length / 100)
-        return Prices(price, price * (0.1 if self.rules.in_lanes() else 0.4), 1.2 * price, children)
+        price = 0.8 + min(moves, 100) * self.row_length / (50 if self.is_trusted else 25)
+        return Prices(price, price * (0.1 if self.rules.in_lanes() else 0.5), price, min(moves, 1 + math.sqrt(moves)))
 
     def stronger_heuristics(self) -> dict[str, float]:
-        """Return those that find optimal costs more quickly, by name, with the minutes that each takes to prepare."""
+        """Return those that find optimal costs more quickly, the weakest first, with the minutes to prepare each."""
         return {}
 
     def under(self, heuristic: str, problem: Problem) -> Problem:

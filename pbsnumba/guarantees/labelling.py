@@ -29,8 +29,7 @@ type Costs = ArrayLike | str | Sample
 
 _BRIEF = 1e5  # the work of a first try, before any other means is prepared
 _PROBES = 6  # problems on which the means are compared
-_MOST_FOR_A_PROBE = 4e7
-_UNFINISHED = 4  # times its limit, as a guess at what a search would have taken
+_PREPARED_AT_ONCE = 256
 
 
 class Means(NamedTuple):
@@ -47,7 +46,8 @@ class Labeller:
         self.sample = replace(sample, cost=sample.cost.copy(), start_h=sample.start_h.copy(), exact=sample.exact.copy())
         self.is_in_reach = np.zeros(len(sample), bool)  # of the optimal search with the problem's own heuristic
         self.spent = 0.0
-        self._allowed = np.where(sample.exact | (not may_label), math.inf, -1.0)  # the work that each has had
+        self._allowed = np.full(len(sample), -1.0)  # the work that each has had
+        self._is_final = np.full(len(sample), not may_label)  # no more work would get past a user's limit
 
     def label(self, rows: Array, allowance: float, budget: Budget) -> None:
         """Spend up to `allowance` on the average row."""
@@ -55,12 +55,13 @@ class Labeller:
         rows = self._unfinished(rows[self._allowed[rows] < allowance])
         if not len(rows):
             return
-        problems, self._allowed[rows] = self.sample.problems, allowance
-        budget, offers = budget.part(allowance * len(rows)), _stronger_heuristics(problems)
-        if offers:
-            self._run(rows, Means(), budget.part(min(_BRIEF * len(rows), budget.left)), is_last=False)
+        count, budget, self._allowed[rows] = len(rows), budget.part(allowance * len(rows)), allowance
+        if self.sample.problems[int(rows[0])].space.base.stronger_heuristics():
+            self._run(rows, Means(), budget.part(min(_BRIEF * count, budget.left)), is_last=False)
         if len(rows := self._unfinished(rows)):
-            self._means = self._means or [self._best_means(rows[:_PROBES], offers, allowance, budget)]
+            if not self._means:
+                heuristic = self._heuristic(rows, len(self.sample) / count, allowance, budget)
+                self._means.append(self._best_search(self._unfinished(rows)[:_PROBES], heuristic, allowance, budget))
             self._run(self._unfinished(rows), self._means[0], budget.part(budget.left))
         self.spent += budget.spent
 
@@ -71,56 +72,59 @@ class Labeller:
         self.sample.cost[is_exact], self.sample.exact[is_exact] = results.cost[is_exact], True
 
     def _unfinished(self, rows: Array) -> Array:
-        return rows[~self.sample.exact[rows] & (self._allowed[rows] < math.inf)]
+        return rows[~(self.sample.exact[rows] | self._is_final[rows])]
 
-    def _best_means(self, probes: Array, offers: dict[str, float], allowance: float, budget: Budget) -> Means:
-        """Take the strongest heuristic that repays its tables. If few finish, see whose bounds rise fastest."""
-        space, each = self.sample.problems[int(probes[0])].space, min(allowance, _MOST_FOR_A_PROBE)
-        means = Means(next((name for name, minutes in offers.items() if not minutes), None))
-        if allowance == math.inf and not any(offers.values()):
-            return means
-        trial = budget.part(each * len(probes))
-        bounds, finished = self._run(probes, means, trial), self.sample.exact[probes].mean()
-        expected = (trial.spent / len(probes) + _UNFINISHED * each * (1 - finished)) * len(self.sample)
-        for name, minutes in offers.items():
-            is_hopeful = finished >= 0.5 or allowance == math.inf
-            if is_hopeful and 0 < minutes * MINUTE < min(expected, allowance * len(self.sample) / 1.5):
-                budget.spend(minutes * MINUTE * min(budget.total / (allowance * len(self.sample)), 1))
-                return Means(name)
-        if finished >= 0.5 or allowance == math.inf or not len(self._unfinished(probes)):
-            return means
-        is_depth_first = isinstance(settled(means.search, space.traits).algorithm, Deepening)
-        other = means._replace(search=Search(PRESETS["astar" if is_depth_first else "bts"]))
-        return other if self._run(probes, other, budget.part(each * len(probes))) > bounds else means
+    def _heuristic(self, rows: Array, scale: float, allowance: float, budget: Budget) -> str | None:
+        """Return the strongest heuristic that repays its preparation. All the problems are `scale` times these."""
+        offers = [space.base.stronger_heuristics() for space, _ in spaces_of(self.sample.problems_at(rows))]
+        chosen = None
+        for name in [name for name in offers[0] if all(name in offer for offer in offers)]:
+            work = MINUTE * sum(offer[name] for offer in offers) * (scale if len(offers) > 1 else 1)
+            probes = self._unfinished(rows)[:_PROBES]
+            if work > allowance * len(self.sample) or not len(probes):
+                break
+            each = min(work / (scale * len(rows)), allowance)
+            self._run(probes, Means(chosen), budget.part(each * len(probes)), is_last=False)
+            if 3 * len(self._unfinished(probes)) < len(probes):
+                break
+            chosen = name
+            budget.spend(work / scale)
+        return chosen
+
+    def _best_search(self, probes: Array, heuristic: str | None, allowance: float, budget: Budget) -> Means:
+        """If few searches finish, see whether depth-first or best-first search raises the bounds faster."""
+        usual, work = Means(heuristic), allowance * len(probes)
+        if allowance == math.inf or not len(probes):
+            return usual
+        bounds = self._run(probes, usual, budget.part(work))
+        if 2 * len(self._unfinished(probes)) <= len(probes):
+            return usual
+        algorithm = settled(usual.search, self.sample.problems[int(probes[0])].space.traits).algorithm
+        other = Means(heuristic, Search(PRESETS["astar" if isinstance(algorithm, Deepening) else "bts"]))
+        return other if self._run(probes, other, budget.part(work), is_last=False) > bounds else usual
 
     def _run(self, rows: Array, means: Means, budget: Budget, is_last: bool = True) -> float:
         """Return the sum of the finite lower bounds that it has proved."""
-        sample, bounds = self.sample, np.zeros(len(rows))
-        if not len(rows):
-            return 0.0
-        problems = sample.problems_at(rows)
+        if means.heuristic and len(rows) > _PREPARED_AT_ONCE:  # each problem may get tables of its own
+            parts = np.array_split(rows, len(rows) // _PREPARED_AT_ONCE + 1)
+            return sum(self._run(part, means, budget.part(budget.total / len(parts)), is_last) for part in parts)
+        sample, bounds, problems = self.sample, np.zeros(len(rows)), self.sample.problems_at(rows)
         if means.heuristic:
             problems = [each.space.base.under(means.heuristic, each) for each in problems]
-        with contextlib.closing(
-            run_within(problems, means.search, self._limits, self._executor, budget, Keep())
-        ) as run:
-            for places, answers in run:
+        searches = run_within(problems, means.search, self._limits, self._executor, budget, Keep())
+        with contextlib.closing(searches):
+            for places, answers in searches:
                 own, outcomes = rows[places], answers.outcomes
                 bounds[places], is_exact = outcomes["lower_bound"], outcomes["proof"] == records.OPTIMAL
                 sample.judge(outcomes["cost"], outcomes["lower_bound"], own)
                 sample.cost[own] = np.where(is_exact, bounds[places], np.maximum(sample.cost[own], bounds[places]))
                 sample.exact[own] |= is_exact
                 if not means.heuristic:
-                    sample.start_h[own], self.is_in_reach[own] = outcomes["start_h"], is_exact
+                    sample.start_h[own] = outcomes["start_h"]
+                    self.is_in_reach[own] |= is_exact
                 is_cut_short = outcomes["stop"] == records.EXPANSION_LIMIT
-                if is_last:  # no more work would get past a user's limit
-                    self._allowed[own[~is_cut_short | (outcomes["expanded"] >= self._limits.expansions)]] = math.inf
+                self._is_final[own] |= is_last & (~is_cut_short | (outcomes["expanded"] >= self._limits.expansions))
         return float(bounds[bounds < math.inf].sum())
-
-
-def _stronger_heuristics(problems: Sequence[Problem]) -> dict[str, float]:
-    first, *others = (space.base.stronger_heuristics() for space, _ in spaces_of(problems))
-    return {name: minutes for name, minutes in first.items() if all(name in other for other in others)}
 
 
 def measure(

@@ -78,7 +78,10 @@ def from_a_safe_rung(pick: Pick, pilot: Trials, promise: Promise, tested_on: int
     start = pick.place
     while start > pick.floor:
         lower = max(start - margin, pick.floor)
-        while lower < start and (trial := pilot.run(pick.ladder[lower], budget=most)).work == math.inf:
+        while lower < start:
+            trial = pilot.run(pick.ladder[lower], budget=most)
+            if trial.work < math.inf and trial.unfinished < doubtful:
+                break
             lower, margin = (lower + start + 1) // 2, 0
         if lower == start or not margin or trial.failures < doubtful:
             return pick.ladder[lower:]

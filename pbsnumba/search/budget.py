@@ -66,7 +66,7 @@ class Budget:
 
 
 def dearest_price(search: Search, problems: Sequence[Problem]) -> float:
-    return max(price_of(search, space) for space, _ in spaces_of(problems))
+    return max(price_of(search, space) for space, _ in spaces_of(problems)) if problems else 1.0
 
 
 def limited(limits: Limits, work: float, price: float) -> Limits:
@@ -92,7 +92,8 @@ def run_within(
 
     If the quick ones leave enough, those that ran out of their share are searched again, and so are yielded again.
     """
-    rows, price, last_limit = np.arange(len(problems)), dearest_price(search, problems), -1
+    rows, last_limit = np.arange(len(problems)), -1
+    price = dearest_price(search, problems)
     while len(rows) and last_limit < limits.expansions:
         shared = limited(limits, budget.left / len(rows), price)
         if shared.expansions < _WORTH_REPEATING * last_limit:

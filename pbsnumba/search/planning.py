@@ -177,7 +177,9 @@ def plan(search: Search, traits: Traits, can_defer: bool, limits: Limits, keep: 
             lifts_parents=search.pathmax == "bidirectional",
         )
     elif isinstance(algorithm, Beam):
-        can_share = (limits.threads or machine.processors()) > 1 and traits.max_moves <= _MOST_SHARED_MOVES and not in_python
+        can_share = (
+            (limits.threads or machine.processors()) > 1 and traits.max_moves <= _MOST_SHARED_MOVES and not in_python
+        )
         if can_share and not isinstance(search.guide, Batched):
             settings = settings._replace(shared_from=_SHARED_CHILDREN // traits.max_moves)
         settings = settings._replace(

@@ -15,7 +15,7 @@ from pbsnumba.domains.graph.network import Network, checked_estimates, inconsist
 from pbsnumba.domains.graph.rules import GraphRules
 from pbsnumba.domains.own.functions import Function
 from pbsnumba.domains.own.heuristic import with_heuristic
-from pbsnumba.domains.problem import Kind, Problem, Problems, Sides, Space, Traits, check_problem
+from pbsnumba.domains.problem import Kind, Prices, Problem, Problems, Sides, Space, Traits, check_problem
 from pbsnumba.domains.values import max_whole_cost, numbers
 from pbsnumba.errors import InputError, one_of
 from pbsnumba.kernels.bounds import exceeds, tolerance
@@ -165,6 +165,10 @@ class Graph(Space):
         has_moved_points = self.heuristic == "coordinates" and network.points is not network.coordinates
         graph = network.digest + "-moved" * has_moved_points  # a model that was fitted with h = 0 there must not pass
         return {"size": network.size, "heuristic": self.heuristic, "cost": "edge", "graph": graph}
+
+    @cached_property
+    def prices(self) -> Prices:
+        return Prices(best_first=5.0, depth_first=2.5, with_every_child=5.0, children=min(self.traits.max_moves, 6))
 
     def unpack(self, states: Array) -> Array:
         return states + self.network.first

@@ -106,12 +106,12 @@ class PatternRules(ConflictRules):
                     self.databases.fetch(child, view)
 
 
-def databases_for(goal: Array, costs: Array, board_words: int) -> Databases:
+def databases_for(goal: Array, costs: Array, board_words: int, is_small: bool) -> Databases:
     """Open or build the databases for a goal, given as rows."""
     (height, width), tiles, blank_home, count = goal.shape, goal.ravel(), int(goal.argmin()), goal.size
     neighbours = np.arange(count)[:, None] + maps.offsets(width)[:MOVES]
     neighbours[maps.exits(np.ones(goal.shape, np.uint8), MOVES)[:, None] >> np.arange(MOVES) & 1 == 0] = -1
-    parts, is_unit = patterns.partition(width, height, blank_home), bool((costs == 1).all())
+    parts, is_unit = patterns.partition(width, height, blank_home, is_small), bool((costs == 1).all())
     mirror = np.arange(count).reshape(goal.shape).T.ravel()
     views = 2 if is_unit and width == height and mirror[blank_home] == blank_home else 1
 

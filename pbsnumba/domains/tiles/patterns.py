@@ -13,7 +13,7 @@ from pbsnumba.domains.pattern_database import Recipe
 from pbsnumba.kernels.compiling import Array, inlined, inlined_methods, lowest_bit, scratch
 from pbsnumba.kernels.tools.patterns import place_next
 
-_MOST_TILES = 6  # in a group, but for the 15-puzzle
+_MOST_TILES = 6  # in a group, but for the 15-puzzle's large databases
 # Korf and Felner's groups for the 24-puzzle, as cells, with the blank's home first.
 _FIVE_BY_FIVE = [[1, 2, 5, 6, 7, 12], [3, 4, 8, 9, 13, 14], [10, 11, 15, 16, 20, 21], [17, 18, 19, 22, 23, 24]]
 
@@ -66,12 +66,16 @@ class Placings(NamedTuple):
         return region
 
 
-def partition(width: int, height: int, blank_home: int) -> list[list[int]]:
+def partition(width: int, height: int, blank_home: int, is_small: bool) -> list[list[int]]:
     """Split the goal's other cells into groups. The one nearest the blank is the smallest."""
     count = width * height
     if count == 25 and blank_home in (0, 24):
         return [[abs(blank_home - cell) for cell in group] for group in _FIVE_BY_FIVE]
     cells = [cell for cell in range(count)[:: 1 if 2 * blank_home < count else -1] if cell != blank_home]
+    if count == 16 and is_small:  # the blank's row, and the two halves of the rest
+        rest = [cell for cell in cells if cell // 4 != blank_home // 4]
+        halves = [[cell for cell in rest if cell % 4 // 2 == half] for half in (0, 1)]
+        return [[cell for cell in cells if cell not in rest], *halves]
     groups = 2 if count == 16 else math.ceil(len(cells) / _MOST_TILES)
     return [group.tolist()[::-1] for group in np.array_split(np.array(cells[::-1]), groups)][::-1]
 

@@ -24,7 +24,8 @@ from pbsnumba.kernels.compiling import Array
 
 MAX_SIDE = conflicts.LONGEST_LINE
 COSTS: dict[str, Any] = {"unit": np.ones_like, "heavy": np.positive, "sqrt": np.sqrt, "inverse": np.reciprocal}
-HEURISTICS = {"manhattan": ManhattanRules, "linear-conflict": ConflictRules, "pdb": PatternRules}
+HEURISTICS = {"manhattan": ManhattanRules, "linear-conflict": ConflictRules}
+HEURISTICS |= dict.fromkeys(("pdb", "pdb-small"), PatternRules)
 PLAIN_HEURISTIC = "manhattan"
 WRONG_GOAL_NOTE = (
     'the board cannot reach the usual goal, which has the blank first, but it can reach goal="blank-last" '
@@ -34,7 +35,6 @@ WRONG_GOAL_NOTE = (
 Size = int | tuple[int, int]
 
 _MOVE_NAMES = np.array(list(maps.STEPS)[:4], object)
-_MINUTES_FOR_DATABASES = 5.0
 _FEW_CELLS = 10  # A* holds every state of such a board with ease, and IDA* meets each one many times
 
 
@@ -55,19 +55,21 @@ class Board(Space):
         self.rules = self._toward(
             self.goal, rules_class(kind, self.layout)(*by_cell, (), (), width, self.height, costs)
         )
-        if heuristic == "pdb":
-            databases = databases_for(self.goal.reshape(-1, width), costs, self.rules.board_words())
+        if has_databases := kind is PatternRules:
+            databases = databases_for(
+                self.goal.reshape(-1, width), costs, self.rules.board_words(), heuristic == "pdb-small"
+            )
             self.rules = self.rules._replace(databases=databases)
         used = costs[1:]
         self.traits = Traits(
             max_moves=4,
-            consistent=heuristic != "pdb",
+            consistent=not has_databases,
             max_whole_cost=max_whole_cost(used),
-            max_h=used.sum() * (self.width + self.height + 2 * (heuristic != "manhattan") + 4 * (heuristic == "pdb")),
+            max_h=used.sum() * (self.width + self.height + 2 * (heuristic != "manhattan") + 4 * has_databases),
             usual_cost=float(np.median(used)),
             least_cost=float(used.min()),
             optimal_algorithm="astar" if count <= _FEW_CELLS else "idastar" if cost == "unit" else "idastar-im",
-            optimal_below=0.1 if count > _FEW_CELLS and heuristic != "pdb" else 0.0,
+            optimal_below=0.1 if count > _FEW_CELLS and not has_databases else 0.0,
             is_compact=self.rules.words(0) == 1 and max_whole_cost(used) < math.inf,
             least_edge=float(used.min()),
             cost_unit=cost_unit(used),
@@ -100,15 +102,17 @@ class Board(Space):
 
     @cached_property
     def prices(self) -> Prices:
-        slowness = {"manhattan": 1, "linear-conflict": 2.4, "pdb": 5}[self.heuristic] * (1 + (self.cost != "unit") / 2)
-        depth_first = 1.5 if self.heuristic == "pdb" else 0.1 * slowness * self.rules.board_words()
-        return Prices(1.3 * slowness, depth_first, 1.2 * slowness, children=2.1)
+        extra = 1 + (self.cost != "unit") / 2
+        depth_first = {"manhattan": 0.1, "linear-conflict": 0.9}.get(self.heuristic, 1.3) * extra
+        best_first = (4.0 if self.rules.databases else 1.5) * extra
+        return Prices(best_first, depth_first * self.rules.board_words(), best_first, children=2.1)
 
     def stronger_heuristics(self) -> dict[str, float]:
-        """Databases add little where tiles differ in cost."""
-        offers = {"linear-conflict": 0.0} if self.heuristic == "manhattan" else {}
-        has_databases = self.heuristic != "pdb" and self.cost == "unit" and len(self.goal) >= 16
-        return offers | ({"pdb": _MINUTES_FOR_DATABASES} if has_databases else {})
+        """Databases add little where tiles differ in cost, and too little on the largest boards."""
+        if self.cost != "unit" or self.heuristic == "pdb" or not _FEW_CELLS < len(self.goal) <= 20:
+            return {}
+        small = {} if self.heuristic == "pdb-small" else {"pdb-small": 0.1}
+        return small | ({"pdb": 5.0} if len(self.goal) == 16 else {})
 
     def under(self, heuristic: str, problem: Problem) -> Problem:
         return _board(self.width, tuple(self.goal.tolist()), self.cost, heuristic).problem(problem.start)

@@ -104,11 +104,11 @@ class Room(Space):
 
     @cached_property
     def prices(self) -> Prices:
-        price = 1.0 if self.traits.state_count else 1.0 + len(self.dirt) / 10
+        price = 1.0 if self.traits.state_count else 1.5 + len(self.dirt) / 10
         return Prices(price, price, 1.2 * price + len(self.dirt) ** 2 / 60 * (self.cost == "heavy"), children=2.0)
 
     def stronger_heuristics(self) -> dict[str, float]:
-        return {"mst-exact": 0.0} if self.heuristic == "mst" else {}
+        return {"mst-exact": 3e-9 * self.free.size * (1 + len(self.dirt))} if self.heuristic == "mst" else {}
 
     def under(self, heuristic: str, problem: Problem) -> Problem:
         robot = int(problem.packed_start[0]) & ((1 << self.cell_bits) - 1)
