@@ -34,10 +34,11 @@ _WORTH_A_GUIDE = 25_000
 _QUICK = 100_000  # a dearer search is looked for only once no guide has helped
 
 # Shares of the budget.
-_FOR_THE_RIVAL, _FOR_A_QUICK_TRIAL = 0.02, 0.001
-_MOST_FOR_LEARNING, _FOR_A_DOUBTFUL_GUIDE, _AFTER_LEARNING = 0.65, 0.1, 0.15
+_FOR_THE_RIVAL, _FOR_A_QUICK_TRIAL = 0.008, 0.001
+_MOST_FOR_LEARNING, _AFTER_LEARNING = 0.65, 0.15
 
 _FIRST_STAGE, _GROWTH = 4e7, 4  # the work of learning's first stage; and by how much each multiplies the total
+_FOR_A_DOUBTFUL_GUIDE = 6e8  # the most work for one that does not yet do best
 _REPAID_BY, _DOUBTFULLY_REPAID_BY = 50_000, 5000  # problems; learning costs at most the work of solving so many
 _ROOM_FOR_BOUNDS = 0.6  # the share of ε that the gap between a lower bound and the best-known cost may take
 _REFERENCE_LEAD = 4  # a reference search does at least so many times a model's work
@@ -76,8 +77,8 @@ class _Auto:
         self._budget.announce("Choosing a search")
         own = self._search(recipe.generator) if recipe.generator else None
         rival = own if own and is_certain(own) else self._usual
-        self._rival, self._rival_on = judges.run(rival, budget=_FOR_THE_RIVAL * self._budget.total), len(judges)
-        self._rival_finishes = self._rival.work < math.inf and self._rival.unfinished <= promise.delta * len(judges)
+        self._rival = judges.run(rival, budget=_FOR_THE_RIVAL * self._budget.total)
+        self._rival_finishes = self._rival.unfinished <= promise.delta * self._rival.tried and self._rival.tried > 1
         rows = training.pilot_rows if len(self._pilot) else training.other_rows
         self._can_fall_back = self._rival_finishes or training.labeller.is_in_reach[rows].mean() >= 1 - promise.delta
 
@@ -180,7 +181,7 @@ class _Auto:
             if self._guide_leads(choice):
                 worth = min(most, _REPAID_BY * work)
             else:
-                worth = min(most, _DOUBTFULLY_REPAID_BY * work, _FOR_A_DOUBTFUL_GUIDE * total)
+                worth = min(most, _DOUBTFULLY_REPAID_BY * work, _FOR_A_DOUBTFUL_GUIDE)
             # A stage that would leave too little for another takes it all.
             stage = worth - spent if worth < 1.5 * _GROWTH * spent else (_GROWTH - 1) * spent
         if choice and self._guide_leads(choice):
@@ -211,8 +212,8 @@ class _Auto:
         """Where nothing passed and the certain bound is out of reach, take the search with the best solutions."""
         search = fitted.search._replace(can_fall_back=bool(self._can_fall_back))
         if fitted.tested_on:
-            ratio = self._rival.spent / self._rival_on / max(fitted.work / fitted.tested_on, 1.0)
-            saving = Saving(self._rival.search.algorithm.name, ratio, is_least=not self._rival_finishes)
+            ratio = self._rival.spent / self._rival.tried / max(fitted.work / fitted.tested_on, 1.0)
+            saving = Saving(self._rival.search.algorithm.name, ratio, is_least=self._rival.unfinished > 0)
             return fitted._replace(search=search, saving=saving)
         if self._promise.delta and not self._can_fall_back and (best := self._training.contest.winner(self._guide)):
             search = best.search._replace(epsilon=self._promise.epsilon, worst=self._recipe.worst, can_fall_back=False)

@@ -64,7 +64,7 @@ def explain(model: ModelRecord) -> str:
         lines.append(f"Stops:   {_stop(search)}.")
     if (saving := model.fitted.saving) and not model.needs_refit:
         times = f"{'at least' if saving.is_least else 'about'} {float(f'{saving.ratio:.2g}'):,g} times"
-        unfinished = ", which did not finish" * saving.is_least
+        unfinished = ", which did not always finish," * saving.is_least
         lines.append(f"Saves:   {saving.algorithm} with the certain bound{unfinished} does {times} its work.")
     if model.guarantee not in ("certain", "none"):
         lines.append(f"Guard:   {_guard(model.familiar, search.can_fall_back)}.")

@@ -34,6 +34,7 @@ class Trial(NamedTuple):
     work: float  # inf if it outran its budget
     unfinished: int = 0  # runs that hit a limit
     spent: float = 0.0  # the work that was done, with no penalty
+    tried: int = 0  # problems
 
 
 def succeeds(cost: Array, lower_bound: Array, epsilon: float, optimum: Array) -> Array:
@@ -91,18 +92,19 @@ class Trials:
 
     def run(self, search: Search, too_many: float = math.inf, budget: float = math.inf) -> Trial:
         """Give up at `too_many` failures, or past the budget. Problems count in order, so threads change nothing."""
-        failures, work, unfinished, spent, done = 0, 0.0, 0, 0.0, 0
+        failures, work, unfinished, spent, tried = 0, 0.0, 0, 0.0, 0
         targets = self.sample.cost if self.references is None else self.references
         with contextlib.closing(self.answers(search, self.limits_for(search, budget), Keep())) as batch:
             for answers in batch:
                 outcomes, price = answers.outcomes, price_of(search, answers.space)
-                rows, done = slice(done, done + len(outcomes)), done + len(outcomes)
+                rows = slice(tried, tried + len(outcomes))
                 good = succeeds(outcomes["cost"], outcomes["lower_bound"], search.epsilon, targets[rows])
                 for is_good, (expanded, stop) in zip(good, outcomes[["expanded", "stop"]].tolist(), strict=True):
-                    spent += expanded * price
+                    spent, tried = spent + expanded * price, tried + 1
                     work += expanded * price * (_UNFINISHED_COST if stop in LIMITS else 1)
                     if work > budget:
-                        work = math.inf
+                        # Only a limit that is not the budget's own tells of the search.
+                        work, unfinished = math.inf, unfinished + (stop in LIMITS and expanded * price < budget)
                         break
                     failures, unfinished = failures + (not is_good), unfinished + (stop in LIMITS)
                     if failures >= too_many:
@@ -110,4 +112,4 @@ class Trials:
                 if work == math.inf or failures >= too_many:
                     break
         self.budget.spend(spent)
-        return Trial(search, failures, work, unfinished, spent)
+        return Trial(search, failures, work, unfinished, spent, tried)
