@@ -20,6 +20,7 @@ _USUAL_PILOT, _MOST_PILOT = 24, 1000
 _PILOT_SHARE = 5  # one problem in so many
 _DEARER_START = 30  # times the work of the rung that the pilot picks
 _AFFORDABLE = 50_000  # work for a problem, in any case
+_HARDEST, _LEAST_FOR_THE_HARDEST = 4, 4e5  # the most for one problem: times its share of a budget; and in any case
 _SHARE_FOR_A_START = 0.04  # of the budget, for the first rung on all the problems that test it
 
 
@@ -50,12 +51,12 @@ def too_many_on(pilot: Trials, promise: Promise, tested_on: int) -> int:
 
 def cheapest(candidates: list[Ladder], pilot: Trials, too_many: int, budget: float) -> Pick | None:
     """Return the cheapest rung that has fewer than `too_many` failures, if any keeps to the budget."""
-    best = None
+    best, each = None, max(_HARDEST * budget / len(pilot), _LEAST_FOR_THE_HARDEST)
     for ladder in candidates:
         first, end, too_slow = 0, len(ladder), None
         while first < end:  # a bisection, as later rungs tend to fail more and work less
             middle, least_work = (first + end) // 2, best.work if best else budget
-            trial = pilot.run(ladder[middle], too_many, least_work)
+            trial = pilot.run(ladder[middle], too_many, least_work, each)
             if trial.failures >= too_many and 2 * trial.unfinished <= trial.failures:
                 end = middle
                 continue

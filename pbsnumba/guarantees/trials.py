@@ -90,11 +90,16 @@ class Trials:
             parts.append(answers.outcomes)
         return np.concatenate(parts)
 
-    def run(self, search: Search, too_many: float = math.inf, budget: float = math.inf) -> Trial:
-        """Give up at `too_many` failures, or past the budget. Problems count in order, so threads change nothing."""
+    def run(
+        self, search: Search, too_many: float = math.inf, budget: float = math.inf, each: float = math.inf
+    ) -> Trial:
+        """Give up at `too_many` failures, or past the budget. Problems count in order, so threads change nothing.
+
+        `each` is the most work for one problem.
+        """
         failures, work, unfinished, spent, tried = 0, 0.0, 0, 0.0, 0
         targets = self.sample.cost if self.references is None else self.references
-        with contextlib.closing(self.answers(search, self.limits_for(search, budget), Keep())) as batch:
+        with contextlib.closing(self.answers(search, self.limits_for(search, min(budget, each)), Keep())) as batch:
             for answers in batch:
                 outcomes, price = answers.outcomes, price_of(search, answers.space)
                 rows = slice(tried, tried + len(outcomes))

@@ -1,6 +1,5 @@
 """`learn`: a guide from problems alone."""
 
-import math
 from collections.abc import Iterable
 
 import numpy as np
@@ -50,8 +49,8 @@ def learn(
     'solved'
     """
     problems, work, threads = check_problems(problems), check_budget(budget, _USUAL_MINUTES), check_threads(threads)
-    if not problems or work == math.inf:
-        raise InputError("learning needs a finite budget" if problems else "there are no problems to learn from")
+    if not problems:
+        raise InputError("there are no problems to learn from")
     if len(domains := sorted({space.domain for space, _ in spaces_of(problems)})) > 1:
         raise InputError(f"the problems must be of one domain, not {domains[0]} and {domains[1]}")
     # Walks from one goal reach all that there is to learn. Otherwise each problem brings something new.

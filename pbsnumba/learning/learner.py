@@ -45,9 +45,8 @@ class Learner:
         self._curriculum, self._shaped_by = Curriculum(problems), tuple(map(digest_of, problems))
         self._per_query, self.expansions = 100.0, 0
         self.guide: LearnedGuide = self._weights.guide(0, self._shaped_by)
-        self._price = dearest_price(Search(_NARROW, guide=self.guide), problems) + _TRAINED_SHARE * (
-            5 + inputs.places / 5
-        )
+        training = _TRAINED_SHARE * (9 + inputs.places / 3)
+        self._price = dearest_price(Search(_NARROW, guide=self.guide), problems) + training
 
     def learn(self, work: float, budget: Budget) -> LearnedGuide:
         """Go on for about that much more work, at a rate that falls."""

@@ -1,7 +1,6 @@
 """A budget of counted work, and searches that keep to one."""
 
 import contextlib
-import math
 from collections.abc import Generator, Sequence
 from typing import Self
 
@@ -27,7 +26,7 @@ _WORTH_REPEATING = 3  # a search runs again only under a limit that is so many t
 
 def check_budget(minutes: float | None, usual: float) -> float:
     """Return the work of a user's budget."""
-    return MINUTE * (usual if minutes is None else real_number("budget", minutes, 0, math.inf, "(]"))
+    return MINUTE * (usual if minutes is None else real_number("budget", minutes, 0, 1e6, "(]"))
 
 
 class Budget:
