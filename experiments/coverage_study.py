@@ -4,6 +4,7 @@ A pool of generated problems is the whole distribution: training sets are drawn 
 model's true failure rate is its rate on the pool.
 """
 
+import math
 import warnings
 from typing import NamedTuple
 
@@ -12,6 +13,9 @@ from scipy.stats import binomtest
 
 import pbsnumba as pbs
 from pbsnumba.lab.style import BLUE
+from pbsnumba.search.limits import Limits
+from pbsnumba.search.solving import run_many
+from pbsnumba.search.thread_executor import ThreadExecutor
 
 PROBABLE = [
     ("apts", "absolute"),
@@ -27,6 +31,7 @@ PROBABLE = [
 ]
 LIMITED_SHARE = 0.4  # times δ: the optimal searches that a limited study cuts short. At δ, every rung would fail
 SIGNIFICANCE = 0.001
+LEAKY_LIMIT = 40  # expansions. A beam of 1 that has no solution by then has lost its way, and Python is slow
 
 
 class Study(NamedTuple):
@@ -44,75 +49,132 @@ class Coverage(NamedTuple):
     is_broken: bool  # more fits exceed δ than sampling error can explain
 
 
-def coverage(study, generator, method, *, limited=False, too_bold=False):
-    """`too_bold` fits with the counted quantile or a little more, and still claims the study's confidence."""
-    optimal = pbs.solve_many(study.pool, paths=False)
+def coverage(study, generator, method, *, limited=False, too_bold=False, leaks=False, **options):
+    """`too_bold` fits with the counted quantile or a little more, and still claims the study's confidence.
+
+    `leaks` gives the fit a guide that has learned its training problems by heart. The other options are for `fit`.
+    """
+    optimal = pbs.solve_many(study.pool, paths=leaks)
     limit = int(np.quantile(optimal.expanded, 1 - LIMITED_SHARE * study.delta)) if limited else None
     sample, random, by_search, rates = pbs.measure(study.pool, expansion_limit=limit), np.random.default_rng(0), {}, []
-    settings = {"method": method, "generator": generator, "confidence": 0.25 if too_bold else study.confidence}
+    options |= {"method": method, "generator": generator, "confidence": 0.25 if too_bold else study.confidence}
     for _ in range(study.fits):
-        train = sample[random.integers(len(sample), size=study.trained_on)]
+        rows = random.integers(len(sample), size=study.trained_on)
+        if leaks:
+            options["guide"] = memorised([optimal[row] for row in rows])
         with warnings.catch_warnings(action="ignore"):
-            model = pbs.fit(train, study.epsilon, study.delta, expansion_limit=limit, threads=1, **settings)
-        if model.search not in by_search:
-            cost = model.solve_many(study.pool, paths=False).cost
-            by_search[model.search] = np.mean(cost > (1 + study.epsilon) * optimal.cost + 1e-9)
-        rates.append(by_search[model.search])
+            model = pbs.fit(sample[rows], study.epsilon, study.delta, expansion_limit=limit, threads=1, **options)
+        if (key := (model.search, model.fitted.reference)) not in by_search:
+            by_search[key] = failure_rate(model, sample, optimal.cost, LEAKY_LIMIT if leaks else None)
+        rates.append(by_search[key])
     exceeded = int(np.sum(np.array(rates) > study.delta))
     p_value = binomtest(exceeded, study.fits, 1 - study.confidence, alternative="greater").pvalue
     return Coverage(np.array(rates), exceeded, p_value < SIGNIFICANCE)
+
+
+def failure_rate(model, sample, optima, most):
+    """A `relative` model is judged by its reference search. One that breaks its cap has failed on every problem."""
+    cost, targets = model.solve_many(sample.problems, paths=False, expansion_limit=most).cost, optima
+    if model.guarantee == "relative":
+        search, limit = model.fitted.reference
+        targets = run_many(sample.problems, search, Limits(expansions=limit), ThreadExecutor(), False).cost
+    if model.search.worst < math.inf and (cost > (1 + model.search.worst) * optima + 1e-9).any():
+        return 1.0
+    return np.mean(cost > (1 + model.epsilon) * targets + 1e-9)
+
+
+def memorised(solutions):
+    """Return a guide that knows the way along these solutions, and next to nothing else."""
+    to_go = {}
+    for path in (solution.path for solution in solutions):
+        to_go |= {(state.tobytes(), path[-1].tobytes()): len(path) - 1 - step for step, state in enumerate(path)}
+
+    def estimate(states, goal):
+        return [to_go.get((state.tobytes(), goal.tobytes()), 1000 + 10 * (state != goal).sum()) for state in states]
+
+    return pbs.batched(estimate)
+
+
+def beam_rows(pool):
+    """Return, by name, the options of `coverage` for beams, guides, best-known costs and caps."""
+    guide = pbs.learn(pool, budget=0.02)
+    return {
+        "beam": ("beam", "auto", {}),
+        "beam, learned guide": ("beam", "auto", {"guide": guide}),
+        "wastar, learned guide": ("wastar", "calibrated-weight", {"guide": guide}),
+        "beam, relative": ("beam", "auto", {"reference": "best-known", "budget": 0.2}),
+        "beam, worst 0.15": ("beam", "auto", {"worst": 0.15}),
+        "wastar + calibrated-patience, worst 0.15": ("wastar", "calibrated-patience", {"worst": 0.15}),
+        "beam, A GUIDE THAT SAW THE TESTS": (None, "auto", {"leaks": True, "ladder": [pbs.Beam(width=1)]}),
+    }
 
 
 def cluttered_grid(count):
     return pbs.generate("grid", count, map=np.random.default_rng(0).random((48, 48)) > 0.36)
 
 
-def main():
-    from instances import from_arguments
-    from matplotlib.figure import Figure
-    from matplotlib.ticker import MultipleLocator, PercentFormatter
+def draw(axes, title, study, rows):
+    """`rows` has a generator, a method and options, by name."""
+    from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-    setup = from_arguments(__doc__)
+    found = [coverage(study, generator, method, **options) for generator, method, options in rows.values()]
+    for name, (rates, exceeded, is_broken) in zip(rows, found, strict=True):
+        verdict = f"past δ in {exceeded:3} of {study.fits} {'BROKEN' * is_broken}"
+        print(f"{title:25}{name:42}mean {rates.mean():6.1%}, {verdict}", flush=True)
+    look = {"whis": (5, 95), "flierprops": {"marker": ".", "markersize": 3}, "medianprops": {"color": BLUE}}
+    axes.boxplot([each.rates for each in found], orientation="horizontal", **look)
+    axes.axvline(study.delta, color="black", linestyle="--")
+    axes.set(title=title, xlabel="failure rate (dashes: δ)", ylim=(len(rows) + 0.6, 0.4))
+    axes.set_yticks(range(1, len(rows) + 1), list(rows))
+    axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 5, 10]))
+    axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    shares = [f"{each.exceeded / study.fits:.1%}" for each in found]
+    axes.secondary_yaxis("right").set_ticks(range(1, len(rows) + 1), shares)
+
+
+def titled_figure(fits, size):
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=size, layout="constrained")
+    figure.suptitle(
+        f"True failure rate of {fits} fits on 200 generated problems each, at ε = 0.02, δ = 0.1 and confidence 0.95\n"
+        "Whiskers reach the 5th and 95th percentiles. Right: the share of fits past δ, which may be up to 5%"
+    )
+    return figure
+
+
+def study_methods(setup):
     size, fits = (200, 4) if setup.quick else (2000, 200)
     pools = {"grid, 48 × 48": cluttered_grid(size)}
     if not setup.quick:
         pools["vacuum, 24 × 24, 3 dirt"] = pbs.generate("vacuum", size, size=24, dirt=3)
         pools["14 pancakes"] = pbs.generate("pancake", size, size=14)
-    rows = [(*pair, {"limited": limited}) for pair in PROBABLE for limited in (False, True)]
-    rows += [("wastar", "calibrated-weight", {"too_bold": True}), *[("apts", "open-based", {})] * (not setup.quick)]
-    names = [
-        " + ".join(filter(None, pair))
-        + ", limited" * bool(options.get("limited"))
-        + ", TOO BOLD" * ("too_bold" in options)
-        for *pair, options in rows
-    ]
-
-    figure = Figure(figsize=(13, 8), layout="constrained")
-    figure.suptitle(
-        f"True failure rate of {fits} fits on 200 generated problems each, at ε = 0.02, δ = 0.1 and confidence 0.95\n"
-        "Whiskers reach the 5th and 95th percentiles. Right: the share of fits past δ, which may be up to 5%"
-    )
+    rows = {
+        " + ".join(filter(None, pair)) + ", limited" * limited: (*pair, {"limited": limited})
+        for pair in PROBABLE
+        for limited in (False, True)
+    }
+    rows["wastar + calibrated-weight, TOO BOLD"] = "wastar", "calibrated-weight", {"too_bold": True}
+    if not setup.quick:
+        rows["apts + open-based"] = "apts", "open-based", {}
+    figure = titled_figure(fits, (13, 8))
     panels = figure.subplots(1, len(pools), sharey=True, squeeze=False)[0]
     for axes, (title, pool) in zip(panels, pools.items(), strict=True):
-        study = Study(pool, 0.02, 0.1, 0.95, 200, fits)
-        found = [coverage(study, *pair, **options) for *pair, options in rows]
-        for name, (rates, exceeded, is_broken) in zip(names, found, strict=True):
-            verdict = "BROKEN" if is_broken else ""
-            print(
-                f"{title:25}{name:42}mean {rates.mean():6.1%}, past δ in {exceeded:3} of {fits} {verdict}", flush=True
-            )
-        look = {"whis": (5, 95), "flierprops": {"marker": ".", "markersize": 3}, "medianprops": {"color": BLUE}}
-        axes.boxplot([each.rates for each in found], orientation="horizontal", **look)
-        axes.axvline(study.delta, color="black", linestyle="--")
-        axes.set(title=title, xlabel="failure rate (dashes: δ)", ylim=(len(rows) + 0.6, 0.4))
-        axes.xaxis.set_major_locator(MultipleLocator(0.05))
-        axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-        axes.secondary_yaxis("right").set_ticks(
-            range(1, len(rows) + 1), [f"{each.exceeded / fits:.1%}" for each in found]
-        )
-    panels[0].set_yticks(range(1, len(rows) + 1), names)
+        draw(axes, title, Study(pool, 0.02, 0.1, 0.95, 200, fits), rows)
     setup.save(figure, "coverage.png", "generated instances")
 
 
+def study_beams(setup):
+    size, fits = (400, 1) if setup.quick else (2000, 100)
+    pool, figure = pbs.generate("tiles", size, size=3), titled_figure(fits, (10, 4))
+    rows = beam_rows(pbs.generate("tiles", 40, seed=1, size=3))
+    draw(figure.subplots(), "8-puzzles", Study(pool, 0.02, 0.1, 0.95, 200, fits), rows)
+    setup.save(figure, "coverage-beams.png", "generated instances")
+
+
 if __name__ == "__main__":
-    main()
+    from instances import from_arguments
+
+    arguments = from_arguments(__doc__)
+    study_methods(arguments)
+    study_beams(arguments)

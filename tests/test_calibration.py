@@ -292,3 +292,17 @@ def test_an_archive_writes_only_inside_its_own_folder(tmp_path):
 def test_a_method_refuses_a_generator_that_it_cannot_use(method, generator):
     with pytest.raises(pbs.InputError, match=f"{method} cannot use the generator {generator}"):
         pbs.fit([pbs.pancake([1, 0])], method=method, generator=generator)
+
+
+@pytest.fixture(scope="module")
+def boards_study():
+    boards = pbs.generate("tiles", 500, size=3)
+    return coverage_study.Study(boards, epsilon=0.02, delta=0.2, confidence=0.9, trained_on=60, fits=12)
+
+
+def test_the_study_covers_beams_and_catches_a_guide_that_saw_its_tests(boards_study):
+    for name, (generator, method, options) in coverage_study.beam_rows(pbs.generate("tiles", 9, 1, size=3)).items():
+        study = boards_study._replace(fits=3) if "leaks" in options else boards_study
+        found = coverage_study.coverage(study._replace(confidence=0.95), generator, method, **options)
+        assert found.is_broken == ("leaks" in options), name
+        assert found.rates.max() > 0, name

@@ -161,7 +161,7 @@ class Pancakes(Space):
     @cached_property
     def prices(self) -> Prices:
         """Under heavy costs a node's children have many values of f, and it comes up again for each."""
-        price = (1 + self.size / 20) * (1 + (self.cost == "heavy"))
+        price = (1 + self.size / 20) * (1 + self.size / 15 * (self.cost == "heavy"))
         return Prices(price, 0.4 + self.size / 50, self.size * (0.2 + self.size / 330), children=self.size)
 
     def stronger_heuristics(self) -> dict[str, float]:

@@ -17,8 +17,10 @@ from pbsnumba.search.guides import Guide
 from pbsnumba.search.limits import Limits
 from pbsnumba.search.settings import Search
 
+type Score = tuple[int, float]  # the problems left unsolved, and the total cost of the others
+
 _PROBES = 6
-_FIRST_WIDTH = 32
+_FIRST_WIDTH, _MOST_FOR_A_NARROW_BEAM = 32, 100_000  # the latter in expansions
 _ROOM = 3  # the limit, over the work that a reference search aims at
 _HURRY = 256  # its limit, over the patience of weighted A*, which by then has four times its first weight
 
@@ -37,7 +39,8 @@ class Contest:
 
     def __init__(self, pilot: Trials, allowance: float) -> None:
         self._probes, self._allowance = pilot[:_PROBES], min(allowance, SHARE_FOR_A_SEARCH * pilot.budget.total / _ROOM)
-        self._scores: dict[Reference, tuple[int, float]] = {}
+        self._scores: dict[Reference, Score] = {}
+        self._unguided_narrow_score: Score = _PROBES, math.inf
         self._guides: list[Guide | None] = []
 
     def winner(self, guide: Guide | None) -> Reference | None:
@@ -59,17 +62,25 @@ class Contest:
         self._enter(hurrying._replace(patience=max(self._reference(hurrying).expansion_limit // _HURRY, 1)))
 
     def _enter_beam(self, beam: Beam, guide: Guide | None) -> None:
+        """A narrow beam shows how wide one is affordable, and whether a guide helps at all."""
         narrow = Search(beam.at_width(_FIRST_WIDTH), guide=guide)
-        reference = self._reference(narrow)
-        expanded = float(np.mean(reference.outcomes(self._probes)["expanded"]))
-        width = _FIRST_WIDTH * reference.expansion_limit / _ROOM / max(expanded, _FIRST_WIDTH)
+        limit = self._reference(narrow).expansion_limit
+        outcomes = Reference(narrow, min(limit, _MOST_FOR_A_NARROW_BEAM)).outcomes(self._probes)
+        if guide and _score(outcomes) > self._unguided_narrow_score:
+            return
+        if not guide:
+            self._unguided_narrow_score = min(self._unguided_narrow_score, _score(outcomes))
+        width = _FIRST_WIDTH * limit / _ROOM / max(float(outcomes["expanded"].mean()), _FIRST_WIDTH)
         self._enter(narrow._replace(algorithm=beam.at_width(max(int(float(f"{width:.2g}")), 1))))
 
     def _reference(self, search: Search) -> Reference:
         most = _ROOM * self._allowance / dearest_price(search, self._probes.sample.problems)
-        return Reference(search, int(min(most, self._probes.limits.expansions, 1e12)))
+        return Reference(search, int(min(most, self._probes.limits.expansions)))
 
     def _enter(self, search: Search) -> None:
-        outcomes = self._reference(search).outcomes(self._probes)
-        costs = outcomes["cost"][outcomes["lower_bound"] < math.inf]
-        self._scores[self._reference(search)] = int(np.isinf(costs).sum()), float(costs[costs < math.inf].sum())
+        self._scores[self._reference(search)] = _score(self._reference(search).outcomes(self._probes))
+
+
+def _score(outcomes: Array) -> Score:
+    costs = outcomes["cost"][outcomes["lower_bound"] < math.inf]
+    return int(np.isinf(costs).sum()), float(costs[costs < math.inf].sum())
