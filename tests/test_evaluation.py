@@ -5,7 +5,7 @@ import csv
 import pytest
 
 import pbsnumba as pbs
-from pbsnumba.lab import setting
+from pbsnumba.guarantees import labelling
 
 PROBLEMS = pbs.generate("pancake", 80, size=12)
 METHODS = ["wastar", "h-ratio"]
@@ -67,9 +67,9 @@ def test_problems_of_one_name_are_counted_apart(tmp_path):
 
 
 def test_its_models_are_those_of_fit_from_one_measured_sample(monkeypatch):
-    calls, measure = [], setting.measure_within
-    monkeypatch.setattr(setting, "measure_within", lambda *arguments: calls.append(1) or measure(*arguments))
+    searched, run = [], labelling.run_within
+    monkeypatch.setattr(labelling, "run_within", lambda some, *rest: searched.extend(some) or run(some, *rest))
     evaluation = pbs.evaluate(PROBLEMS, 0.2, 0.3, methods=["absolute", "open-based", "h-ratio"])
-    assert len(calls) == 1
+    assert len(searched) == len(evaluation.train)
     for method, model in evaluation.models.items():
         assert model == pbs.fit(evaluation.train, 0.2, 0.3, method=method)

@@ -185,7 +185,9 @@ class _Auto:
             # A stage that would leave too little for another takes it all.
             stage = worth - spent if worth < 1.5 * _GROWTH * spent else (_GROWTH - 1) * spent
         if choice and self._guide_leads(choice):
-            choice = self._best(self._ladders([PRESETS["wastar"]], choice.pick.ladder[0].guide), trial_budget, choice)
+            # Its work varies far more than a beam's, so it must win clearly.
+            best_first = self._ladders([PRESETS["wastar"]], choice.pick.ladder[0].guide)
+            choice = self._best(best_first, choice.pick.work / 2, choice)
         return choice
 
     def _guide_leads(self, choice: Choice | None) -> bool:

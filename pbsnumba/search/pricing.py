@@ -26,7 +26,7 @@ def price_of(search: Search, space: Space) -> float:
     if isinstance(search.algorithm, Beam):
         return prices.with_every_child + prices.children * _price_of_guide(search.guide)
     if search.guide:
-        return 2 * prices.with_every_child + prices.children * (0.5 + _price_of_guide(search.guide))
+        return 3.5 * prices.with_every_child + prices.children * (0.5 + _price_of_guide(search.guide))
     if space.traits.state_count and planning.is_by_f(search):
         return 0.6 * prices.best_first
     return _BY_OPEN_LIST.get(planning.layout(search, space.traits).open_list, 1.0) * prices.best_first
