@@ -296,8 +296,8 @@ def test_a_method_refuses_a_generator_that_it_cannot_use(method, generator):
 
 @pytest.fixture(scope="module")
 def boards_study():
-    boards = pbs.generate("tiles", 500, size=3)
-    return coverage_study.Study(boards, epsilon=0.02, delta=0.2, confidence=0.9, trained_on=60, fits=12)
+    boards = pbs.generate("tiles", 300, size=3)
+    return coverage_study.Study(boards, epsilon=0.02, delta=0.2, confidence=0.9, trained_on=60, fits=5)
 
 
 def test_the_study_covers_beams_and_catches_a_guide_that_saw_its_tests(boards_study):

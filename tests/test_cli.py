@@ -98,7 +98,7 @@ def test_a_run_at_a_limit_is_no_success(command):
     assert {(row.finished, row.within_bound, row.worst_ratio) for row in evaluation.rows} == {(0, 0, math.inf)}
     output = command("evaluate", "pancake", "-n", 60, "--expansion-limit", 5)[1]
     assert "at a limit" in output
-    assert "No method proved the optimal cost of 30 problems" in output
+    assert "The optimal cost of 30 problems is not known" in output
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="such names cannot exist there")

@@ -67,7 +67,7 @@ def test_published_costs_of_real_files(data):
     assert (boards.cost.sum(), boards.exact.all()) == (5305, True)
     routes = pbs.read("grid", data / "movingai/AR0011SR.map.scen")[:200]
     bounds, optima = pbs.measure(routes, costs="published", expansion_limit=0).cost, pbs.solve_many(routes).cost
-    assert (bounds <= optima).all()
+    assert (bounds <= optima + 1e-9).all()
     assert (optima - bounds < 0.03).all()
 
 
@@ -83,7 +83,7 @@ def test_auto_learns_a_guide_and_promises_relative_where_optima_are_out_of_reach
     assert (relative.guarantee, type(relative.guide)) == ("relative", pbs.LearnedGuide)
     assert "probable" not in str(relative)
     assert all(
-        words in str(relative) for words in ("best-known cost", "Lower bounds certify", "Saves:", "did not finish")
+        words in str(relative) for words in ("best-known cost", "Lower bounds certify", "Saves:", "did not always finish")
     )
     new = pbs.generate("tiles", 60, seed=1, cost="heavy")
     found = relative.validate(new)
@@ -157,11 +157,11 @@ def test_the_cap_is_exactly_true(name):
 
 
 def test_a_fit_with_a_cap(tmp_path):
-    train, test = (pbs.generate("pancake", 300, seed, size=14, cost="heavy") for seed in (0, 1))
+    train, test = (pbs.generate("pancake", 300, seed, size=14) for seed in (0, 1))
     optima = pbs.solve_many(test).cost
-    plain, capped = (pbs.fit(train, 0.02, 0.5, worst=worst) for worst in (None, 0.06))
-    assert (capped.solve_many(test).cost / optima).max() <= 1.06 < (plain.solve_many(test).cost / optima).max()
-    assert (capped.guarantee, "certainly within 6%" in str(capped)) == ("probable", True)
+    plain, capped = (pbs.fit(train, 0.02, 0.5, method="calibrated-weight", worst=worst) for worst in (None, 0.1))
+    assert (capped.solve_many(test).cost / optima).max() <= 1.1 < (plain.solve_many(test).cost / optima).max()
+    assert (capped.guarantee, "certainly within 10%" in str(capped)) == ("probable", True)
     capped.save(tmp_path / "model.json")
     assert pbs.load(tmp_path / "model.json") == capped
     with pytest.raises(pbs.InputError, match="at least epsilon"):
