@@ -96,7 +96,7 @@ def test_training_problems_at_a_limit_count_by_their_lower_bounds(rooms):
     assert 0 < limited.exact.sum() < 100
     assert (limited.cost <= exact.cost).all()
     assert (limited.cost == exact.cost)[limited.exact].all()
-    fitted = pbs.fit(rooms[:100], delta=0.5, method="h-ratio", expansion_limit=60)
+    fitted = pbs.fit(rooms[:100], delta=0.5, method="h-ratio", expansion_limit=20)
     assert fitted.quantile < pbs.fit(exact, delta=0.5, method="h-ratio").quantile
     assert f"{fitted.limited} hit a limit" in str(fitted)
 

@@ -48,7 +48,7 @@ FORMAT_VERSION = 2  # of summary.csv and runs.csv
 REFERENCE = "reference"  # the label of a relative model's reference search
 
 _USUAL_MINUTES = 5
-_FOR_THE_BASELINE, _FOR_OPTIMA, _FOR_A_FIT, _FOR_A_METHOD = 0.06, 0.12, 0.7, 0.02  # shares of the budget
+_FOR_THE_BASELINE, _FOR_OPTIMA, _FOR_A_FIT, _FOR_A_METHOD = 0.06, 0.18, 0.7, 0.02  # shares of the budget
 
 _ID_PREFIX = "evaluation-"  # tells its rows from a sweep's
 _ALGORITHMS = [name for name, algorithm in PRESETS.items() if not algorithm.needs_bound]
