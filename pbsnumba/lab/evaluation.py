@@ -48,6 +48,7 @@ FORMAT_VERSION = 2  # of summary.csv and runs.csv
 REFERENCE = "reference"  # the label of a relative model's reference search
 
 _USUAL_MINUTES = 5
+_NEARLY_ALL, _FOR_A_NEAR_BASELINE = 0.85, 0.3  # a baseline that finishes so many gets this share for a second try
 _FOR_THE_BASELINE, _FOR_OPTIMA, _FOR_A_FIT, _FOR_A_METHOD = 0.06, 0.18, 0.7, 0.02  # shares of the budget
 
 _ID_PREFIX = "evaluation-"  # tells its rows from a sweep's
@@ -216,6 +217,8 @@ class _Runner:
         found, budget = self._found, self._budget
         baseline, *others = settings
         self._run(baseline, _FOR_THE_BASELINE * budget.total)
+        if _NEARLY_ALL <= np.mean(found.results[baseline.label].guarantee == "optimal") < 1:
+            self._run(found.settings.pop(), _FOR_A_NEAR_BASELINE * budget.total)
         self._tests.take(found.results[baseline.label])
         self._tests.label(np.arange(len(found.test)), _FOR_OPTIMA * budget.total / len(found.test), budget)
         others.sort(key=lambda setting: not _is_auto(setting))
