@@ -7,7 +7,17 @@ from pathlib import Path
 from instances import from_arguments
 
 SCRIPTS = [
-    *("figure1", "figure2", "searches", "first_command", "auto_gain", "deepening", "pancake_regions", "cubes", "inconsistency"),
+    *(
+        "figure1",
+        "figure2",
+        "searches",
+        "first_command",
+        "auto_gain",
+        "deepening",
+        "pancake_regions",
+        "cubes",
+        "inconsistency",
+    ),
     *("grid_peers", "matrix", "coverage_study", "comparison"),
 ]
 

@@ -182,3 +182,13 @@ def test_rectangle_takes_its_turns_as_published():
         found = [(each.cost, each.expanded) for each in pbs.improve(problem, "rectangle", guide=noisy_gaps)]
         assert found[0] == next(plain_rectangle(problem))
         assert found[-1][0] == pbs.solve(problem).cost
+
+
+def test_a_start_that_is_the_goal_is_solved_when_the_paths_fill_their_buffer():
+    assert set(pbs.solve_many([pbs.pancake([0, 1, 2])] * 5000, "beam", threads=1).cost) == {0}
+
+
+def test_a_narrowing_beam_ends_under_an_infinite_guide():
+    problem = pbs.pancake([3, 0, 4, 2, 1])
+    result = pbs.solve(problem, pbs.Beam(width=4, narrows=True), guide=lambda state, goal: math.inf)
+    assert problem.replay(result.moves) == result.cost

@@ -2,6 +2,7 @@
 
 import json
 import math
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from test_labels import graphs, pose
 
 import pbsnumba as pbs
 from pbsnumba.guarantees import calibration
-from pbsnumba.guarantees.trials import Trials
+from pbsnumba.guarantees.trials import Trials, targets_of
 from pbsnumba.search.algorithms import PRESETS
 from pbsnumba.search.limits import Limits
 from pbsnumba.search.settings import Search
@@ -83,7 +84,8 @@ def test_auto_learns_a_guide_and_promises_relative_where_optima_are_out_of_reach
     assert (relative.guarantee, type(relative.guide)) == ("relative", pbs.LearnedGuide)
     assert "probable" not in str(relative)
     assert all(
-        words in str(relative) for words in ("best-known cost", "Lower bounds certify", "Saves:", "did not always finish")
+        words in str(relative)
+        for words in ("best-known cost", "Lower bounds certify", "Saves:", "did not always finish")
     )
     new = pbs.generate("tiles", 60, seed=1, cost="heavy")
     found = relative.validate(new)
@@ -202,3 +204,31 @@ def test_the_command_keeps_the_costs_of_an_interrupted_fit(command, monkeypatch,
             command("fit", "pancake", "stacks", "-o", "model.json")
     assert pbs.load("model-costs.json").cost.tolist() == costs.tolist()
     assert command("fit", "pancake", "stacks", "-o", "model.json", "--costs", "model-costs.json")[0] == 0
+
+
+def test_rows_that_were_never_measured_only_make_a_model_more_cautious():
+    whole = pbs.measure(STACKS)
+    is_measured = np.arange(60) < 7
+    part = replace(whole, cost=whole.cost * is_measured, start_h=whole.start_h * is_measured, exact=is_measured)
+    assert (part.cdf("h-ratio").values <= whole.cdf("h-ratio").values).all()
+
+
+def test_one_easy_problem_gives_the_certain_bound():
+    with pytest.warns(UserWarning, match="certain bound only"):
+        assert pbs.fit(STACKS[:1]).guarantee == "certain"
+
+
+def test_where_a_reference_finds_nothing_the_optimal_cost_judges():
+    sample = pbs.measure(STACKS[:2])
+    assert targets_of(sample, np.array([99, math.inf])).tolist() == [99, sample.cost[1]]
+
+
+def test_a_ladder_on_hard_problems_never_falls_back_to_a_certain_search():
+    ladder = [pbs.Beam(width=100)]
+    with pytest.warns(UserWarning, match="promises nothing"):
+        assert pbs.fit(HEAVY[:30], 0.01, ladder=ladder, budget=0.02).guarantee == "none"
+
+
+def test_validate_keeps_to_its_budget():
+    found = pbs.fit(HEAVY[:2], method="max-fmin").validate(HEAVY[:2], budget=1e-4)
+    assert found.undecided == 2

@@ -15,7 +15,7 @@ from pbsnumba import storage
 from pbsnumba.kernels.learning.network import SECOND_SHIFT, SECOND_UNITS
 from pbsnumba.learning.learner import Learner
 from pbsnumba.learning.weights import Weights
-from pbsnumba.search.learned_guide import Inputs
+from pbsnumba.search.learned_guide import Inputs, digest_of
 
 BOARDS = pbs.generate("tiles", 60, size=(4, 3))
 
@@ -147,6 +147,9 @@ def test_problems_that_shaped_a_guide_never_test_it(guide):
     assert (model.trained_on, model.guarantee) == (48, "probable")
     with pytest.warns(UserWarning, match="12 problems are left out"):
         assert model.validate(BOARDS).problems == 48
+    with pytest.warns(UserWarning, match="12 problems are left out"):
+        tests = pbs.evaluate(BOARDS, 0.2, 0.3, methods=[], guide=guide).test
+    assert set(map(digest_of, tests)).isdisjoint(guide.shaped_by)
     assert pbs.fit(BOARDS, 0.2, guide=replace(guide, shaped_by=())).trained_on == 60
 
 

@@ -78,9 +78,6 @@ class _Auto:
         own = self._search(recipe.generator) if recipe.generator else None
         rival = own if own and is_certain(own) else self._usual
         self._rival = judges.run(rival, budget=_FOR_THE_RIVAL * self._budget.total)
-        self._rival_finishes = self._rival.unfinished <= promise.delta * self._rival.tried and self._rival.tried > 1
-        rows = training.pilot_rows if len(self._pilot) else training.other_rows
-        self._can_fall_back = self._rival_finishes or training.labeller.is_in_reach[rows].mean() >= 1 - promise.delta
 
     def fitted(self) -> FittedSearch:
         training, promise = self._training, self._promise
@@ -204,20 +201,17 @@ class _Auto:
                 return climb(trials, self._promise, ladder, [own])
             return climb_own(trials, self._promise, ladder or self._ladders([own.algorithm])[-1][-1:])
         optimal = self._traits.optimal_algorithm
-        names = [self._usual.algorithm.name if self._rival_finishes or not self._can_fall_back else optimal]
-        if self._rival_finishes and self._traits.optimal_below < math.inf:
+        finishes = self._training.finishes(self._rival)
+        is_optimal_quicker = not finishes and self._training.labeller.is_in_reach.mean() > 0.5
+        names = [optimal if is_optimal_quicker else self._usual.algorithm.name]
+        if finishes and self._traits.optimal_below < math.inf:
             names += [*_CERTAIN, optimal]
         certain = [Search(PRESETS[name], self._promise.epsilon) for name in dict.fromkeys(names)]
         return climb(trials, self._promise, ladder, certain)
 
     def _finished(self, fitted: FittedSearch) -> FittedSearch:
-        """Where nothing passed and the certain bound is out of reach, take the search with the best solutions."""
-        search = fitted.search._replace(can_fall_back=bool(self._can_fall_back))
+        rival = self._rival
         if fitted.tested_on:
-            ratio = self._rival.spent / self._rival.tried / max(fitted.work / fitted.tested_on, 1.0)
-            saving = Saving(self._rival.search.algorithm.name, ratio, is_least=self._rival.unfinished > 0)
-            return fitted._replace(search=search, saving=saving)
-        if self._promise.delta and not self._can_fall_back and (best := self._training.contest.winner(self._guide)):
-            search = best.search._replace(epsilon=self._promise.epsilon, worst=self._recipe.worst, can_fall_back=False)
-            return fitted._replace(search=search)
-        return fitted
+            ratio = rival.spent / rival.tried / max(fitted.work / fitted.tested_on, 1.0)
+            fitted = fitted._replace(saving=Saving(rival.search.algorithm.name, ratio, is_least=rival.unfinished > 0))
+        return self._training.with_fallback(fitted, self._recipe, self._guide, rival)

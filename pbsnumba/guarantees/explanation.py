@@ -84,7 +84,7 @@ def _relative(model: ModelRecord) -> list[str]:
     certified = f"only within {100 * epsilon:.3g}% of optimal, on the same terms" if epsilon < math.inf else "no bound"
     return [
         f"         The best-known cost is that of {_setting(search)}, within {limit:,} expansions.",
-        f"         Optimal costs were out of reach. Lower bounds certify {certified}.",
+        f"         Lower bounds certify {certified}.",
     ]
 
 

@@ -115,12 +115,15 @@ def _learned(training: Training, promise: Promise, recipe: Recipe) -> FittedSear
         return auto(training, promise, recipe)
     if not is_relative:
         trials = training.labelled(training.rows) if method.needs_costs else training.unlabelled(training.rows)
-        return method.learn(trials, promise, recipe)
-    if not (reference := training.contest.winner(recipe.guide)):
+        fitted = method.learn(trials, promise, recipe)
+    elif reference := training.contest.winner(recipe.guide):
+        trials = training.judged_by(reference, training.other_rows)
+        fitted = training.as_relative(method.learn(trials, promise, recipe), reference)
+    else:
         raise InputError("no search solves these problems within the limits and the budget, so no cost is known")
-    return training.as_relative(
-        method.learn(training.judged_by(reference, training.other_rows), promise, recipe), reference
-    )
+    # The paper's conditions, and a certain algorithm that a user named, run to a proof as they are asked to.
+    is_open = method.may_be_relative and (fitted.tested_on or fitted.rejected)
+    return training.with_fallback(fitted, recipe, recipe.guide) if is_open else fitted
 
 
 def _model(fitted: FittedSearch, training: Training, promise: Promise, recipe: Recipe, executor: Executor) -> Model:

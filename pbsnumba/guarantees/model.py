@@ -15,7 +15,7 @@ from pbsnumba.guarantees.model_record import ModelRecord
 from pbsnumba.guarantees.sample import Sample, unseen_by
 from pbsnumba.guarantees.trials import Trials
 from pbsnumba.guarantees.validation import Validation
-from pbsnumba.search.budget import USUAL_MINUTES, Budget, check_budget
+from pbsnumba.search.budget import USUAL_MINUTES, Budget, check_budget, results_within
 from pbsnumba.search.guides import Batched
 from pbsnumba.search.limits import check_limits
 from pbsnumba.search.result import Result, Results
@@ -80,11 +80,12 @@ class Model(ModelRecord):
         labeller, references = Labeller(sample[unseen_by(search.guide, sample)], limits, executor, may_label), None
         sample = labeller.sample
         with Budget(check_budget(budget, USUAL_MINUTES)) as spending:
+            spending.announce("Validating")
+            results = results_within(sample.problems, search, limits, executor, spending.part(spending.total / 2))
             if self.fitted.reference and search.guarantee == "relative":
                 references = self.fitted.reference.outcomes(Trials(sample, limits, executor, spending))["cost"]
             else:
-                labeller.label(np.arange(len(sample)), spending.total / len(sample), spending)
-        results = run_many(sample.problems, search, limits, executor, False, "Validating")
+                labeller.label(np.arange(len(sample)), spending.left / len(sample), spending)
         return Validation.of(self, sample, results, references)
 
     def search_for(self, problems: Sequence[Problem]) -> Search:

@@ -83,7 +83,9 @@ class Sample:
         if statistic == "cost":
             return Distribution(self.cost)
         is_defined = (self.start_h > 0) & np.isfinite(self.cost)
-        return Distribution(np.divide(self.cost, self.start_h, out=np.full(len(self), math.inf), where=is_defined))
+        # A row that was never measured has an h of 0 too, and its ratio may be anything.
+        otherwise = np.where(self.exact, math.inf, 0.0)
+        return Distribution(np.divide(self.cost, self.start_h, out=otherwise, where=is_defined))
 
     def ratio_bins(
         self,
@@ -130,17 +132,22 @@ def random_order(count: int) -> Array:
     return np.random.default_rng(count).permutation(count)
 
 
+def has_shaped(guide: Guide | None, sample: Sample) -> Array:
+    """Return, by row, whether the guide learned from that problem."""
+    verdicts = np.zeros(len(sample), bool)
+    if isinstance(guide, LearnedGuide):
+        shaped = Counter(guide.shaped_by)
+        for row, digest in enumerate(map(digest_of, sample.problems)):
+            shaped[digest] -= 1
+            verdicts[row] = shaped[digest] >= 0  # a problem that is drawn again is as new as any
+    return verdicts
+
+
 def unseen_by(guide: Guide | None, sample: Sample) -> Array:
-    """Return the rows that may test a guide: all but those of the problems that it learned from."""
-    if not isinstance(guide, LearnedGuide):
-        return np.arange(len(sample))
-    shaped, rows = Counter(guide.shaped_by), list[int]()
-    for row, digest in enumerate(map(digest_of, sample.problems)):
-        shaped[digest] -= 1
-        if shaped[digest] < 0:  # a problem that is drawn again is as new as any
-            rows.append(row)
-    if not rows:
+    """Return the rows that may test a guide."""
+    rows = np.flatnonzero(~has_shaped(guide, sample))
+    if not len(rows):
         raise InputError("the guide learned from all of these problems, so others are needed to test it")
     if len(rows) < len(sample):
         warn(f"{len(sample) - len(rows):,} problems are left out: the guide learned from them, so they cannot test it")
-    return np.array(rows)
+    return rows

@@ -10,16 +10,20 @@ from pbsnumba.guarantees.labelling import Labeller
 from pbsnumba.guarantees.pilot import split
 from pbsnumba.guarantees.promise import FittedSearch, Promise
 from pbsnumba.guarantees.quantile import safe_rank
+from pbsnumba.guarantees.recipe import Recipe
 from pbsnumba.guarantees.reference import Contest, Reference
-from pbsnumba.guarantees.trials import Trials
+from pbsnumba.guarantees.trials import Trial, Trials
 from pbsnumba.kernels.compiling import Array
 from pbsnumba.learning.learner import Learner
 from pbsnumba.search.batch import Executor
 from pbsnumba.search.budget import Budget
+from pbsnumba.search.guides import Guide
 from pbsnumba.search.limits import Limits
 
 # Shares of the budget, each for all the problems.
 _FOR_LABELS, _FOR_ROUGH_LABELS, _FOR_REFERENCES = 0.3, 0.02, 0.12
+
+_FEW = 8  # problems, that show whether a certain search is in reach
 
 
 class Training:
@@ -50,6 +54,28 @@ class Training:
     def contest(self) -> Contest:
         allowance = _FOR_REFERENCES * self.budget.total / len(self.rows)
         return Contest(self.unlabelled(self.pilot_rows if len(self.pilot_rows) else self.other_rows), allowance)
+
+    def finishes(self, certain: Trial) -> bool:
+        """Whether a certain search ended on nearly all the problems that it was tried on."""
+        return certain.unfinished <= self._promise.delta * certain.tried
+
+    def with_fallback(
+        self, fitted: FittedSearch, recipe: Recipe, guide: Guide | None, certain: Trial | None = None
+    ) -> FittedSearch:
+        """Note whether the certain bound is in reach. If not, and nothing passed, take the search with the best solutions."""
+        if not self._promise.delta or self.labeller.is_in_reach[self.rows].mean() >= 1 - self._promise.delta:
+            return fitted
+        if certain is None:
+            trials = self.unlabelled(self.rows[:_FEW])
+            certain = trials.run(trials.usual_search(self._promise.epsilon), too_many=2)
+        if self.finishes(certain):
+            return fitted
+        if fitted.tested_on:
+            return fitted._replace(search=fitted.search._replace(can_fall_back=False))
+        if not (best := self.contest.winner(guide)):
+            return fitted
+        search = best.search._replace(epsilon=self._promise.epsilon, worst=recipe.worst, can_fall_back=False)
+        return fitted._replace(search=search)
 
     def judged_by(self, reference: Reference, rows: Array) -> Trials:
         trials = self.labelled(rows, roughly=True)

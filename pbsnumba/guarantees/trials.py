@@ -46,6 +46,11 @@ def succeeds(cost: Array, lower_bound: Array, epsilon: float, optimum: Array) ->
     return all_within(cost, 1 + epsilon, np.where(cost < math.inf, np.maximum(lower_bound, optimum), lower_bound))
 
 
+def targets_of(sample: Sample, references: Array | None) -> Array:
+    """Return the costs that judge a miss. Where a reference search has found no solution, the optimal cost does."""
+    return sample.cost if references is None else np.where(references < math.inf, references, sample.cost)
+
+
 @dataclass(frozen=True)
 class Trials:
     """Training problems, and the means to search them."""
@@ -98,7 +103,7 @@ class Trials:
         `each` is the most work for one problem.
         """
         failures, work, unfinished, spent, tried = 0, 0.0, 0, 0.0, 0
-        targets = self.sample.cost if self.references is None else self.references
+        targets = targets_of(self.sample, self.references)
         with contextlib.closing(self.answers(search, self.limits_for(search, min(budget, each)), Keep())) as batch:
             for answers in batch:
                 outcomes, price = answers.outcomes, price_of(search, answers.space)

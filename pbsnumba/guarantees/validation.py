@@ -6,7 +6,7 @@ import numpy as np
 
 from pbsnumba.guarantees.model_record import ModelRecord
 from pbsnumba.guarantees.sample import Sample
-from pbsnumba.guarantees.trials import succeeds
+from pbsnumba.guarantees.trials import succeeds, targets_of
 from pbsnumba.kernels.compiling import Array
 from pbsnumba.search.result import Results
 
@@ -25,10 +25,8 @@ class Validation:
         from scipy.stats import binomtest
 
         sample.judge(results.cost, results.lower_bound)
-        missed = ~succeeds(
-            results.cost, results.lower_bound, model.epsilon, sample.cost if references is None else references
-        )
-        is_decided = sample.exact | (references is not None)
+        missed = ~succeeds(results.cost, results.lower_bound, model.epsilon, targets_of(sample, references))
+        is_decided = sample.exact if references is None else sample.exact | np.isfinite(references)
         failures = int((missed & is_decided & np.isin(results.status, ["solved", "unsolvable"])).sum())
         low = _least_rate(failures, len(sample), model.confidence)
         high = binomtest(int(missed.sum()), len(sample), alternative="less").proportion_ci(model.confidence).high

@@ -21,7 +21,7 @@ from pbsnumba.guarantees.methods import METHODS, LadderLike
 from pbsnumba.guarantees.model import Model
 from pbsnumba.guarantees.population import Population
 from pbsnumba.guarantees.promise import Promise, check_promise
-from pbsnumba.guarantees.sample import Sample
+from pbsnumba.guarantees.sample import Sample, has_shaped
 from pbsnumba.guarantees.soundness import require_bounds_below
 from pbsnumba.kernels.compiling import Array
 from pbsnumba.lab import store
@@ -34,7 +34,7 @@ from pbsnumba.lab.tables import as_csv
 from pbsnumba.search.algorithms import PRESETS
 from pbsnumba.search.budget import Budget, check_budget, results_within
 from pbsnumba.search.choosing import AlgorithmLike
-from pbsnumba.search.guides import GuideLike
+from pbsnumba.search.guides import GuideLike, as_guide
 from pbsnumba.search.limits import Limits, check_limits
 from pbsnumba.search.result import Results
 from pbsnumba.search.settings import Search
@@ -189,9 +189,13 @@ def evaluate(
         raise InputError(f"an evaluation needs at least 2 problems, to fit on one and test on another, not {len(pool)}")
     domain = Population.of(pool).domain
     train = len(pool) // 2 if train is None else whole_number("train", train, 1, len(pool) - 1)
-    order = np.random.default_rng(seed).permutation(len(pool))  # files are often sorted by difficulty
     executor, work = ThreadExecutor(threads), check_budget(budget, _USUAL_MINUTES)
     known = trusted(pool, costs, executor)[0]
+    order = np.random.default_rng(seed).permutation(len(pool))  # files are often sorted by difficulty
+    is_shaping = has_shaped(as_guide(guide), known)  # those go to the fits, which leave them out
+    order, train = order[np.argsort(~is_shaping[order], kind="stable")], max(train, int(is_shaping.sum()))
+    if train == len(pool):
+        raise InputError("the guide learned from all of these problems, so others are needed to test it")
     training, tests = (known[np.sort(part)] for part in (order[:train], order[train:]))
     evaluation = Evaluation(domain, promise, seed, list(training.problems), list(tests.problems), {}, {}, [], tests)
     with Budget(work) as spending:

@@ -102,8 +102,8 @@ def _start(
     node["g"], node["move"] = 0.0, NO_MOVE
     node["mark"] |= CLOSED
     if rules.is_goal(start, goal):
-        accept(rules, table, search, plan, np.uint32(number), goal, outcome)
-        return records.GOAL
+        signal = accept(rules, table, search, plan, np.uint32(number), goal, outcome)
+        return signal if signal > signals.FULL else records.GOAL
     root["g"], root["h"], root["node"], root["move"] = 0.0, outcome["start_h"], number, NO_MOVE
     root["parent"], root["value"], root["label"] = NO_PARENT, root["h"], math.inf
     copy_state(start, layers.states[first], table.words())

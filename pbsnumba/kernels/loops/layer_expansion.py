@@ -9,6 +9,7 @@ from pbsnumba.kernels.loops.layers import Layers
 from pbsnumba.kernels.loops.records import SearchState
 from pbsnumba.kernels.states import copy_state
 
+_MOST_FLOAT32 = 1e38
 _NEAR_ZERO = 1e-9  # of the parent's h: a real h that is found from its parent's may miss 0 at a goal
 
 
@@ -84,5 +85,6 @@ def _key_by_guide(layers: Layers, search: SearchState) -> None:
     first = layers.counters[0]["children"] - progress["staged"]
     for index in range(signed(progress["staged"])):
         number, value = np.uint64(first + index), search.children[np.uint64(index)]["guide"]
-        layers.children[number]["value"], layers.keys[number] = value, layers.children[number]["g"] + value
+        child = layers.children[number]
+        child["value"], layers.keys[number] = min(value, _MOST_FLOAT32), child["g"] + value
     progress["staged"], progress["is_guided"] = 0, False
