@@ -132,7 +132,9 @@ def _model(fitted: FittedSearch, training: Training, promise: Promise, recipe: R
     if search.guarantee in ("probable", "assumed", "relative"):
         if problems:
             sample = replace(sample, start_h=run_many(problems, search, Limits(expansions=0), executor, False).start_h)
-        familiar = with_costs(familiar_from(sample.start_h, sample.population, problems), sample, promise.epsilon)
+        familiar = familiar_from(sample.start_h, sample.population, problems)
+        if ALL_METHODS[recipe.method].needs_costs or not training.labeller.may_label:  # else any are another fit's
+            familiar = with_costs(familiar, sample, promise.epsilon)
     fingerprint = Fingerprint.of(search, sample, executor) if fitted.tested_on else None
     uses_costs = ALL_METHODS[recipe.method].needs_costs and fitted.rank > 0 and search.guarantee != "relative"
     return Model(

@@ -45,7 +45,7 @@ class Labeller:
         self._limits, self._executor, self._means = limits, executor, list[Means]()
         self.sample = replace(sample, cost=sample.cost.copy(), start_h=sample.start_h.copy(), exact=sample.exact.copy())
         self.is_in_reach = np.zeros(len(sample), bool)  # of the optimal search with the problem's own heuristic
-        self.spent = 0.0
+        self.spent, self.may_label = 0.0, may_label
         self._allowed = np.full(len(sample), -1.0)  # the work that each has had
         self._is_final = np.full(len(sample), not may_label)  # no more work would get past a user's limit
 

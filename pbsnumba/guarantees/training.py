@@ -62,7 +62,7 @@ class Training:
     def with_fallback(
         self, fitted: FittedSearch, recipe: Recipe, guide: Guide | None, certain: Trial | None = None
     ) -> FittedSearch:
-        """Note whether the certain bound is in reach. If not, and nothing passed, take the search with the best solutions."""
+        """Note if the certain bound is out of reach. If nothing passed either, take the search that does best."""
         if not self._promise.delta or self.labeller.is_in_reach[self.rows].mean() >= 1 - self._promise.delta:
             return fitted
         if certain is None:
