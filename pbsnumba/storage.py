@@ -30,9 +30,9 @@ def retrieve(path: Path) -> tuple[str, int, dict[str, Any]]:
     try:
         document = json.loads(text)
     except (ValueError, RecursionError) as error:
-        raise FileError(f"{path}: the file is damaged, or not a model or sample: {error}") from None
+        raise FileError(f"{path}: the file is damaged, or not a model, sample or guide: {error}") from None
     if not isinstance(document, dict) or document.get("format") not in list(VERSIONS):
-        raise FileError(f"{path}: the file is not a pbsnumba model or sample, or is damaged")
+        raise FileError(f"{path}: the file is not a pbsnumba model, sample or guide, or is damaged")
     format_name, version, content = document["format"], document.get("version"), document.get("content")
     if isinstance(version, int) and version > VERSIONS[format_name]:
         raise FileError(f"{path}: the file has format version {version}, which needs a newer pbsnumba")

@@ -73,6 +73,7 @@ def test_a_batched_guide_gets_many_states_and_agrees_with_a_compiled_one(stacks)
         (lambda state, goal: state[99], "out of"),
         (pbs.batched(lambda states, goal: [1.0, 2.0]), "a number for each"),
         (pbs.batched(lambda states, goal: np.full(len(states), math.nan)), "NaN"),
+        (pbs.batched(lambda states, goal: states.summ()), "test_guides.*summ"),
         (np.linalg.norm, "pbsnumba.batched"),
     ],
 )

@@ -45,7 +45,8 @@ def test_given_costs_are_not_searched_for(costs):
     [
         (lambda costs: costs[1:], "60 problems"),
         (lambda costs: -costs, "negative"),
-        (lambda costs: costs - 3, "stored costs are wrong"),
+        (lambda costs: costs - 3, "is below h"),
+        (lambda costs: costs + 0.5, "no whole number"),
         (lambda costs: costs + 3, "stored costs are wrong"),
         (lambda costs: "publishd", "did you mean published"),
         (lambda costs: "published", "no published costs"),
@@ -54,7 +55,7 @@ def test_given_costs_are_not_searched_for(costs):
 )
 def test_wrong_costs_are_refused(costs, change, words):
     with pytest.raises(pbs.InputError, match=words):
-        pbs.fit(STACKS, costs=change(costs))
+        pbs.fit(STACKS, costs=change(costs), method="h-ratio")
 
 
 def test_published_costs_come_from_a_files_column(tmp_path):

@@ -133,6 +133,7 @@ def returns_nan(g):
     ("make", "words"),
     [
         (lambda: pbs.BestFirst(priority=misspelt), "misspelt.*hh"),
+        (lambda: pbs.BestFirst(priority=lambda h: math.sqr(h)), "test_own_algorithms.*sqr"),
         (lambda: pbs.BestFirst(priority=returns_text), "returns_text"),
         (lambda: pbs.BestFirst(priority=returns_nan), "returns_nan.*NaN"),
         (lambda: pbs.BestFirst(priority=lambda f: f), "cannot take f"),

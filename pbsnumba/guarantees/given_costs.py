@@ -10,12 +10,15 @@ from numpy.typing import ArrayLike
 from pbsnumba.domains.problem import Problem
 from pbsnumba.errors import InputError, one_of
 from pbsnumba.guarantees.sample import Sample
+from pbsnumba.kernels.bounds import exceeds
 from pbsnumba.kernels.compiling import Array
 from pbsnumba.search.algorithms import PRESETS
 from pbsnumba.search.batch import Executor
 from pbsnumba.search.limits import Limits
 from pbsnumba.search.settings import Search
 from pbsnumba.search.solving import run_many
+
+_TRIED, _BRIEF = 8, Limits(expansions=20_000)
 
 
 def with_given_costs(sample: Sample, costs: ArrayLike | str | Sample | None, executor: Executor) -> Sample:
@@ -35,8 +38,24 @@ def with_given_costs(sample: Sample, costs: ArrayLike | str | Sample | None, exe
         values = _numbers(costs, len(sample))
         values, exact = np.where(np.isnan(values), 0.0, values), ~np.isnan(values)
     given = replace(sample, cost=values, exact=exact)
-    given.judge(np.full(len(sample), math.inf), start_h)
+    _require_plausible(given, executor)
     return given
+
+
+def _require_plausible(given: Sample, executor: Executor) -> None:
+    """Some methods run no search that could refute the costs, so a few are tried here."""
+    is_whole = np.array([problem.space.traits.has_whole_costs for problem in given.problems])
+    faults = {
+        "is below h(start)": exceeds(given.start_h, given.cost, False),
+        "is no whole number, as every cost here is": is_whole & (given.cost != np.floor(given.cost)),
+    }
+    for fault, rows in faults.items():
+        for row in np.flatnonzero(rows & given.exact)[:1].tolist():
+            name = given.problems[row].name or row + 1
+            raise InputError(f"the given cost of problem {name}, {given.cost[row]:.16g}, {fault}")
+    rows = np.flatnonzero(given.exact)[:_TRIED]
+    results = run_many(given.problems_at(rows), Search(PRESETS["astar"]), _BRIEF, executor, False)
+    given.judge(results.cost, results.lower_bound, rows)
 
 
 def _has_problems_of(given: Sample, sample: Sample) -> bool:

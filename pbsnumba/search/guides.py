@@ -60,7 +60,7 @@ class Batched:
 
     @property
     def name(self) -> str:
-        return str(getattr(self.call, "__name__", type(self.call).__name__)).replace("<lambda>", "guide")
+        return str(getattr(self.call, "__name__", type(self.call).__name__)).replace("<lambda>", "lambda")
 
     def guidance(self, space: Space, goal: Array) -> Guidance:
         return _guidance(IN_PYTHON, space, goal)

@@ -1,6 +1,7 @@
 """From a snapshot of a user's rules to a class that kernels can call: a NamedTuple of what its methods read."""
 
 import contextlib
+import os
 import threading
 import traceback
 from collections import namedtuple
@@ -15,7 +16,7 @@ from pbsnumba.errors import InputError
 from pbsnumba.kernels import contract
 from pbsnumba.kernels.compiling import jit
 
-_HERE = str(Path(__file__).parent)
+_HERE = str(Path(__file__).parents[2]) + os.sep  # the package
 _MAKE_STATES = ("apply", "unrank")
 
 _lock = threading.Lock()

@@ -59,7 +59,7 @@ def from_user(function: FunctionType, returns: str | None, tests: Tests | None, 
         def compile_extra(self, source: FunctionType) -> Any:
             try:
                 result = super().compile_extra(source)
-            except (NumbaError, UnsupportedBytecodeError) as error:
+            except (NumbaError, UnsupportedBytecodeError, AttributeError) as error:  # the last for `math.sqr`
                 raise InputError(_explain(function, error)) from None
             if returns and not isinstance(found := result.signature.return_type, _TYPES[returns]):
                 raise InputError(f"{place_of(function)}: it must return {returns}, not {_spelled(str(found))}")
