@@ -190,6 +190,8 @@ class _Auto:
     def _guide_leads(self, choice: Choice | None) -> bool:
         if choice:
             return bool(choice.pick.ladder[0].guide)
+        if self._training.finishes(self._rival):  # and so does better than a guide that cannot pass
+            return False
         winner = self._training.contest.winner(self._guide)
         return bool(winner and winner.search.guide)
 
