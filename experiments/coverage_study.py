@@ -31,7 +31,8 @@ PROBABLE = [
 ]
 LIMITED_SHARE = 0.4  # times δ: the optimal searches that a limited study cuts short. At δ, every rung would fail
 SIGNIFICANCE = 0.001
-LEAKY_LIMIT = 40  # expansions. A beam of 1 that has no solution by then has lost its way, and Python is slow
+# A guide in Python is slow, so its rate is found on some problems. A beam of 1 that is past the limit is lost.
+LEAKY_PROBLEMS, LEAKY_LIMIT = 100, 40
 
 
 class Study(NamedTuple):
@@ -65,11 +66,12 @@ def coverage(study, generator, method, *, limited=False, too_bold=False, leaks=F
         with warnings.catch_warnings(action="ignore"):
             model = pbs.fit(sample[rows], study.epsilon, study.delta, expansion_limit=limit, threads=1, **options)
         if (key := (model.search, model.fitted.reference)) not in by_search:
-            by_search[key] = failure_rate(model, sample, optimal.cost, LEAKY_LIMIT if leaks else None)
+            tried = slice(LEAKY_PROBLEMS if leaks else None)
+            by_search[key] = failure_rate(model, sample[tried], optimal.cost[tried], LEAKY_LIMIT if leaks else None)
         rates.append(by_search[key])
     exceeded = int(np.sum(np.array(rates) > study.delta))
     p_value = binomtest(exceeded, study.fits, 1 - study.confidence, alternative="greater").pvalue
-    return Coverage(np.array(rates), exceeded, p_value < SIGNIFICANCE)
+    return Coverage(np.array(rates), exceeded, bool(p_value < SIGNIFICANCE))
 
 
 def failure_rate(model, sample, optima, most):
@@ -165,7 +167,7 @@ def study_methods(setup):
 
 
 def study_beams(setup):
-    size, fits = (400, 1) if setup.quick else (2000, 40)
+    size, fits = (400, 1) if setup.quick else (2000, 25)
     pool, figure = pbs.generate("tiles", size, size=3), titled_figure(fits, (10, 4))
     rows = beam_rows(pbs.generate("tiles", 40, seed=1, size=3))
     draw(figure.subplots(), "8-puzzles", Study(pool, 0.02, 0.1, 0.95, 200, fits), rows)

@@ -39,7 +39,7 @@ def shortfall(model: ModelRecord) -> str | None:
         return f"the first search that it tested, {model.fitted.rejected}, missed the bound too often"
     if model.guarantee == "none":
         return "no search passed the test within the budget and the limits"
-    if model.method == "auto" and 2 * model.limited > model.trained_on:
+    if model.fitted.is_hopeless:
         return "no search solved most of the training problems within the budget and the limits"
     if model.method in _THRESHOLDS:
         return "its quantile is infinite or 0, as too many training problems are unsolvable or have h(start) = 0"

@@ -137,6 +137,7 @@ def _model(fitted: FittedSearch, training: Training, promise: Promise, recipe: R
             familiar = with_costs(familiar, sample, promise.epsilon)
     fingerprint = Fingerprint.of(search, sample, executor) if fitted.tested_on else None
     uses_costs = ALL_METHODS[recipe.method].needs_costs and fitted.rank > 0 and search.guarantee != "relative"
+    uses_costs = uses_costs and (recipe.method != "auto" or fitted.tested_on > 0)  # or it has hardly labelled them
     return Model(
         population=sample.population,
         method=recipe.method,

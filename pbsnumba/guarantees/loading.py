@@ -78,7 +78,7 @@ def _model_as_latest(content: dict[str, Any], version: int) -> dict[str, Any]:
 def _model_3_from_2(content: dict[str, Any]) -> dict[str, Any]:
     """What the file holds comes first, so that a damaged version number loses nothing."""
     added: dict[str, Any] = {"familiar": None, "rejected": "", "guide_probe": None}
-    added |= {"saving": None, "reference": None, "epsilon_to_optimal": None}
+    added |= {"is_hopeless": False, "saving": None, "reference": None, "epsilon_to_optimal": None}
     return added | content | {"search": {"guide": None, "worst": None, "can_fall_back": True} | content["search"]}
 
 

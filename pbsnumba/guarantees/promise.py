@@ -37,6 +37,7 @@ class FittedSearch(NamedTuple):
     tested_on: int = 0  # the problems on which the setting was tested, if it was
     failures: int = 0
     rejected: str = ""  # a user's algorithm or guide that did not pass, so that a certain search stands in
+    is_hopeless: bool = False  # no search solved the training problems, not even the certain one that stands in
     work: float = 0.0  # on the problems that tested it
     rungs: int = 0  # of its ladder
     saving: Saving | None = None

@@ -73,7 +73,7 @@ class Training:
         if fitted.tested_on:
             return fitted._replace(search=fitted.search._replace(can_fall_back=False))
         if not (best := self.contest.winner(guide)):
-            return fitted
+            return fitted._replace(is_hopeless=True)
         search = best.search._replace(epsilon=self._promise.epsilon, worst=recipe.worst, can_fall_back=False)
         return fitted._replace(search=search)
 
