@@ -167,7 +167,7 @@ def study_methods(setup):
 
 
 def study_beams(setup):
-    size, fits = (400, 1) if setup.quick else (2000, 25)
+    size, fits = (400, 1) if setup.quick else (2000, 15)
     pool, figure = pbs.generate("tiles", size, size=3), titled_figure(fits, (10, 4))
     rows = beam_rows(pbs.generate("tiles", 40, seed=1, size=3))
     draw(figure.subplots(), "8-puzzles", Study(pool, 0.02, 0.1, 0.95, 200, fits), rows)
