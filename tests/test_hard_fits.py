@@ -233,3 +233,10 @@ def test_a_ladder_on_hard_problems_never_falls_back_to_a_certain_search():
 def test_validate_keeps_to_its_budget():
     found = pbs.fit(HEAVY[:2], method="max-fmin").validate(HEAVY[:2], budget=1e-4)
     assert found.undecided == 2
+
+
+def test_a_rising_weight_stops_at_the_cap():
+    search = Search(PRESETS["wastar"], 0.01, patience=0.01, guarantee="probable", worst=0.25)
+    for board in pbs.generate("tiles", 8, size=3):
+        result, optimum = run_one(board, search, Limits()), pbs.solve(board).cost
+        assert result.lower_bound <= optimum <= result.cost <= 1.25 * result.lower_bound

@@ -53,7 +53,7 @@ def small_worker():
 
 
 def costs_on(started, problems):
-    return run_many(problems, choose("idastar"), Limits(), WorkerExecutor(started), paths=False).cost.tolist()
+    return run_many(problems, choose("idastar"), Limits(), WorkerExecutor(started, 1), paths=False).cost.tolist()
 
 
 def running(client):
