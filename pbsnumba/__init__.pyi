@@ -10,6 +10,7 @@ from .domains.grid import grid as grid
 from .domains.own import Domain as Domain
 from .domains.own import domain as domain
 from .domains.pancake import pancake as pancake
+from .domains.planning import planning as planning
 from .domains.problem import Problem as Problem
 from .domains.problem import Problems as Problems
 from .domains.rubik import rubik as rubik

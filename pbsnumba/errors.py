@@ -2,11 +2,14 @@
 
 import difflib
 import math
+import re
 import warnings
 from collections.abc import Iterable
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
+
+_SIZE = re.compile(r"\s*(\d+\.?\d*(?:e\d+)?)\s*(?:([kmgt])(i?))?b?\s*", re.IGNORECASE | re.ASCII)
 
 
 class InputError(ValueError):
@@ -45,6 +48,14 @@ def real_number(name: str, value: object, least: float, most: float, ends: str =
         if least < number < most or (number == least and ends[0] == "[") or (number == most and ends[1] == "]"):
             return number
     raise InputError(f"{name} must be a number in {ends[0]}{least:g}, {most:g}{ends[1]}, not {value!r}")
+
+
+def byte_size(name: str, size: float | str) -> float:
+    if isinstance(size, str):
+        if not (match := _SIZE.fullmatch(size)):
+            raise InputError(f"{name} must be a number of bytes, or a size such as 500MB or 2GiB, not {size!r}")
+        size = float(match[1]) * (1024 if match[3] else 1000) ** " kmgt".index((match[2] or " ").lower())
+    return real_number(name, size, 0, math.inf, "(]")
 
 
 def one_of(name: str, value: object, choices: Iterable[object]) -> None:

@@ -16,11 +16,11 @@ FILE_LIMIT = 2**28
 PARTIAL_FILES = f".{'[0-9a-f]' * 32}.partial"  # a pattern for those that a killed writer leaves
 
 
-def read_text(path: Path, limit: int = FILE_LIMIT) -> str:
+def read_text(path: Path, limit: int = FILE_LIMIT, errors: str = "strict") -> str:
     try:
         if (size := path.stat().st_size) > limit:
             raise FileError(f"{path}: the file has {size:,} bytes, and the limit is {limit:,}")
-        return path.read_bytes().decode("utf-8-sig")
+        return path.read_bytes().decode("utf-8-sig", errors)
     except OSError as error:
         raise FileError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError as error:

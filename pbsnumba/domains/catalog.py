@@ -2,7 +2,8 @@
 
 A domain's module has `generate(random, **options)`, which yields problems without end; `read(paths, **options)`; and
 `SUFFIXES`, the kinds of file to take from a folder. Where it has a choice of heuristics, `PLAIN_HEURISTIC` may name
-the one that is quickest to prepare. A `Source` has the same for a user's class.
+the one that is quickest to prepare. `is_shared_file(path)` may tell which files of a folder hold no problem. A `Source`
+has the same for a user's class.
 """
 
 import inspect
@@ -76,7 +77,7 @@ def _split_options(source: Any, options: dict[str, Any]) -> tuple[dict[str, Any]
 
 def problem_files(source: Any, path: PathLike | Iterable[PathLike]) -> list[Path]:
     paths = [path] if isinstance(path, str | os.PathLike) else path
-    return [file for each in paths for file in _files(Path(each), source.SUFFIXES)]
+    return [file for each in paths for file in _files(Path(each), source)]
 
 
 def write(problems: Iterable[Problem], folder: PathLike) -> list[Path]:
@@ -137,11 +138,13 @@ def _numbered(folder: Path) -> list[Path]:
     )
 
 
-def _files(path: Path, suffixes: tuple[str, ...]) -> list[Path]:
+def _files(path: Path, source: Any) -> list[Path]:
     if not path.is_dir():
         return [path]
+    suffixes, is_shared = source.SUFFIXES, getattr(source, "is_shared_file", lambda _: False)
     visible = sorted(entry for entry in path.iterdir() if not entry.name.startswith("."))
-    if files := _numbered(path) or [file for file in visible if file.suffix.lower() in suffixes and file.is_file()]:
+    suitable = (file for file in visible if file.suffix.lower() in suffixes and file.is_file())
+    if files := _numbered(path) or list(itertools.filterfalse(is_shared, suitable)):
         return files
     inner = [entry.name for entry in visible if entry.is_dir()]
     hint = f"; try a folder inside it: {', '.join(inner[:5])}" if inner else ""

@@ -4,7 +4,7 @@ import contextlib
 import math
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, overload
@@ -44,6 +44,8 @@ class Traits(NamedTuple):
     is_symmetric: bool = False  # every move has a reverse of the same cost
     h_rises_slowly: bool = False  # never by more than a move costs, even where the moves are not symmetric
     h_rounding: float = 0.0  # the share by which h may be too high, as it is worked out from numbers of few digits
+    has_slow_h: bool = False  # it is worth finding only for children that are new, by the rules' `heuristics`
+    most_block: int = 2**16  # of nodes that are worth expanding together
 
     @property
     def has_whole_costs(self) -> bool:
@@ -58,6 +60,13 @@ class Prices(NamedTuple):
     depth_first: float
     with_every_child: float  # of a beam, which builds each child and finds its d
     children: float  # how many a node usually has
+
+
+class OwnGuide(NamedTuple):
+    """A guide that a domain offers."""
+
+    new: Callable[[], Any]  # makes one for a thread: a NamedTuple with `is_on()` and `estimate(row, h)`
+    price: float  # of one state, as in `Prices`
 
 
 class Sides(NamedTuple):
@@ -84,6 +93,9 @@ class Space(ABC):
     dead_start_reason = "exhausted"  # why there is no solution, where h(start) is infinite
     is_trusted = True  # its heuristic is the library's own
     is_ranked = False  # its `state_count` counts the ranks that its rules give, not the values of one word
+    names_depend_on_state = False  # a move's number may stand for another move in each state
+    sizes: tuple[str, ...] = ()  # the options of its `kind` that vary from problem to problem of one kind
+    guides: tuple[str, ...] = ()  # the names of its own
 
     @property
     @abstractmethod
@@ -103,6 +115,10 @@ class Space(ABC):
 
     def under(self, heuristic: str, problem: Problem) -> Problem:
         """Return a problem of this space under one of the `stronger_heuristics`."""
+        raise NotImplementedError
+
+    def own_guide(self, name: str) -> OwnGuide:
+        """Return one of its `guides`."""
         raise NotImplementedError
 
     def kind_as_in(self, stored: Mapping[str, list[str | int]]) -> Kind:
@@ -149,8 +165,8 @@ class Space(ABC):
         """Turn move numbers into the items of `Result.moves`."""
         return moves.tolist()
 
-    def name_steps(self, moves: Array, children: Array) -> list[Any]:
-        """As `name_moves`, given the state that each leads to."""
+    def name_steps(self, parents: Array, moves: Array, children: Array) -> list[Any]:
+        """As `name_moves`, given the state that each is made in, and the one that it leads to."""
         return self.name_moves(moves)
 
     def states_named(self, names: list[Any]) -> Array | None:
@@ -306,7 +322,8 @@ class Problem:
         with space.explaining(RULES_ERRORS):
             moves, children = space.steps(packed)
             costs = [float(rules.cost(packed, move)) for move in moves.tolist()]
-        return zip(space.name_steps(moves, children), space.rows(children), costs, strict=True)
+        names = space.name_steps(np.tile(packed, (len(moves), 1)), moves, children)
+        return zip(names, space.rows(children), costs, strict=True)
 
     def h(self, state: ArrayLike) -> float:
         """Return the heuristic's value at a state, which is a row as in `successors`."""

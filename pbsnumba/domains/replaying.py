@@ -19,10 +19,11 @@ class Space(Protocol):
 
     rules: Any
     traits: Any
+    names_depend_on_state: bool
 
     def states_named(self, names: list[Any]) -> Array | None: ...
     def steps(self, state: Array) -> tuple[Array, Array]: ...
-    def name_steps(self, moves: Array, children: Array) -> list[Any]: ...
+    def name_steps(self, parents: Array, moves: Array, children: Array) -> list[Any]: ...
 
 
 def cost_of(space: Space, start: Array, goal: Array, given: Iterable[Any]) -> float:
@@ -35,6 +36,7 @@ def cost_of(space: Space, start: Array, goal: Array, given: Iterable[Any]) -> fl
     progress = np.zeros(1, replay.PROGRESS)
     rules = for_this_thread(space.rules)
     arguments = rules, state, wanted, names, np.empty(space.traits.max_moves, np.uint16), progress
+    progress["forgets_names"] = space.names_depend_on_state
     kernel = cache.load(replay.replay, arguments) if len(moves) > _WORTH_COMPILING else replay.replay
     while (signal := kernel(*arguments)) == replay.NEEDS_NAMES:
         for move, name in _legal(space, state).items():
@@ -49,7 +51,8 @@ def cost_of(space: Space, start: Array, goal: Array, given: Iterable[Any]) -> fl
 
 def _legal(space: Space, state: Array) -> dict[int, Any]:
     moves, children = space.steps(state)
-    return dict(zip(moves.tolist(), space.name_steps(moves, children), strict=True))
+    names = space.name_steps(np.tile(state, (len(moves), 1)), moves, children)
+    return dict(zip(moves.tolist(), names, strict=True))
 
 
 def _key(name: Any) -> Hashable:

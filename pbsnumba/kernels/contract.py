@@ -26,6 +26,9 @@ These are optional:
     node_type(state, last)                        a small number that tells the incremental model which nodes are alike
     rank(state), unrank(number, state)            a state's place in an array, if its first word is not that already
     prefetch_h(state, last, goal)                 `prefetch` what the children's h will read, if that is seldom cached
+    has_slow_h()                                  True if h takes far longer than a look-up in the node table, and
+                                                  `child_heuristic` is no quicker. Such rules also have the next:
+    heuristics(states, goal)                      h for at least the first of some states, and at most `H_BLOCK`
     verify(state)                                 raise an error if the rules are at fault there; only `check` asks
     words(count)                                  a state's number of words, if that is a constant
     in_lanes()                                    True if `words` is at most `LANE_WORDS`, the moves are numbered below
@@ -74,6 +77,7 @@ NO_MOVE = 0xFEFF  # its low byte is 255
 ILLEGAL = -1
 LANE_MOVES = 4
 LANE_WORDS = 2
+H_BLOCK = 16
 SCRATCH = "scratch"  # the name of the field
 
 _MARGIN = 128  # bytes around a thread's scratch, so that it shares no cache line with another's
@@ -91,6 +95,8 @@ class Rules(Protocol):
     def child_heuristic(self, state: Array, h: float, move: int, child: Array, goal: Array) -> float: ...
     def unpack(self, state: Array, row: Array) -> None: ...
     def defers(self) -> bool: ...
+    def has_slow_h(self) -> bool: ...
+    def heuristics(self, states: Array, goal: Array) -> Array: ...
     def is_unsolvable(self, state: Array, goal: Array) -> bool: ...
     def steps_to_go(self, state: Array, goal: Array) -> float: ...
     def node_type(self, state: Array, last: int) -> int: ...
@@ -134,6 +140,9 @@ class _Defaults:
             row[word] = state[word]
 
     def defers(self) -> bool:
+        return False
+
+    def has_slow_h(self) -> bool:
         return False
 
     def is_unsolvable(self, state: Array, goal: Array) -> bool:

@@ -142,7 +142,8 @@ def _judge(problem: Problem, found: Subgraph) -> Check:
     least_h = h * (1 - space.traits.h_rounding)
     if (falls := exceeds(least_h[edges["source"]], edges["cost"] + h[edges["target"]], is_whole)).any():
         cost, _, source, target, _ = edges[falls.argmax()].item()
-        (move,) = space.name_steps(edges["move"][[falls.argmax()]].astype(np.int64), found.states[[target]])
+        number = edges["move"][[falls.argmax()]].astype(np.int64)
+        (move,) = space.name_steps(found.states[[source]], number, found.states[[target]])
         ends = _row(problem, found, source), move, _row(problem, found, target)
         edge = Edge(problem.name, *ends, cost, float(h[source]), float(h[target]))
     faults = edge, overestimate(np.flatnonzero(exceeds(least_h, to_go, is_whole))), overestimate(goals[h[goals] > 0])

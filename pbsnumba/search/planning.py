@@ -66,6 +66,7 @@ class Planned(NamedTuple):
     plans: Array  # one `records.Plan`
     orders: Array  # one `Order`
     stop_rule: StopRule | None
+    delays_h: bool  # until a child is known to be new
     in_python: bool  # then only plain Python can call the addresses
 
 
@@ -111,6 +112,7 @@ def layout(search: Search, traits: Traits) -> Layout:
         block = 1
     else:
         block = search.block or (_COMPACT_BLOCK if is_compact else _HASHED_BLOCK)
+        block = search.block or min(block, traits.most_block)
     lifts = bool(search.pathmax) and not traits.consistent  # pathmax leaves a consistent heuristic as it is
     return Layout(*_open_lists(search, traits), 1 + is_two_sided, is_compact, block, lifts)
 
@@ -203,8 +205,15 @@ def plan(search: Search, traits: Traits, can_defer: bool, limits: Limits, keep: 
         plans=np.array([settings], records.PLAN),
         orders=np.array([_order(search, traits)], ORDER),
         stop_rule=StopRule(algorithm.stop.address()) if algorithm.stop else None,
+        delays_h=traits.has_slow_h and _can_delay_h(search, parts, keep),
         in_python=in_python,
     )
+
+
+def _can_delay_h(search: Search, parts: Layout, keep: Keep) -> bool:
+    """Some searches learn from the h of every child, or want no node in their table that was never in Open."""
+    algorithm = search.algorithm
+    return isinstance(algorithm, BestFirst) and algorithm.informed and not (algorithm.corrects or parts.lifts or keep.nodes)
 
 
 def _needs_every_child(search: Search, traits: Traits, keep: Keep) -> bool:

@@ -101,7 +101,7 @@ def result_of(answers: Answers, index: int) -> Result:
     if outcome.path_size and answers.paths:
         steps = slice(outcome.path_at, outcome.path_at + outcome.path_size)
         numbers, states = answers.paths[0][steps], answers.paths[1][steps]
-        moves, path = tuple(space.name_steps(numbers[1:], states[1:])), space.unpack(states)
+        moves, path = tuple(space.name_steps(states[:-1], numbers[1:], states[1:])), space.unpack(states)
     if isinstance(search.algorithm, Deepening):
         ties, iterations = "first-move", answers.iterations[index]
     elif isinstance(search.algorithm, Beam):

@@ -18,6 +18,7 @@ from pbsnumba.kernels.loops.beam import beam
 from pbsnumba.kernels.loops.best_first import best_first
 from pbsnumba.kernels.loops.bidirectional import bidirectional
 from pbsnumba.kernels.loops.guidance import Guidance
+from pbsnumba.kernels.loops.late_h import LateH
 from pbsnumba.kernels.loops.layers import Layers
 from pbsnumba.kernels.loops.open_risk import OpenRisk
 from pbsnumba.kernels.loops.pathmax import Pathmax
@@ -169,6 +170,8 @@ class Slices:
             parts["guidance"] = self._guidance
         if self._usual.stop_rule:
             parts["stop_rule"] = self._usual.stop_rule
+        if self._usual.delays_h:
+            parts["late_h"] = LateH()
         return parts
 
     def _goes_on(self) -> bool:

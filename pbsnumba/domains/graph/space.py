@@ -184,7 +184,7 @@ class Graph(Space):
     def listed_goals(self) -> Array:
         return self.rules.goals[:, None].copy()
 
-    def name_steps(self, moves: Array, children: Array) -> list[Any]:
+    def name_steps(self, parents: Array, moves: Array, children: Array) -> list[Any]:
         return self.unpack(children)[:, 0].tolist()
 
     def states_named(self, names: list[Any]) -> Array:

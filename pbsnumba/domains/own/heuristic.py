@@ -117,6 +117,7 @@ def _traits(of_base: Traits, is_whole: bool, h_rounding: float) -> Traits:
     return of_base._replace(
         consistent=False,
         h_rises_slowly=False,
+        has_slow_h=False,
         h_rounding=h_rounding,
         max_whole_cost=of_base.max_whole_cost if is_whole else math.inf,
         cost_unit=of_base.cost_unit or float(of_base.has_whole_costs),
@@ -134,6 +135,7 @@ class HeuristicSpace(Space):
     def __init__(self, base: Space, function: Function, is_audited: bool = True) -> None:
         self._base, self.function = base, function
         self.domain, self.dead_start_reason, self.is_ranked = base.domain, base.dead_start_reason, base.is_ranked
+        self.names_depend_on_state, self.sizes = base.names_depend_on_state, base.sizes
         self.row_length = whole_number("the length of a state's row", base.row_length, 1, ROW_LIMIT)
         self.traits = _traits(base.traits, _is_whole(function, is_python()), rounding_of(function.arrays))
         declared = Declared(
@@ -269,8 +271,8 @@ class HeuristicSpace(Space):
     def name_moves(self, moves: Array) -> list[Any]:
         return self.base.name_moves(moves)
 
-    def name_steps(self, moves: Array, children: Array) -> list[Any]:
-        return self.base.name_steps(moves, children)
+    def name_steps(self, parents: Array, moves: Array, children: Array) -> list[Any]:
+        return self.base.name_steps(parents, moves, children)
 
     def states_named(self, names: list[Any]) -> Array | None:
         return self.base.states_named(names)

@@ -131,10 +131,11 @@ def _expand(
     )
     counters["share_end"] = min(end, counters["next"] + MOST_SHARED)
     if end - counters["next"] >= plan["shared_from"]:
-        has_room = counters["children"] + (counters["share_end"] - counters["next"]) * plan["max_moves"]
-        signal = signals.WIDE_LAYER if has_room < len(layers.children) else signals.full(layers.children)
+        needed = counters["children"] + (counters["share_end"] - counters["next"]) * plan["max_moves"]
+        signal = signals.WIDE_LAYER if needed < len(layers.children) else signals.full(layers.children)
     else:
-        signal = expand_up_to(rules, layers, search, plan, goal, min(end, counters["next"] + _PER_LOOK))
+        per_look = plan["block"] if rules.has_slow_h() else _PER_LOOK
+        signal = expand_up_to(rules, layers, search, plan, goal, min(end, counters["next"] + per_look))
     for parent in range(counters["counted"], counters["next"]):
         trace(search, outcome, layers.states[np.uint64(parent)], layers.kept[np.uint64(parent)]["g"], 0)
         outcome["expanded"] += 1

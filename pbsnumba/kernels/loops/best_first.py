@@ -95,7 +95,7 @@ def _begin(
     open_list.clear(order)
     search.rounds.clear()
     search.open_risk.clear(refuting_cost(plan, outcome))
-    progress["staged"] = progress["admitted"] = progress["is_guided"] = 0
+    progress["staged"] = progress["evaluated"] = progress["admitted"] = progress["is_guided"] = 0
     progress["hurry_at"] = _LEAST_STEP - progress["discarded"] if plan["patience"] < math.inf else _NEVER
     progress["phase"], progress["skipped_f"] = records.SEARCHING, math.inf
     if outcome["start_h"] < progress["cutoff"]:
@@ -114,8 +114,11 @@ def _take_turns(
     # On the stack, states of one word turn into registers.
     state, child, goal = scratch()[: table.words()], scratch()[: table.words()], scratch()[: table.words()]
     copy_state(packed_goal, goal, table.words())
-    for _ in range(TURNS_PER_LOOK):
+    for _ in range(1 if rules.has_slow_h() else TURNS_PER_LOOK):
         # 1. The last turn's children enter the table and Open.
+        stop = search.late_h.find(rules, table, open_list, search, plan, goal)
+        if stop:
+            return stop
         if progress["staged"]:
             stop = search.guidance.evaluate(rules, search, goal) or admit_staged(
                 table, open_list, search, plan, outcome

@@ -98,7 +98,7 @@ def depth_first(rules: Rules, frames: Frames, tasks: Array, tallies: Array, star
             tally["depth"] -= 1
             continue
         blocks += 1
-        if blocks % _BLOCKS_PER_LOOK == 0 and clock() > tally["pause_at"]:
+        if blocks % (2 if rules.has_slow_h() else _BLOCKS_PER_LOOK) == 0 and clock() > tally["pause_at"]:
             return signals.PAUSED
         count = min(top - first, task["block"], 1 + ((task["earlier"] + tally["expanded"]) >> _WARM_UP_SHIFT))
         if task["checks_cycles"] and depth >= trail.SHALLOW:

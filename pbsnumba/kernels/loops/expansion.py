@@ -78,7 +78,7 @@ def expand(
     """
     progress, g, last = search.progress[0], np.float64(table.nodes[node]["g"]), table.move_into(node)
     defers = rules.defers() and plan["defers"] and h >= 0
-    if h < 0 or not is_first or search.pathmax.is_on():
+    if (h < 0 or not is_first or search.pathmax.is_on()) and not search.late_h.is_on():
         h = rules.heuristic(state, goal)
     d = open_list.steps_left(rules, state, goal, h, plan["least_cost"])
     close(table, search, node)
@@ -110,7 +110,7 @@ def expand(
         key = table.screen(child, child_g)
         if key < 0 and not open_list.estimates():
             continue
-        if plan["informed"] and not defers:
+        if plan["informed"] and not (defers or search.late_h.is_on()):
             child_h = rules.child_heuristic(state, h, move, child, goal)
         if plan["informed"]:
             rules.audit_move(state, h, move, child, child_h, goal)
@@ -121,7 +121,7 @@ def expand(
             open_list.observe(child_g + child_h - (g + h), child_d + 1 - d)
         if key < 0 or child_g + child_h >= progress["cutoff"]:
             continue
-        waits = table.waits() or open_list.estimates() or progress["staged"] > 0
+        waits = table.waits() or open_list.estimates() or search.late_h.is_on() or progress["staged"] > 0
         if waits or _admit(
             table, open_list, search, plan, outcome, key, child, child_g, child_h, NO_ESTIMATES, node, move
         ):
@@ -163,6 +163,8 @@ def admit_staged(table: Any, open_list: Any, search: SearchState, plan: np.void,
             progress["admitted"] = index
             return signal
     progress["staged"] = progress["admitted"] = 0
+    if search.late_h.is_on():
+        progress["evaluated"] = 0
     if search.guidance.is_on():
         progress["is_guided"] = False
     return signals.OK

@@ -105,7 +105,7 @@ PROGRESS = np.dtype(
     [(name, "f8") for name in ("began", "pause_at", "cutoff", "skipped_f", "level", "ready_f")]
     + [(name, "i8") for name in ("query", "phase", "verdict", "path_end", "hurry_at", "discarded")]
     + [(name, "i8") for name in ("seeded", "turn", "meeting", "path_room", "is_guided")]
-    + [(name, "u4") for name in ("staged", "admitted")]
+    + [(name, "u4") for name in ("staged", "evaluated", "admitted")]
 )
 # The phases of a query. After a new solution it passes through all of the last three.
 FRESH, RESTARTING, SEARCHING, RELEASING, RECOUNTING, REORDERING = range(6)
@@ -134,6 +134,7 @@ class SearchState(NamedTuple):
     pathmax: Any = Absent()
     guidance: Any = Absent()
     stop_rule: Any = Absent()
+    late_h: Any = Absent()
 
     @staticmethod
     def new(words: int, moves: int, children: int) -> SearchState:

@@ -6,7 +6,7 @@ from pbsnumba.kernels.compiling import Array, scratch
 from pbsnumba.kernels.contract import ILLEGAL, NO_MOVE, Rules
 from pbsnumba.kernels.states import copy_state
 
-PROGRESS = np.dtype([("cost", "f8"), ("step", "i8")])
+PROGRESS = np.dtype([("cost", "f8"), ("step", "i8"), ("forgets_names", "i8")])
 UNNAMED = -2  # in `names`
 DONE, NEEDS_NAMES, NOT_LEGAL = range(3)
 
@@ -36,4 +36,6 @@ def replay(rules: Rules, state: Array, wanted: Array, names: Array, out: Array, 
         progress["cost"] += rules.cost(state, found)
         progress["step"] += 1
         copy_state(child, state, len(state))
+        for move in range(len(out) * progress["forgets_names"]):
+            names[move] = UNNAMED
     return DONE

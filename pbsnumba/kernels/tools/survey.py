@@ -36,7 +36,7 @@ def survey(rules: Rules, table: Any, found: Survey, seeds: Array, goal: Array, s
     counters, state, child = found.counters[0], scratch()[: len(goal)], scratch()[: len(goal)]
     if counters["seeded"] == 0:
         table.clear(0)
-    for _ in range(steps):
+    for _ in range(steps >> 8 if rules.has_slow_h() else steps):
         if counters["seeded"] < len(seeds):
             if _number(rules, table, found, seeds[counters["seeded"]], goal) < 0:
                 return FULL
@@ -66,7 +66,10 @@ def survey(rules: Rules, table: Any, found: Survey, seeds: Array, goal: Array, s
                 return FULL
             edge = found.edges[counters["edges"]]
             edge["source"], edge["target"], edge["move"], edge["cost"] = node, target, move, rules.cost(state, move)
-            edge["quick_h"] = rules.child_heuristic(state, found.states[node]["h"], move, child, goal)
+            if rules.has_slow_h():
+                edge["quick_h"] = found.states[target]["h"]
+            else:
+                edge["quick_h"] = rules.child_heuristic(state, found.states[node]["h"], move, child, goal)
             counters["edges"] += 1
         table.nodes[node]["mark"] = CLOSED
         counters["dice"] = (counters["dice"] * 48_271 + 11) % (2**31 - 1)

@@ -1,0 +1,134 @@
+"""The delete relaxation: the task with facts that, once true, stay true.
+
+Its steps are the operators, their conditional effects, the axioms, and one that reaches a fact for the whole goal.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pbsnumba.domains.planning.lists import (
+    Lists,
+    grouped,
+    inverted,
+    joined,
+    lengths_of,
+    lists_of,
+    owners_of,
+    picked,
+    singles,
+)
+from pbsnumba.domains.planning.task import NOT_DERIVED, Task
+from pbsnumba.kernels.compiling import Array
+
+_NONE = lists_of([])
+
+
+class Relaxation(NamedTuple):
+    first_facts: Array  # of each variable
+    preconditions: Lists  # facts, by step. No list is empty
+    effects: Lists
+    consumers: Lists  # steps, by precondition
+    achievers: Lists  # steps, by effect
+    precondition_counts: Array
+    costs: Array
+    operators: Array  # by step; one more than the last operator, for a step that is none
+    always: int  # a fact that is true in every state
+    goal: int  # the last fact
+
+
+NO_RELAXATION = Relaxation(
+    np.zeros(0, np.int64), *[_NONE] * 4, np.zeros(0, np.int32), np.zeros(0, np.int64), _NONE.items, 0, 0
+)
+
+
+def relax(task: Task) -> Relaxation:
+    owners, is_conditional = owners_of(task.effects), task.is_conditional
+    count, conditional = len(task.costs), np.flatnonzero(is_conditional)
+    inherited, own = picked(task.preconditions, owners[conditional]), picked(task.conditions, conditional)
+    both = np.concatenate([owners_of(inherited), owners_of(own)]), np.concatenate([inherited.items, own.items])
+    negations, negated = _negations(task)
+    always = task.fact_count + len(task.axiom_heads)
+    steps = [
+        (task.preconditions, grouped(owners[~is_conditional], task.effects.items[~is_conditional], count)),
+        (grouped(*both, len(conditional)), singles(task.effects.items[conditional])),
+        (task.axiom_bodies, singles(task.axiom_heads)),
+        (negations, negated),
+        (lists_of([task.goal.tolist()]), lists_of([[always + 1]])),
+    ]
+    preconditions, effects = (joined(*side) for side in zip(*steps, strict=True))
+    operators = np.full(len(effects.firsts) - 1, count, np.uint32)
+    operators[: count + len(conditional)] = np.concatenate([np.arange(count), owners[conditional]])
+
+    # An effect that nothing needs is left out, and so is a step that has no other.
+    is_needed = np.zeros(always + 2, bool)
+    is_needed[preconditions.items] = is_needed[-1] = True
+    is_kept = is_needed[effects.items]
+    effects = grouped(owners_of(effects)[is_kept], effects.items[is_kept], len(operators))
+    preconditions = _never_empty(preconditions, always)
+    whole = Relaxation(
+        first_facts=task.first_facts[:-1].copy(),
+        preconditions=preconditions,
+        effects=effects,
+        consumers=_NONE,
+        achievers=_NONE,
+        precondition_counts=lengths_of(preconditions).astype(np.int32),
+        costs=np.append(task.costs, 0)[operators],
+        operators=operators,
+        always=always,
+        goal=always + 1,
+    )
+    return with_steps(whole, np.flatnonzero(lengths_of(effects)))
+
+
+def with_steps(relaxation: Relaxation, steps: Array) -> Relaxation:
+    """Return it with these steps alone, in this order."""
+    preconditions, effects = picked(relaxation.preconditions, steps), picked(relaxation.effects, steps)
+    return relaxation._replace(
+        preconditions=preconditions,
+        effects=effects,
+        consumers=inverted(preconditions, relaxation.goal + 1),
+        achievers=inverted(effects, relaxation.goal + 1),
+        precondition_counts=relaxation.precondition_counts[steps],
+        costs=relaxation.costs[steps],
+        operators=relaxation.operators[steps],
+    )
+
+
+def _never_empty(preconditions: Lists, always: int) -> Lists:
+    free = np.flatnonzero(lengths_of(preconditions) == 0)
+    owners = np.concatenate([owners_of(preconditions), free])
+    facts = np.concatenate([preconditions.items, np.full(len(free), always)])
+    return grouped(owners, facts, len(preconditions.firsts) - 1)
+
+
+def _negations(task: Task) -> tuple[Lists, Lists]:
+    """Return the preconditions and effects of steps that give derived variables their defaults back.
+
+    Without them such a fact would seem out of reach. A variable has its default when each of its axioms is blocked, and
+    an axiom is blocked when one of its conditions has another value. Each axiom gets a new fact for that. Variables
+    that derive one another can all be false with nothing else blocking them, so their defaults come free.
+    """
+    if not len(task.axiom_heads):
+        return _NONE, _NONE
+    variable_of, blocked = task.variable_of, task.fact_count + np.arange(len(task.axiom_heads))
+    axioms, conditions = owners_of(task.axiom_bodies), task.axiom_bodies.items
+    facts_by_variable = Lists(task.first_facts, np.arange(task.fact_count))
+    rivals = picked(facts_by_variable, variable_of[conditions])
+    is_other = rivals.items != conditions[owners_of(rivals)]
+    blockers, victims = rivals.items[is_other], blocked[axioms[owners_of(rivals)[is_other]]]
+
+    derived, heads = np.flatnonzero(task.layers != NOT_DERIVED), variable_of[task.axiom_heads]
+    is_plain = ~_is_in_cycle(variable_of[conditions], heads[axioms], len(task.layers))[heads]
+    all_blocked = picked(grouped(heads[is_plain], blocked[is_plain], len(task.layers)), derived)
+    defaults = task.first_facts[derived] + task.start[derived]
+    return joined(singles(blockers), all_blocked), joined(singles(victims), singles(defaults))
+
+
+def _is_in_cycle(sources: Array, targets: Array, count: int) -> Array:
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import connected_components
+
+    graph = csr_array((np.ones(len(sources)), (sources, targets)), (count, count))
+    component = connected_components(graph, connection="strong")[1]
+    return np.isin(np.arange(count), targets[component[sources] == component[targets]])

@@ -1,0 +1,107 @@
+"""`scp`: the greatest of several cost partitionings over small pattern databases. Each is a lane of one vector."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from pbsnumba.domains.planning import patterns
+from pbsnumba.domains.planning.actions import Actions, ActionScratch
+from pbsnumba.domains.planning.lists import Lists, grouped, picked
+from pbsnumba.domains.planning.packing import unpack
+from pbsnumba.domains.planning.partitioning import Partitioner
+from pbsnumba.domains.planning.projections import project
+from pbsnumba.domains.planning.task import Task
+from pbsnumba.kernels.compiling import Array, always_compiled_if, cache, inlined_methods, scratch, signed, vectors
+from pbsnumba.kernels.states import copy_state
+from pbsnumba.kernels.structures import aligned
+
+LANES = 16
+DIGIT = np.dtype([("variable", "u4"), ("unit", "u4")])
+
+_ROOM = 100_000  # for edges and members of the projections, which the time to prepare follows
+_ROOM_PER_EFFECT = 2  # and more in a large task, so that at least its goal variables fit
+_MOST_COST = 2**24  # greater costs are rounded down to a coarser unit, so that sums fit in 32 bits
+_LONGEST_WALK = 200
+
+
+@inlined_methods
+class Databases(NamedTuple):
+    digits: Lists  # by pattern
+    first_rows: Array  # by pattern
+    table: Array  # `LANES` distances for each row, which are below 0 at a dead end
+    cost_unit: float
+
+    def estimate(self, row: Array) -> float:
+        sums, signs = vectors.filled(vectors.load(self.table, 0, LANES), 0), np.int32(0)
+        for pattern in range(len(self.first_rows)):
+            place = signed(self.first_rows[pattern])
+            for digit in self.digits.places(pattern):
+                place += row[self.digits.items[digit]["variable"]] * self.digits.items[digit]["unit"]
+            sums = vectors.add(sums, vectors.load(self.table, place * LANES, LANES))
+            signs = np.int32(signs | self.table[np.uint64(place * LANES)])
+        lanes, greatest = scratch(LANES).view(np.int32), 0
+        vectors.store(lanes, 0, sums)
+        for lane in range(LANES):
+            greatest = max(greatest, lanes[lane])
+        return greatest * self.cost_unit if signs >= 0 else math.inf
+
+
+NO_DATABASES = Databases(
+    grouped(np.zeros(0, int), np.zeros(0, DIGIT), 0), np.zeros(0, np.uint32), np.zeros(LANES, np.int32), 1.0
+)
+
+
+def build_databases(task: Task, variables: Array, actions: Actions, work: ActionScratch, start: Array) -> Databases:
+    """The first partitioning aims at the start, and each other at the end of a random walk from there."""
+    random = np.random.RandomState(0)  # unlike a `Generator`, it is the same in every release of NumPy
+    changers = patterns.changers_of(task)
+    tried = list(patterns.candidates(task, changers, random))
+    projections, count = project(task, changers, tried, _ROOM + _ROOM_PER_EFFECT * len(task.effects.items))
+    if not count:
+        return NO_DATABASES
+    digits, firsts = _digits(tried[:count], task.sizes.tolist()), projections.firsts["state"]
+    unit = int(task.costs.max(initial=0)) // _MOST_COST + 1
+    partitioner, tables = Partitioner(projections, task.costs // unit), np.zeros((LANES, firsts[-1]), np.int32)
+
+    def projected(state: Array) -> Array:
+        terms = unpack(variables, state[None])[0, digits.items["variable"]] * digits.items["unit"]
+        return firsts[:-1] + np.add.reduceat(terms, digits.firsts[:-1].astype(int))
+
+    partitioner.aimed_at(projected(start), tables[0])
+    steps = tables[0, projected(start)].sum() * unit / max(task.costs.mean() if len(task.costs) else 0, 1e-9)
+    for lane in range(1, LANES):
+        dice = random.randint(2**31, size=int(np.clip(2 * steps * lane / LANES, 0, _LONGEST_WALK)) + 1, dtype=np.int64)
+        arguments = actions, work, start.copy(), dice
+        cache.load(_walk, arguments)(*arguments)
+        partitioner.aimed_at(projected(arguments[2]), tables[lane])
+
+    useful = np.flatnonzero(np.logical_or.reduceat(tables.any(axis=0), firsts[:-1]))
+    rows = picked(Lists(firsts, np.arange(firsts[-1])), useful)
+    table = aligned(np.int32, (len(rows.items) + 1) * LANES)
+    table.reshape(-1, LANES)[:-1] = tables[:, rows.items].T
+    return Databases(picked(digits, useful), rows.firsts[:-1].copy(), table, float(unit))
+
+
+def _digits(chosen: list[patterns.Pattern], sizes: list[int]) -> Lists:
+    digits = []
+    for pattern in chosen:
+        unit = 1
+        for variable in pattern:
+            digits.append((variable, unit))
+            unit *= sizes[variable]
+    return Lists(np.cumsum([0, *map(len, chosen)], dtype=np.uint32), np.array(digits, DIGIT))
+
+
+@always_compiled_if(lambda *_: True)
+def _walk(actions: Actions, work: ActionScratch, state: Array, dice: Array) -> int:
+    """Make a move in `state` for each of the dice, while there is one."""
+    child = scratch()[: len(state)]
+    for die in dice:
+        count = actions.list_applicable(state, work)
+        if not count:
+            break
+        copy_state(state, child, len(state))
+        actions.apply(state, work.applicable[die % count], child, work)
+        copy_state(child, state, len(state))
+    return 0
