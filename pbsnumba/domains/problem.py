@@ -4,7 +4,7 @@ import contextlib
 import math
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, overload
@@ -66,6 +66,7 @@ class OwnGuide(NamedTuple):
     """A guide that a domain offers."""
 
     new: Callable[[], Any]  # makes one for a thread: a NamedTuple with `is_on()` and `estimate(row, h)`
+    value_at: Callable[[Array], float]  # a row
     price: float  # of one state, as in `Prices`
 
 
@@ -95,7 +96,6 @@ class Space(ABC):
     is_ranked = False  # its `state_count` counts the ranks that its rules give, not the values of one word
     names_depend_on_state = False  # a move's number may stand for another move in each state
     sizes: tuple[str, ...] = ()  # the options of its `kind` that vary from problem to problem of one kind
-    guides: tuple[str, ...] = ()  # the names of its own
 
     @property
     @abstractmethod
@@ -118,7 +118,7 @@ class Space(ABC):
         raise NotImplementedError
 
     def own_guide(self, name: str) -> OwnGuide:
-        """Return one of its `guides`."""
+        """Return one of the `GUIDES` of its domain."""
         raise NotImplementedError
 
     def kind_as_in(self, stored: Mapping[str, list[str | int]]) -> Kind:
@@ -261,7 +261,7 @@ class Space(ABC):
         return None
 
     @cached_property
-    def rules_type(self) -> tuple[type, str]:
+    def rules_type(self) -> Hashable:
         """Spaces with the same value here run on the same machine code."""
         return type(self.rules), str(jit.type_of(self.rules))
 

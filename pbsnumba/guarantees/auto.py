@@ -7,6 +7,7 @@ by optimal costs or by best-known ones.
 import math
 from typing import NamedTuple
 
+from pbsnumba.domains import GUIDES
 from pbsnumba.domains.problem import spaces_of
 from pbsnumba.guarantees import selection
 from pbsnumba.guarantees.calibration import climb, climb_own
@@ -21,7 +22,7 @@ from pbsnumba.kernels.bounds import all_within
 from pbsnumba.learning.learner import Learner
 from pbsnumba.search.algorithms import BOUNDED_COST, PRESETS, Algorithm, Beam
 from pbsnumba.search.claims import is_certain
-from pbsnumba.search.guides import Guide
+from pbsnumba.search.guides import DomainGuide, Guide
 from pbsnumba.search.settings import Search
 
 _WEIGHTED = tuple(PRESETS[name] for name in ("wastar", "xdp", "pwxd"))
@@ -70,6 +71,8 @@ class _Auto:
         self._is_own = bool(recipe.generator or recipe.guide)
         self._yardsticks: dict[Reference, Yardstick] = {}
         self._guide = recipe.guide
+        domain = training.labeller.sample.population.domain
+        self._offered = [DomainGuide(name) for name, owner in GUIDES.items() if owner == domain and not self._is_own]
 
         # The usual certain search sets the work to beat.
         judges = self._pilot if len(self._pilot) else training.labelled(training.other_rows)
@@ -101,7 +104,11 @@ class _Auto:
             rival_work = math.inf  # it is what the user asked to run
         quick = min(_QUICK * len(self._pilot), _FOR_A_QUICK_TRIAL * self._budget.total, rival_work)
         slow = min(selection.SHARE_FOR_A_TRIAL * self._budget.total, rival_work)
-        choice = self._best(self._ladders(self._plain_algorithms()), quick)
+        choice = None
+        for guide in self._offered:
+            self._guide = guide
+            choice = self._best(self._ladders([PRESETS["wastar"], Beam()], guide), slow, choice)
+        choice = self._best(self._ladders(self._plain_algorithms()), quick, choice)
         work = choice.pick.work if choice else rival_work
         if not self._is_own and work > _WORTH_A_BEAM * len(self._pilot):
             choice = self._best(self._ladders(self._beams()), quick, choice)

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pbsnumba.domains import archive, catalog
+from pbsnumba.domains import GUIDES, archive, catalog
 from pbsnumba.domains.problem import Problem
 from pbsnumba.errors import InputError
 from pbsnumba.guarantees.sample import Sample
 from pbsnumba.kernels.compiling import Array
 from pbsnumba.search.batch import Executor
-from pbsnumba.search.guides import Batched, Guide, as_guide
+from pbsnumba.search.guides import Batched, DomainGuide, Guide, as_guide
 from pbsnumba.search.learned_guide import LearnedGuide
 from pbsnumba.search.limits import Limits
 from pbsnumba.search.settings import Search
@@ -47,6 +47,8 @@ def _stand_in(guide: Guide, problems: Sequence[Problem]) -> Guide | None:
     """A guide may know nothing of the problems here. A user's is checked on its own."""
     if isinstance(guide, LearnedGuide):
         return guide.stretched_to(problems[0].space)
+    if isinstance(guide, DomainGuide) and problems[0].domain == GUIDES[guide.name]:
+        return guide
     if isinstance(guide, Batched):
         return Batched(lambda states, goal: (states % 61).cumsum(axis=1).sum(axis=1) % 61, guide.block)
     return as_guide(_scrambled)

@@ -5,9 +5,11 @@ Each function is given the search that its rungs vary.
 
 import numpy as np
 
+from pbsnumba.domains.problem import Problem
 from pbsnumba.guarantees.conditions import thresholded
 from pbsnumba.guarantees.sample import Sample
 from pbsnumba.search.algorithms import Beam
+from pbsnumba.search.guides import Batched, CompiledGuide, DomainGuide
 from pbsnumba.search.learned_guide import LearnedGuide
 from pbsnumba.search.settings import Search, Threshold
 
@@ -80,7 +82,12 @@ def _guide_scale(search: Search, pilot: Sample) -> float:
     assert search.guide
     if isinstance(search.guide, LearnedGuide):  # its values run high, but fall by about a move's cost at each move
         return 1.0
-    starts = ((problem.space.rows(problem.packed_start[None]), problem.goal) for problem in pilot.problems)
-    values = np.concatenate([search.guide.values(*start) for start in starts])
+    values = np.array([_value_at_start(search.guide, problem) for problem in pilot.problems])
     is_telling = (values > 0) & (pilot.cost > 0) & np.isfinite(values) & np.isfinite(pilot.cost)
     return float(np.median(pilot.cost[is_telling] / values[is_telling]).clip(1e-8, 1e8)) if is_telling.any() else 1.0
+
+
+def _value_at_start(guide: CompiledGuide | Batched | DomainGuide, problem: Problem) -> float:
+    if isinstance(guide, DomainGuide):
+        return guide.of(problem.space).value_at(problem.start_state)
+    return guide.values(problem.start_state[None], problem.goal)[0]

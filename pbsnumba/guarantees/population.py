@@ -28,7 +28,9 @@ class Population(NamedTuple):
         seen = values_seen(problems)
         # Where one of several values came up just once, new problems will bring new values: a new map each, say.
         closed = {
-            option: sorted(counts) for option, counts in seen.items() if len(counts) == 1 or min(counts.values()) > 1
+            option: sorted(counts)
+            for option, counts in seen.items()
+            if (len(counts) == 1 or min(counts.values()) > 1) and option not in spaces[0][0].sizes
         }
         return cls(domain, closed)
 

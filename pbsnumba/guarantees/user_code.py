@@ -5,13 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pbsnumba.domains import GUIDES
 from pbsnumba.domains.own.digests import is_comparable
 from pbsnumba.domains.own.functions import Function
 from pbsnumba.domains.problem import Problem
 from pbsnumba.errors import InputError, one_of, whole_number
 from pbsnumba.guarantees.methods import GENERATORS
 from pbsnumba.search.algorithms import AUTOMATIC, PRESETS, Algorithm
-from pbsnumba.search.guides import MAX_BLOCK, Batched, Guide
+from pbsnumba.search.guides import MAX_BLOCK, Batched, DomainGuide, Guide
 from pbsnumba.search.learned_guide import LearnedGuide
 
 _NAMED = GENERATORS | {AUTOMATIC.name: AUTOMATIC}
@@ -60,6 +61,8 @@ def stored_algorithm(algorithm: Algorithm) -> str | dict[str, Any]:
 def stored_guide(guide: Guide) -> dict[str, Any]:
     if isinstance(guide, LearnedGuide):
         return {"name": guide.name, "network": guide.content()}
+    if isinstance(guide, DomainGuide):
+        return {"name": guide.name, "is_built_in": True}
     return (
         {"name": guide.name, "block": guide.block} if isinstance(guide, Batched) else _stored_function(guide.function)
     )
@@ -90,8 +93,11 @@ class GivenCode:
     def guide(self, stored: dict[str, Any]) -> Guide:
         if "network" in stored:
             return LearnedGuide.from_content(stored["network"])
+        if "is_built_in" in stored:
+            one_of("guide", stored["name"], GUIDES)
+            return DomainGuide(stored["name"])
         guide = self._guide
-        if guide is None or isinstance(guide, LearnedGuide):
+        if guide is None or isinstance(guide, LearnedGuide | DomainGuide):
             raise CodeError(f"the model needs its guide, {stored['name']}: pass it to load as guide=, or as --guide")
         if isinstance(guide, Batched) != ("block" in stored):
             raise CodeError(f"the model's guide, {stored['name']}, was {'not ' * ('block' not in stored)}batched")

@@ -16,7 +16,7 @@ from pbsnumba.search.algorithms import Algorithm
 from pbsnumba.search.batch import Executor
 from pbsnumba.search.budget import USUAL_MINUTES, Budget, check_budget
 from pbsnumba.search.choosing import choose
-from pbsnumba.search.guides import Batched, Guide
+from pbsnumba.search.guides import Batched, DomainGuide, Guide
 from pbsnumba.search.learned_guide import LearnedGuide
 from pbsnumba.search.limits import Limits, check_limits
 from pbsnumba.search.settings import Search
@@ -82,7 +82,7 @@ def shown(value: Any) -> Any:
         return "/".join(dict.fromkeys(str(getattr(each, "name", None) or shown(each)) for each in value))
     if isinstance(value, Algorithm):
         return value.label
-    return value.name if isinstance(value, Batched | LearnedGuide) else getattr(value, "__name__", value)
+    return value.name if isinstance(value, Batched | LearnedGuide | DomainGuide) else getattr(value, "__name__", value)
 
 
 def setting_of(label: str, values: dict[str, Any]) -> Setting:

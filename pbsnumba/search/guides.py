@@ -10,14 +10,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pbsnumba.domains import GUIDES
 from pbsnumba.domains.own.functions import Function, require_state_and_goal
 from pbsnumba.domains.own.references import resolved
 from pbsnumba.domains.own.translation import blaming
-from pbsnumba.domains.problem import Space
-from pbsnumba.errors import InputError, whole_number
+from pbsnumba.domains.problem import OwnGuide, Space
+from pbsnumba.errors import InputError, one_of, whole_number
 from pbsnumba.files import PathLike
 from pbsnumba.kernels.compiling import Array, jit
-from pbsnumba.kernels.loops.guidance import IN_PYTHON, Guidance
+from pbsnumba.kernels.loops.guidance import IN_KERNEL, IN_PYTHON, Guidance
 from pbsnumba.search.algorithms import callbacks
 from pbsnumba.search.learned_guide import LearnedGuide
 
@@ -77,11 +78,26 @@ class Batched:
         return values.ravel()
 
 
+@dataclass(frozen=True)
+class DomainGuide:
+    """One that a domain offers, by its name."""
+
+    name: str
+
+    def of(self, space: Space) -> OwnGuide:
+        if space.domain != GUIDES[self.name] or not space.base.is_trusted:
+            raise InputError(f"{self.name} is a guide of the {GUIDES[self.name]} domain, not of {space.domain}")
+        return space.base.own_guide(self.name)
+
+    def guidance(self, space: Space, goal: Array) -> Guidance:
+        return _guidance(IN_KERNEL, space, goal)._replace(estimator=self.of(space).new())
+
+
 def _guidance(address: int, space: Space, goal: Array) -> Guidance:
     return Guidance(address, np.zeros(space.row_length, np.int64), space.goal_row(goal))
 
 
-type Guide = CompiledGuide | Batched | LearnedGuide
+type Guide = CompiledGuide | Batched | LearnedGuide | DomainGuide
 type GuideLike = Callable[[Array, Array], float] | Guide | PathLike
 
 
@@ -112,8 +128,11 @@ def is_saved_guide(value: object) -> bool:
 def as_guide(value: Any) -> Guide | None:
     if is_saved_guide(value):
         return LearnedGuide.from_file(Path(value))
+    if isinstance(value, str) and ":" not in value:
+        one_of("guide", value, [*GUIDES, "FILE.py:NAME", "FILE.json"])
+        return DomainGuide(value)
     value = resolved(value)
-    if value is None or isinstance(value, CompiledGuide | Batched | LearnedGuide):
+    if value is None or isinstance(value, CompiledGuide | Batched | LearnedGuide | DomainGuide):
         return value
     try:
         function = Function("guide", value)

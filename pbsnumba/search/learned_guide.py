@@ -110,7 +110,7 @@ class LearnedGuide:
         guidance = self.guidance(problem.space, problem.packed_goal)
         guidance.row[: len(problem.start_state)] = state
         with np.errstate(all="ignore"):
-            return float(guidance.network.estimate(guidance.row, problem.h(state)))
+            return float(guidance.estimator.estimate(guidance.row, problem.h(state)))
 
     def save(self, path: PathLike) -> None:
         """Write the guide as JSON, all or nothing."""

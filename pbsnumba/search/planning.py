@@ -213,7 +213,11 @@ def plan(search: Search, traits: Traits, can_defer: bool, limits: Limits, keep: 
 def _can_delay_h(search: Search, parts: Layout, keep: Keep) -> bool:
     """Some searches learn from the h of every child, or want no node in their table that was never in Open."""
     algorithm = search.algorithm
-    return isinstance(algorithm, BestFirst) and algorithm.informed and not (algorithm.corrects or parts.lifts or keep.nodes)
+    return (
+        isinstance(algorithm, BestFirst)
+        and algorithm.informed
+        and not (algorithm.corrects or parts.lifts or keep.nodes)
+    )
 
 
 def _needs_every_child(search: Search, traits: Traits, keep: Keep) -> bool:

@@ -9,7 +9,7 @@ from pbsnumba.kernels.open_lists.rectangle import Rectangle
 from pbsnumba.kernels.open_lists.rounded import Rounded
 from pbsnumba.search import planning
 from pbsnumba.search.algorithms import Beam, Deepening
-from pbsnumba.search.guides import Batched, Guide
+from pbsnumba.search.guides import Batched, DomainGuide, Guide
 from pbsnumba.search.learned_guide import LearnedGuide
 from pbsnumba.search.settings import Search
 
@@ -24,9 +24,11 @@ def price_of(search: Search, space: Space) -> float:
     if isinstance(search.algorithm, Deepening):
         return prices.depth_first
     if isinstance(search.algorithm, Beam):
-        return prices.with_every_child + prices.children * _price_of_guide(search.guide)
+        return prices.with_every_child + prices.children * _price_of_guide(search.guide, space)
+    if search.guide and space.traits.has_slow_h:  # it too is found only for new children, which are about half
+        return prices.best_first + prices.children * (2 + _price_of_guide(search.guide, space) / 2)
     if search.guide:
-        return 3.5 * prices.with_every_child + prices.children * (0.5 + _price_of_guide(search.guide))
+        return 3.5 * prices.with_every_child + prices.children * (0.5 + _price_of_guide(search.guide, space))
     if space.traits.state_count and planning.is_by_f(search):
         return 0.6 * prices.best_first
     return _BY_OPEN_LIST.get(planning.layout(search, space.traits).open_list, 1.0) * prices.best_first
@@ -37,7 +39,9 @@ def price_of_network(units: int, places: int) -> float:
     return units / 128 * (0.7 + places / 50)
 
 
-def _price_of_guide(guide: Guide | None) -> float:
+def _price_of_guide(guide: Guide | None, space: Space) -> float:
+    if isinstance(guide, DomainGuide):
+        return guide.of(space).price
     if isinstance(guide, LearnedGuide):
         return price_of_network(guide.units, guide.inputs.places)
     return 8.0 if isinstance(guide, Batched) else 0.5 if guide else 0.0

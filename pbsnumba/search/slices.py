@@ -146,7 +146,7 @@ class Slices:
         )
         if sides:
             arguments += (goals[:0] if sides.roots is None else sides.roots,)
-        key = space.rules_type, type(table), self._open_list, self._guidance and type(self._guidance.network), *parts
+        key = space.rules_type, type(table), self._open_list, self._guidance and type(self._guidance.estimator), *parts
         loop = bidirectional if sides else beam if isinstance(self._search.algorithm, Beam) else best_first
         if not (kernel := as_kernel(loop) if self._usual.in_python else compiled.loaded(key)):
             paused_at = time.perf_counter()

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pbsnumba.domains.planning.axioms import Axioms, build_axioms
-from pbsnumba.domains.planning.lists import Lists, grouped, lists_of, owners_of, picked
+from pbsnumba.domains.planning.lists import Index, Lists, grouped, lists_of, owners_of, picked
 from pbsnumba.domains.planning.packing import all_hold, as_pieces, piece_of_each_fact, write, write_all
 from pbsnumba.domains.planning.successors import Tree, build_tree
 from pbsnumba.domains.planning.task import Task
@@ -34,7 +34,7 @@ class Actions(NamedTuple):
     def list_applicable(self, state: Array, scratch: ActionScratch) -> int:
         return self.tree.list_applicable(state, scratch.nodes, scratch.applicable)
 
-    def apply(self, state: Array, operator: int, child: Array, scratch: ActionScratch) -> None:
+    def apply(self, state: Array, operator: Index, child: Array, scratch: ActionScratch) -> None:
         write_all(self.effects, operator, child)
         if seldom(self.is_advanced):
             for effect in self.ordered_effects.places(operator):

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pbsnumba.domains.planning import heuristics
-from pbsnumba.domains.planning.actions import Actions, ActionScratch
+from pbsnumba.domains.planning import calls, heuristics
 from pbsnumba.domains.planning.exploration import FOR_HMAX, FOR_LMCUT, Exploration, explore
 from pbsnumba.domains.planning.heuristics import HeuristicScratch, Tables
 from pbsnumba.domains.planning.hmax import LANES, fits_lanes, in_sweep_order
@@ -14,31 +13,32 @@ from pbsnumba.domains.planning.packing import unpack
 from pbsnumba.domains.planning.relaxation import NO_RELAXATION, Relaxation, relax
 from pbsnumba.domains.planning.scp import NO_DATABASES, Databases, build_databases
 from pbsnumba.domains.planning.task import Task
+from pbsnumba.domains.planning.walks import Walker
 from pbsnumba.errors import InputError
-from pbsnumba.kernels.compiling import Array, cache
-from pbsnumba.kernels.structures import aligned
+from pbsnumba.kernels.compiling import Array
+
+type Parts = tuple[Callable[..., float], ...]
 
 HEURISTICS = ("auto", "blind", "hmax", "lmcut", "scp")
 
-_LEAD = 1.0  # in moves of the usual cost: by how much a relaxed heuristic must beat `scp` at the start, to join it
+_LEAD = 3  # in moves of the usual cost: by how much a relaxed heuristic must beat `scp` at the start, to join it
 
 
 class Estimator(NamedTuple):
     """A heuristic that is ready to run: the greatest of its parts, or `blind` if it has none."""
 
-    parts: tuple[Callable[..., float], ...]  # the slowest first
+    parts: Parts  # the slowest first
     tables: Tables
     scratch: HeuristicScratch
 
     def at(self, state: Array) -> float:
         self.scratch.h.fill(0)
-        arguments = self.tables, self.scratch, state[None].copy()
         for part in self.parts:
-            cache.load(part, arguments)(*arguments)
+            calls.call(part, self.tables, self.scratch, state[None].copy())
         return float(self.scratch.h[0])
 
     def addresses(self) -> list[int]:
-        return [cache.address_of(part, (self.tables, self.scratch, np.zeros((1, 1), np.int64))) for part in self.parts]
+        return [calls.address_of(part, (self.tables, self.scratch, np.zeros((1, 1), np.int64))) for part in self.parts]
 
 
 def require_admissible(heuristic: str, task: Task) -> None:
@@ -46,9 +46,8 @@ def require_admissible(heuristic: str, task: Task) -> None:
         raise InputError(f"lmcut is not admissible on a task with {task.advanced_feature}; use hmax or scp")
 
 
-def prepare(
-    heuristic: str, task: Task, variables: Array, actions: Actions, work: ActionScratch, start: Array
-) -> Estimator:
+def prepare(heuristic: str, task: Task, variables: Array, start: Array, walker: Callable[[], Walker]) -> Estimator:
+    parts: Parts
     if heuristic in ("blind", "scp"):
         parts, relaxation = (), None
     elif heuristic == "hmax" or task.advanced_feature:
@@ -58,7 +57,7 @@ def prepare(
     relaxed = _estimator(parts, variables, relaxation)
     if heuristic not in ("auto", "scp"):
         return relaxed
-    databases = build_databases(task, variables, actions, work, start)
+    databases = build_databases(task, variables, walker())
     abstract = _with_scp(_estimator((), variables, None), databases)
     if heuristic == "scp" or relaxed.at(start) <= abstract.at(start) + _LEAD * usual_cost(task):
         return abstract
@@ -71,10 +70,12 @@ def usual_cost(task: Task) -> float:
 
 
 def _with_scp(estimator: Estimator, databases: Databases) -> Estimator:
-    return Estimator((*estimator.parts, heuristics.scp), estimator.tables._replace(databases=databases), estimator.scratch)
+    return Estimator(
+        (*estimator.parts, heuristics.scp), estimator.tables._replace(databases=databases), estimator.scratch
+    )
 
 
-def _estimator(parts: tuple[Callable[..., float], ...], variables: Array, relaxation: Relaxation | None) -> Estimator:
+def _estimator(parts: Parts, variables: Array, relaxation: Relaxation | None) -> Estimator:
     relaxation = relaxation or NO_RELAXATION
     has_lanes = heuristics.hmax in parts and fits_lanes(relaxation)
     scratch = HeuristicScratch(
@@ -88,8 +89,7 @@ def _estimator(parts: tuple[Callable[..., float], ...], variables: Array, relaxa
 
 def _for_sweeps(relaxation: Relaxation, start_row: Array) -> Relaxation:
     found = Exploration.new(relaxation, FOR_HMAX)
-    arguments = relaxation, found, np.ascontiguousarray(start_row)
-    cache.load(_find_all_distances, arguments)(*arguments)
+    calls.call(_find_all_distances, relaxation, found, np.ascontiguousarray(start_row))
     return in_sweep_order(relaxation, found.distances)
 
 

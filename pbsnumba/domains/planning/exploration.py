@@ -21,13 +21,13 @@ class Exploration(NamedTuple):
     # By fact.
     distances: Array
     best_achievers: Array
-    is_marked: Array  # all false between two uses
+    marks: Array  # all 0 between two uses
     facts: Array  # for a list of them
     # By step.
     missing: Array  # preconditions that are not reached yet
     supporters: Array  # the dearest precondition
     costs: Array  # what is left of them
-    steps: Array  # for a list of them, with room for each once for each effect
+    steps: Array  # for a list of them
 
     @staticmethod
     def new(relaxation: Relaxation, purpose: int) -> Exploration:
@@ -39,12 +39,12 @@ class Exploration(NamedTuple):
             queue=Queue.new(pushes),
             distances=np.zeros(facts, np.int64),
             best_achievers=np.zeros(facts, np.uint32),
-            is_marked=np.zeros(facts, np.uint8),
+            marks=np.zeros(facts, np.uint8),
             facts=np.zeros(facts + 1, np.uint32),
             missing=np.zeros(steps, np.int32),
             supporters=np.zeros(steps, np.uint32),
             costs=np.zeros(steps, np.int64),
-            steps=np.zeros(len(relaxation.effects.items) + 1, np.uint32),
+            steps=np.zeros(steps, np.uint32),
         )
 
 

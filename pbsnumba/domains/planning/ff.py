@@ -1,4 +1,4 @@
-"""The FF heuristic (Hoffmann and Nebel, JAIR 2001): the cost of a relaxed plan. It may overestimate, so it is a guide."""
+"""The FF heuristic (Hoffmann and Nebel, JAIR 2001): the cost of a relaxed plan. It is only a guide."""
 
 import math
 from typing import NamedTuple
@@ -37,10 +37,14 @@ class RelaxedPlan(NamedTuple):
             self.is_paid[relaxation.operators[step]] = True
             for place in relaxation.preconditions.places(step):
                 fact = relaxation.preconditions.items[place]
-                is_new = (found.is_marked[fact] == 0) & (found.best_achievers[fact] != no_step)
+                is_new = (found.marks[fact] == 0) & (found.best_achievers[fact] != no_step)
                 found.facts[np.uint64(count)], count = fact, count + is_new
-                found.is_marked[fact] |= is_new
+                found.marks[fact] |= is_new
         for index in range(count):
-            found.is_marked[found.facts[index]] = False
+            found.marks[found.facts[index]] = False
             self.is_paid[relaxation.operators[found.best_achievers[found.facts[index]]]] = False
         return cost
+
+
+def cost_at(plan: RelaxedPlan, row: Array) -> float:
+    return plan.estimate(row, 0.0)

@@ -6,7 +6,7 @@ state. The steps are in the order in which the start reaches them, so a few swee
 
 import numpy as np
 
-from pbsnumba.domains.planning.lists import lengths_of, owners_of
+from pbsnumba.domains.planning.lists import Index, lengths_of, owners_of
 from pbsnumba.domains.planning.relaxation import Relaxation, with_steps
 from pbsnumba.kernels.compiling import Array, inlined, vectors
 from pbsnumba.kernels.contract import H_BLOCK
@@ -23,7 +23,7 @@ def fits_lanes(relaxation: Relaxation) -> bool:
 
 
 def in_sweep_order(relaxation: Relaxation, distances: Array) -> Relaxation:
-    """Sort the steps by their distance, given each fact's. Among equals, like lengths make a loop's end easy to foresee."""
+    """Sort the steps by their distance, given each fact's. Like lengths go together, for the branch predictor."""
     reached_at = np.zeros(len(relaxation.costs), np.int64)
     np.maximum.at(reached_at, owners_of(relaxation.preconditions), distances[relaxation.preconditions.items])
     is_last = relaxation.effects.items[relaxation.effects.firsts[:-1]] == relaxation.goal
@@ -55,7 +55,7 @@ def sweep_until_settled(relaxation: Relaxation, lanes: Array) -> bool:
 
 
 @inlined
-def _take(relaxation: Relaxation, lanes: Array, step: int) -> vectors.Vector:
+def _take(relaxation: Relaxation, lanes: Array, step: Index) -> vectors.Vector:
     """Return the most by which a distance fell, in each lane."""
     distance = fall = vectors.filled(vectors.load(lanes, 0, LANES), 0)
     for place in relaxation.preconditions.places(step):

@@ -8,6 +8,8 @@ import numpy as np
 
 from pbsnumba.kernels.compiling import Array, inlined_methods
 
+type Index = int | np.unsignedinteger  # an unsigned one spares Numba the test for a negative one
+
 
 @inlined_methods
 class Lists(NamedTuple):
@@ -16,11 +18,8 @@ class Lists(NamedTuple):
     firsts: Array
     items: Array
 
-    def places(self, owner: int) -> range:
+    def places(self, owner: Index) -> range:
         return range(np.uint64(self.firsts[owner]), np.uint64(self.firsts[owner + 1]))
-
-    def length(self, owner: int) -> int:
-        return self.firsts[owner + 1] - self.firsts[owner]
 
 
 def lists_of(rows: Sequence[Sequence[int]]) -> Lists:

@@ -1,9 +1,10 @@
-"""The landmark-cut heuristic (Helmert and Domshlak, ICAPS 2009), with the quick cuts of Lauer and Fickert (2020).
+"""The landmark-cut heuristic (Helmert and Domshlak, ICAPS 2009).
 
-The goal zone holds the facts from which the goal is reached by free steps, each from its supporter. No fact of the
-state is in it while the goal's distance is above 0. So every relaxed plan has a first step that adds a fact of the
-zone. All of that step's preconditions lie outside the zone, its supporter among them, and so it is not free. The cut
-is the set of all such steps. Its least cost is added to h, and taken off each of them, so no cost counts twice.
+A step's supporter is its dearest precondition. The goal zone holds the facts that lead to the goal by free steps, each
+from its supporter. No fact of the state is in it while the goal's distance is above 0. So every relaxed plan has a
+first step that enters the zone. Its supporter lies outside, so it is not free; and a chain of steps that do not enter
+the zone leads from the state to that supporter. The cut holds all the steps that may be like that. Its least cost is
+added to h and taken off each of them, so no cost counts twice.
 
 A step must be a whole operator for that: with conditional effects, one operator would pay for several steps.
 """
@@ -15,6 +16,9 @@ import numpy as np
 from pbsnumba.domains.planning.exploration import FOR_LMCUT, UNREACHED, Exploration, explore, lower_effects
 from pbsnumba.domains.planning.relaxation import Relaxation
 from pbsnumba.kernels.compiling import Array, inlined
+
+_IN_ZONE, _BEFORE_ZONE, _BEYOND_ZONE = 1, 2, 3  # the marks of facts
+_ENTERS = -1  # in place of the `missing` of a step
 
 
 @inlined
@@ -33,30 +37,69 @@ def landmark_cut(relaxation: Relaxation, found: Exploration, row: Array) -> floa
 
 @inlined
 def _find_cut(relaxation: Relaxation, found: Exploration) -> tuple[int, int]:
-    """Write the cut into `steps`, and return its size and least cost. Its steps get a `missing` of −1."""
-    zone, in_zone, achievers = found.facts, found.is_marked, relaxation.achievers
-    zone[0], in_zone[relaxation.goal] = relaxation.goal, True
-    zone_size, done, entering = 1, 0, 0
-    while done < zone_size:
+    """Write the cut into `steps`, and return its size and least cost."""
+    marked, entering = _mark_goal_zone(relaxation, found)
+    size, least, goal_distance = 0, UNREACHED, found.distances[relaxation.goal]
+    for index in range(entering):
+        step = found.steps[index]
+        supporter = found.supporters[step]
+        is_near = found.distances[supporter] < goal_distance  # and so it cannot lie beyond the zone
+        if not (is_near or found.marks[supporter]):
+            marked = _mark_side(relaxation, found, supporter, marked)
+        if is_near or found.marks[supporter] == _BEFORE_ZONE:
+            found.steps[index], found.steps[np.uint64(size)] = found.steps[np.uint64(size)], step
+            size, least = size + 1, min(least, found.costs[step])
+    for index in range(entering):
+        found.missing[found.steps[index]] = 0
+    for index in range(marked):
+        found.marks[found.facts[index]] = 0
+    return size, least
+
+
+@inlined
+def _mark_goal_zone(relaxation: Relaxation, found: Exploration) -> tuple[int, int]:
+    """List the zone in `facts`, and in `steps` those that add to it at a cost. Return the lengths of the two lists."""
+    zone, achievers = found.facts, relaxation.achievers
+    zone[0], found.marks[relaxation.goal] = relaxation.goal, _IN_ZONE
+    size, done, entering = 1, 0, 0
+    while done < size:
         for place in achievers.places(zone[np.uint64(done)]):
             step = achievers.items[place]
             if found.missing[step] == 0:
                 if found.costs[step]:
+                    found.missing[step] = _ENTERS
                     found.steps[np.uint64(entering)], entering = step, entering + 1
-                elif not in_zone[found.supporters[step]]:
-                    in_zone[found.supporters[step]] = True
-                    zone[np.uint64(zone_size)], zone_size = found.supporters[step], zone_size + 1
+                elif not found.marks[found.supporters[step]]:
+                    found.marks[found.supporters[step]] = _IN_ZONE
+                    zone[np.uint64(size)], size = found.supporters[step], size + 1
         done += 1
+    return size, entering
 
-    size, least = 0, UNREACHED
-    for index in range(entering):
-        step = found.steps[index]
-        if found.missing[step] == 0 and not in_zone[found.supporters[step]]:
-            found.missing[step], least = -1, min(least, found.costs[step])
-            found.steps[np.uint64(size)], size = step, size + 1
-    for index in range(zone_size):
-        in_zone[zone[index]] = False
-    return size, least
+
+@inlined
+def _mark_side(relaxation: Relaxation, found: Exploration, fact: int, marked: int) -> int:
+    """Mark a fact as before the zone or beyond it. Return how many of `facts` are marked now.
+
+    Looking back from the few facts in doubt is far quicker than looking forward from the state.
+    """
+    achievers, goal_distance = relaxation.achievers, found.distances[relaxation.goal]
+    found.facts[np.uint64(marked)], found.marks[fact] = fact, _BEYOND_ZONE
+    done, end = marked, marked + 1
+    while done < end:
+        for place in achievers.places(found.facts[np.uint64(done)]):
+            step = achievers.items[place]
+            if found.missing[step] == 0:
+                earlier = found.supporters[step]
+                if found.distances[earlier] < goal_distance or found.marks[earlier] == _BEFORE_ZONE:
+                    for index in range(marked + 1, end):
+                        found.marks[found.facts[np.uint64(index)]] = 0
+                    found.marks[fact] = _BEFORE_ZONE
+                    return marked + 1
+                if not found.marks[earlier]:
+                    found.marks[earlier] = _BEYOND_ZONE
+                    found.facts[np.uint64(end)], end = earlier, end + 1
+        done += 1
+    return end
 
 
 @inlined
@@ -65,7 +108,6 @@ def _make_cheaper(relaxation: Relaxation, found: Exploration, size: int, saving:
     queue, consumers, used = found.queue, relaxation.consumers, 0
     for index in range(size):
         step = found.steps[index]
-        found.missing[step] = 0
         found.costs[step] -= saving
         used = _update(relaxation, found, used, step)
     distance, link = queue.take(0)

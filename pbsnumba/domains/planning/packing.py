@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pbsnumba.domains.planning.lists import Lists, grouped, owners_of
+from pbsnumba.domains.planning.lists import Index, Lists, grouped, owners_of
 from pbsnumba.domains.planning.task import Task
 from pbsnumba.errors import InputError
 from pbsnumba.kernels.compiling import SCRATCH_WORDS, Array, inlined
@@ -71,7 +71,7 @@ def holds(piece: np.void, state: Array) -> bool:
 
 
 @inlined
-def all_hold(pieces: Lists, owner: int, state: Array) -> bool:
+def all_hold(pieces: Lists, owner: Index, state: Array) -> bool:
     wrong = 0
     for place in pieces.places(owner):
         piece = pieces.items[place]
@@ -85,6 +85,6 @@ def write(piece: np.void, state: Array) -> None:
 
 
 @inlined
-def write_all(pieces: Lists, owner: int, state: Array) -> None:
+def write_all(pieces: Lists, owner: Index, state: Array) -> None:
     for place in pieces.places(owner):
         write(pieces.items[place], state)

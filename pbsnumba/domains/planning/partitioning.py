@@ -12,9 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pbsnumba.domains.planning import calls
 from pbsnumba.domains.planning.projections import Projections
 from pbsnumba.domains.planning.queue import Queue
-from pbsnumba.kernels.compiling import Array, always_compiled_if, cache, inlined
+from pbsnumba.kernels.compiling import Array, always_compiled_if, inlined
 
 DEAD = -1  # in place of the distance of a state that reaches no goal
 
@@ -38,7 +39,9 @@ class Partitioner:
         pushes = np.diff(firsts["edge"] + firsts["state"]).max(initial=0)
         self._work = _Scratch(Queue.new(pushes), *(np.zeros(size, np.int64) for size in (states, labels, labels)))
         self.alone = np.zeros(states, np.int32)  # each projection's distances under the whole costs
-        self._run(np.arange(len(firsts) - 1), firsts["state"][:0].copy(), self.alone, shares=False)
+        order = np.arange(len(firsts) - 1)
+        self._kernel = calls.kernel_for(_partition, (projections, self._work, costs, order, order, self.alone, False))
+        self._run(order, order, self.alone, shares=False)
         self._stolen = self._stolen_costs()
 
     def aimed_at(self, states: Array, table: Array) -> None:
@@ -50,8 +53,7 @@ class Partitioner:
         self._run(order, states, table, shares=True)
 
     def _run(self, order: Array, aims: Array, table: Array, shares: bool) -> None:
-        arguments = self._projections, self._work, self._costs.copy(), order, aims, table, shares
-        cache.load(_partition, arguments)(*arguments)
+        self._kernel(self._projections, self._work, self._costs.copy(), order, aims, table, shares)
 
     def _stolen_costs(self) -> Array:
         """Return, by projection, how much of what it needs alone is also needed by the others."""
@@ -108,7 +110,9 @@ def _find_distances(projections: Projections, work: _Scratch, costs: Array, firs
             target, link = queue.links[link]["item"], queue.links[link]["next"]
             if distances[target] < distance:
                 continue
-            for place in range(np.uint64(projections.first_edges[target]), np.uint64(projections.first_edges[target + 1])):
+            for place in range(
+                np.uint64(projections.first_edges[target]), np.uint64(projections.first_edges[target + 1])
+            ):
                 edge = projections.edges[place]
                 through = distance + work.label_costs[edge["label"]]
                 if through < distances[edge["source"]]:

@@ -29,7 +29,7 @@ def changers_of(task: Task) -> Lists:
     return grouped(task.variable_of[task.effects.items], owners_of(task.effects), len(task.layers))
 
 
-def candidates(task: Task, changers: Lists, random: np.random.RandomState) -> Iterator[Pattern]:
+def candidates(task: Task, changers: Lists) -> Iterator[Pattern]:
     """Yield each goal variable; then each pattern with one more variable that its operators read or set; and so on."""
     variable_of, is_allowed, sizes = task.variable_of, is_projectable(task), task.sizes.tolist()
 
@@ -44,7 +44,7 @@ def candidates(task: Task, changers: Lists, random: np.random.RandomState) -> It
     states_of: dict[Pattern, int] = {
         (variable,): sizes[variable] for variable in variable_of[task.goal].tolist() if is_allowed[variable]
     }
-    left = _MOST_PATTERNS
+    left, random = _MOST_PATTERNS, np.random.RandomState(0)
     for _ in range(MOST_VARIABLES):
         unshuffled = sorted(states_of)
         level = [unshuffled[place] for place in random.permutation(len(unshuffled))[:left]]

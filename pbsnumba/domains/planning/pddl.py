@@ -45,6 +45,4 @@ def domain_beside(problem: Path) -> Path:
     for path in map(problem.with_name, names):
         if path.is_file():
             return path
-    raise FileError(
-        f"{problem}: there is no domain.pddl or {names[1]} beside it; give the domain's file with it, or as domain_file="
-    )
+    raise FileError(f"{problem}: there is no domain.pddl or {names[1]} beside it; name its domain file too")

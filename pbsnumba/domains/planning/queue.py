@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pbsnumba.domains.planning.lists import Index
 from pbsnumba.kernels.compiling import Array, inlined_methods, lowest_bit, seldom, signed
 from pbsnumba.kernels.open_lists import binary_heap
 
@@ -32,7 +33,7 @@ class Queue(NamedTuple):
             heap=np.zeros(pushes + 3, binary_heap.ENTRY),
         )
 
-    def push(self, used: int, distance: int, item: int) -> int:
+    def push(self, used: int, distance: int, item: Index) -> int:
         """Return the number of links that are used now."""
         link = self.links[np.uint64(used + 1)]
         link["item"] = item

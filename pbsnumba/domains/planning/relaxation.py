@@ -38,7 +38,7 @@ class Relaxation(NamedTuple):
 
 
 NO_RELAXATION = Relaxation(
-    np.zeros(0, np.int64), *[_NONE] * 4, np.zeros(0, np.int32), np.zeros(0, np.int64), _NONE.items, 0, 0
+    np.zeros(0, np.int64), _NONE, _NONE, _NONE, _NONE, np.zeros(0, np.int32), np.zeros(0, np.int64), _NONE.items, 0, 0
 )
 
 

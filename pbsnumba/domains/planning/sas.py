@@ -133,7 +133,7 @@ class _Parser:
         if count < 0 or len(numbers) != 2 * count + 3:
             raise self._error(f"expected an effect, with its conditions, variable and two values, not {line[:60]!r}")
         *pairs, variable, old, new = numbers
-        conditions = self._without_repeats(list(map(self._fact_of, pairs[::2], pairs[1::2])))
+        conditions = self._without_repeats(list(map(self._fact_of, pairs[::2], pairs[1::2], strict=True)))
         required = None if old == _ANY_VALUE else self._fact_of(variable, old)
         effect = _Effect(tuple(conditions), variable, required, self._fact_of(variable, new))
         if self._layers[variable] != NOT_DERIVED:

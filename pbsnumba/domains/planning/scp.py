@@ -6,21 +6,20 @@ from typing import NamedTuple
 import numpy as np
 
 from pbsnumba.domains.planning import patterns
-from pbsnumba.domains.planning.actions import Actions, ActionScratch
 from pbsnumba.domains.planning.lists import Lists, grouped, picked
 from pbsnumba.domains.planning.packing import unpack
 from pbsnumba.domains.planning.partitioning import Partitioner
 from pbsnumba.domains.planning.projections import project
 from pbsnumba.domains.planning.task import Task
-from pbsnumba.kernels.compiling import Array, always_compiled_if, cache, inlined_methods, scratch, signed, vectors
-from pbsnumba.kernels.states import copy_state
+from pbsnumba.domains.planning.walks import Walker
+from pbsnumba.kernels.compiling import Array, inlined_methods, scratch, signed, vectors
 from pbsnumba.kernels.structures import aligned
 
 LANES = 16
 DIGIT = np.dtype([("variable", "u4"), ("unit", "u4")])
 
-_ROOM = 100_000  # for edges and members of the projections, which the time to prepare follows
-_ROOM_PER_EFFECT = 2  # and more in a large task, so that at least its goal variables fit
+_LEAST_ROOM, _ROOM_PER_SQUARED_BIT, _MOST_ROOM = 50_000, 20, 2_000_000
+_ROOM_PER_EFFECT = 2  # so that at least the goal variables fit
 _MOST_COST = 2**24  # greater costs are rounded down to a coarser unit, so that sums fit in 32 bits
 _LONGEST_WALK = 200
 
@@ -52,12 +51,11 @@ NO_DATABASES = Databases(
 )
 
 
-def build_databases(task: Task, variables: Array, actions: Actions, work: ActionScratch, start: Array) -> Databases:
+def build_databases(task: Task, variables: Array, walker: Walker) -> Databases:
     """The first partitioning aims at the start, and each other at the end of a random walk from there."""
-    random = np.random.RandomState(0)  # unlike a `Generator`, it is the same in every release of NumPy
     changers = patterns.changers_of(task)
-    tried = list(patterns.candidates(task, changers, random))
-    projections, count = project(task, changers, tried, _ROOM + _ROOM_PER_EFFECT * len(task.effects.items))
+    tried = list(patterns.candidates(task, changers))
+    projections, count = project(task, changers, tried, _room(task))
     if not count:
         return NO_DATABASES
     digits, firsts = _digits(tried[:count], task.sizes.tolist()), projections.firsts["state"]
@@ -68,19 +66,25 @@ def build_databases(task: Task, variables: Array, actions: Actions, work: Action
         terms = unpack(variables, state[None])[0, digits.items["variable"]] * digits.items["unit"]
         return firsts[:-1] + np.add.reduceat(terms, digits.firsts[:-1].astype(int))
 
-    partitioner.aimed_at(projected(start), tables[0])
-    steps = tables[0, projected(start)].sum() * unit / max(task.costs.mean() if len(task.costs) else 0, 1e-9)
+    partitioner.aimed_at(projected(walker.start), tables[0])
+    start_h = tables[0, projected(walker.start)].sum() * unit
+    longest = np.clip(2 * start_h / task.costs.mean(), 0, _LONGEST_WALK) if task.costs.any() else 0
     for lane in range(1, LANES):
-        dice = random.randint(2**31, size=int(np.clip(2 * steps * lane / LANES, 0, _LONGEST_WALK)) + 1, dtype=np.int64)
-        arguments = actions, work, start.copy(), dice
-        cache.load(_walk, arguments)(*arguments)
-        partitioner.aimed_at(projected(arguments[2]), tables[lane])
+        end, _ = walker.walk(int(longest * lane / LANES) + 1)
+        partitioner.aimed_at(projected(end), tables[lane])
 
     useful = np.flatnonzero(np.logical_or.reduceat(tables.any(axis=0), firsts[:-1]))
     rows = picked(Lists(firsts, np.arange(firsts[-1])), useful)
     table = aligned(np.int32, (len(rows.items) + 1) * LANES)
     table.reshape(-1, LANES)[:-1] = tables[:, rows.items].T
     return Databases(picked(digits, useful), rows.firsts[:-1].copy(), table, float(unit))
+
+
+def _room(task: Task) -> int:
+    """Return how many edges and members the projections may have. A task with more states repays more preparation."""
+    bits = sum((size - 1).bit_length() for size in task.sizes.tolist())
+    room = min(_LEAST_ROOM + _ROOM_PER_SQUARED_BIT * bits**2, _MOST_ROOM)
+    return room + _ROOM_PER_EFFECT * len(task.effects.items)
 
 
 def _digits(chosen: list[patterns.Pattern], sizes: list[int]) -> Lists:
@@ -91,17 +95,3 @@ def _digits(chosen: list[patterns.Pattern], sizes: list[int]) -> Lists:
             digits.append((variable, unit))
             unit *= sizes[variable]
     return Lists(np.cumsum([0, *map(len, chosen)], dtype=np.uint32), np.array(digits, DIGIT))
-
-
-@always_compiled_if(lambda *_: True)
-def _walk(actions: Actions, work: ActionScratch, state: Array, dice: Array) -> int:
-    """Make a move in `state` for each of the dice, while there is one."""
-    child = scratch()[: len(state)]
-    for die in dice:
-        count = actions.list_applicable(state, work)
-        if not count:
-            break
-        copy_state(state, child, len(state))
-        actions.apply(state, work.applicable[die % count], child, work)
-        copy_state(child, state, len(state))
-    return 0

@@ -1,17 +1,19 @@
 """A planning task as a space. Its tables are made when a search first needs them, as a folder may hold thousands."""
 
-from functools import cached_property
+from collections.abc import Hashable
+from functools import cached_property, partial
 from typing import Any, SupportsIndex
 
 import numpy as np
 
-from pbsnumba.domains.planning import heuristics, packing
+from pbsnumba.domains.planning import calls, heuristics, packing
 from pbsnumba.domains.planning.actions import Actions, ActionScratch, build_actions
 from pbsnumba.domains.planning.estimators import HEURISTICS, Estimator, prepare, require_admissible, usual_cost
-from pbsnumba.domains.planning.ff import RelaxedPlan
+from pbsnumba.domains.planning.ff import RelaxedPlan, cost_at
 from pbsnumba.domains.planning.relaxation import Relaxation, relax
 from pbsnumba.domains.planning.rules import MOST_MOVES, NONE, PlanningRules, Scratch
 from pbsnumba.domains.planning.sas import SasFile
+from pbsnumba.domains.planning.walks import Walker
 from pbsnumba.domains.problem import ANY, Kind, OwnGuide, Prices, Problem, Space, Traits, stand_in_options
 from pbsnumba.errors import InputError, one_of
 from pbsnumba.kernels.compiling import Array, is_python
@@ -21,13 +23,13 @@ DOMAIN_FILE = "domain file"  # an option of a kind
 NO_DOMAIN_FILE = "none"
 
 _STAGED_CHILDREN = 2**14  # at most, from one block of nodes
+_SAMPLED_STATES = 64
 _LARGE_TEXT = 2**22  # a model does not carry such a task
 
 
 class TaskSpace(Space):
     domain = "planning"
     sizes = ("variables", "operators", "goals")
-    guides = ("ff",)
 
     def __init__(self, file: SasFile, domain_file: str, heuristic: str) -> None:
         """`domain_file` is the PDDL domain's name, a slash, and a digest of its text; or `NO_DOMAIN_FILE`."""
@@ -61,12 +63,17 @@ class TaskSpace(Space):
 
     @cached_property
     def _estimator(self) -> Estimator:
-        actions, scratch = self._actions
-        own_scratch = ActionScratch(*map(np.copy, scratch))
-        return prepare(self._heuristic, self.task, self._variables, actions, own_scratch, self._start)
+        return prepare(self._heuristic, self.task, self._variables, self._start, self._walker)
+
+    def _walker(self) -> Walker:
+        return Walker(*self._actions, self._start)
+
+    @cached_property
+    def rules_type(self) -> Hashable:
+        return calls.form_of(self.rules)
 
     @property
-    def rules(self) -> PlanningRules:  # type: ignore[override]
+    def rules(self) -> PlanningRules:
         if is_python() not in self._rules:
             (actions, scratch), estimator, words = self._actions, self._estimator, len(self._start)
             first, second, *_ = *estimator.addresses(), NONE, NONE
@@ -77,7 +84,9 @@ class TaskSpace(Space):
                 first_heuristic=first,
                 second_heuristic=second,
                 least_cost=self._least_edge,
-                scratch=Scratch(scratch, estimator.scratch, np.zeros((1, words), np.int64), np.zeros(words + 1, np.int64)),
+                scratch=Scratch(
+                    scratch, estimator.scratch, np.zeros((1, words), np.int64), np.zeros(words + 1, np.int64)
+                ),
             )
         return self._rules[is_python()]
 
@@ -104,10 +113,9 @@ class TaskSpace(Space):
 
     @cached_property
     def prices(self) -> Prices:
-        actions, scratch = self._actions
-        children = max(actions.list_applicable(self._start, ActionScratch(*map(np.copy, scratch))), 4)
+        children = max(self._walker().walk(_SAMPLED_STATES)[1], 2.0)
         tables, parts = self._estimator.tables, self._estimator.parts
-        price = 0.6 + len(tables.databases.digits.items) / 120
+        price = 1.2 + len(tables.databases.digits.items) / 120
         if heuristics.hmax in parts:
             price += _size_of(tables.relaxation) / 200
         if heuristics.lmcut in parts:
@@ -120,7 +128,8 @@ class TaskSpace(Space):
         return relax(self.task)
 
     def own_guide(self, name: str) -> OwnGuide:
-        return OwnGuide(lambda: RelaxedPlan.new(self._relaxation), _size_of(self._relaxation) / 40)
+        new = partial(RelaxedPlan.new, self._relaxation)
+        return OwnGuide(new, lambda row: calls.call(cost_at, new(), np.array(row)), _size_of(self._relaxation) / 55)
 
     def stronger_heuristics(self) -> dict[str, float]:
         return {"auto": 0.001} if self._heuristic != "auto" else {}
@@ -129,7 +138,7 @@ class TaskSpace(Space):
         return Problem(TaskSpace(self._file, self._domain_file, heuristic), problem.packed_start, problem.packed_goal)
 
     @cached_property
-    def kind(self) -> Kind:  # type: ignore[override]
+    def kind(self) -> Kind:
         """Without a domain file, only the names of its actions tell what domain a task is of."""
         name = self._domain_file.rpartition("/")[0]
         name = name or " ".join(sorted({action.split()[0] for action in self.task.names})[:20])
@@ -154,7 +163,7 @@ class TaskSpace(Space):
     def name_steps(self, parents: Array, moves: Array, children: Array) -> list[Any]:
         operators = moves.tolist()
         if self.names_depend_on_state:
-            operators = list(map(for_this_thread(self.rules).operator, parents, operators))
+            operators = list(map(for_this_thread(self.rules).operator, parents, operators, strict=True))
         return [f"({self.task.names[operator]})" for operator in operators]
 
     def text(self, start: Array, goal: Array) -> str:

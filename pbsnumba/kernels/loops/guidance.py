@@ -21,7 +21,7 @@ class Guidance(NamedTuple):
     address: int
     row: Array  # for a state, as the guide sees it
     goal_row: Array
-    network: Any = Absent()  # a learned guide, in place of a function
+    estimator: Any = Absent()  # a learned guide or a domain's own, in place of a function
 
     def evaluate(self, rules: Rules, search: SearchState, goal: Array) -> int:
         """Give each staged child its guide's value, unless that has been done. Return a signal."""
@@ -32,8 +32,8 @@ class Guidance(NamedTuple):
             child, state = search.children[index], search.child_states[index]
             if not progress["is_guided"]:
                 rules.unpack(state, self.row)
-                if self.network.is_on():
-                    child["guide"] = self.network.estimate(self.row, child["h"])
+                if self.estimator.is_on():
+                    child["guide"] = self.estimator.estimate(self.row, child["h"])
                 else:
                     child["guide"] = call_back(self.address, (self.row, self.goal_row))
             is_goal = child["h"] <= _NEAR_ZERO and rules.is_goal(state, goal)
