@@ -9,14 +9,16 @@ from cyclopts import Parameter
 
 import pbsnumba as pbs
 from pbsnumba.domains import FILE_OPTIONS, NAMES
-from pbsnumba.errors import InputError
+from pbsnumba.errors import InputError, byte_size
 
+_LEAST_TRANSLATION_SECONDS, _LEAST_TRANSLATION_BYTES = 2.0, 1e8  # which even a tiny task may need
 _TRUTHS = {"true": True, "false": False}
 _OPTIONS_HELP = (
     "The domain's options: --heuristic (a name, or FILE.py:NAME), --cost and these. pancake: --size. "
     "grid: --map --connectivity --size --map-seed. vacuum: --size --walls --dirt --maze true. "
     "dockyard: --locations --containers --misplaced. tiles: --size --goal (the tiles, blank-last or snail). "
     "rubik and tree: --depth. graph: --graph --coordinates --size --graph-seed. "
+    "planning: --domain-file --translate-time-limit --translate-memory-limit. "
     "Files of pancakes or tiles: --header true or false, for a first row such as 0,1,2,3."
 )
 ALGORITHMS_HELP = (
@@ -37,7 +39,8 @@ Confidence = Annotated[
     float, Parameter(help="The chance that the training problems give a model that keeps its promise.")
 ]
 Guide = Annotated[
-    str | None, Parameter(help="An estimate of the cost to go that orders the search: FILE.py:NAME, or a saved guide.")
+    str | None,
+    Parameter(help="An estimate of the cost to go that orders the search: FILE.py:NAME, a saved guide, or ff."),
 ]
 Worst = Annotated[
     float | None, Parameter(help="A certain cap: no solution costs over (1 + worst) times the optimal one.")
@@ -61,6 +64,17 @@ class Resources:
 
 
 ALL_RESOURCES = Resources()
+
+
+def with_translation_limits(domain: str, options: dict[str, str], resources: Resources) -> dict[str, str]:
+    """A search's limits hold for the translation of PDDL too, unless that has its own."""
+    limits = dict[str, str]()
+    if domain == "planning" and resources.time_limit is not None:
+        limits["translate_time_limit"] = str(max(resources.time_limit, _LEAST_TRANSLATION_SECONDS))
+    if domain == "planning" and resources.memory_limit is not None:
+        most = byte_size("memory_limit", resources.memory_limit)
+        limits["translate_memory_limit"] = str(max(most, _LEAST_TRANSLATION_BYTES))
+    return limits | options
 
 
 def read_or_generate(

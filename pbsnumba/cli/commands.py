@@ -30,6 +30,7 @@ from pbsnumba.cli.arguments import (
     read,
     read_or_generate,
     typed,
+    with_translation_limits,
 )
 from pbsnumba.errors import InputError, Interrupted
 
@@ -77,6 +78,7 @@ def evaluate(
     **options: Options,
 ) -> None:
     """Split problems at random, fit on some, and compare methods on the rest."""
+    options = with_translation_limits(domain, options, resources)
     problems = read_or_generate(domain, paths, count, _GENERATED, seed, options)
     unused = (
         Path(f"evaluation-{domain.rpartition(':')[2]}{f'-{number}' * (number > 1)}") for number in itertools.count(1)
@@ -117,16 +119,20 @@ def solve(
     model: Annotated[Path | None, Parameter(help="Solve with a model from `fit`.")] = None,
     block: Annotated[int | None, Parameter(help="Nodes to expand at a time; 1 gives the textbook order.")] = None,
     json: Annotated[bool, Parameter(help="Print a JSON object a line, with the moves and the path.")] = False,
+    plans: Annotated[Path | None, Parameter(help="For planning: a folder in which to write each NAME.plan.")] = None,
     resources: Resources = ALL_RESOURCES,
     **options: Options,
 ) -> None:
     """Solve problems, optimally unless told otherwise."""
+    from pbsnumba.cli.plan_files import PlanFiles
     from pbsnumba.search.choosing import choose
     from pbsnumba.search.limits import check_limits
     from pbsnumba.search.solving import stream
     from pbsnumba.search.thread_executor import ThreadExecutor
 
     limits = check_limits(resources.time_limit, resources.memory_limit, resources.expansion_limit)
+    options = with_translation_limits(domain, options, resources)
+    plan_files = plans and PlanFiles(domain, plans)
     if model is None:
         search = choose(
             algorithm,
@@ -153,8 +159,11 @@ def solve(
             raise InputError("a calibrated model vouches for one exact search, so it cannot go with --block")
         search = fitted.search_for(problems)._replace(block=choose(block=block).block)
     name_width = max(len(output.printable(problem.name)) for problem in problems)
-    with contextlib.closing(stream(problems, search, limits, ThreadExecutor(resources.threads), json)) as results:
+    executor, needs_moves = ThreadExecutor(resources.threads), json or bool(plans)
+    with contextlib.closing(stream(problems, search, limits, executor, needs_moves)) as results:
         for problem, result in zip(problems, results, strict=True):
+            if plan_files:
+                plan_files.write(problem, result)
             if problem is problems[0] and not json:
                 print(output.result_header(name_width))
             print(
@@ -197,10 +206,11 @@ def fit(
     """Learn from problems, and save the model."""
     from pbsnumba.domains.catalog import problem_files, source_of
 
-    problems = read(domain, paths, options)
+    problems = read(domain, paths, with_translation_limits(domain, options, resources))
     if file.is_dir():
         raise InputError(f"{file} is a folder; name a file for the model")
-    if file.exists() and any(map(file.samefile, problem_files(source_of(domain), paths))):
+    is_pddl = file.suffix.lower() == ".pddl"  # a domain's file is not listed with its problems
+    if file.exists() and (is_pddl or any(map(file.samefile, problem_files(source_of(domain), paths)))):
         raise InputError(f"{file} is one of the problem files; name another for the model")
     check_writable(file.parent)
     recipe: dict[str, Any] = {"method": method, "generator": generator, "guide": guide, "ladder": ladder}

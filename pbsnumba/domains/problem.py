@@ -4,7 +4,7 @@ import contextlib
 import math
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, overload
@@ -261,7 +261,7 @@ class Space(ABC):
         return None
 
     @cached_property
-    def rules_type(self) -> Hashable:
+    def rules_type(self) -> tuple[type, Any]:
         """Spaces with the same value here run on the same machine code."""
         return type(self.rules), str(jit.type_of(self.rules))
 

@@ -1,6 +1,6 @@
 """Loading the kernels that prepare a task. Each task needs several, and finding one in the cache takes milliseconds."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -22,7 +22,7 @@ def address_of(function: Callable[..., float], arguments: tuple[Any, ...]) -> in
     return _once(cache.address_of, function, arguments)
 
 
-def form_of(value: Any) -> Hashable:
+def form_of(value: Any) -> object:
     """Return all that Numba's type of a value depends on. Numba takes a millisecond to find the type itself."""
     if isinstance(value, np.ndarray):
         return value.dtype, value.ndim, value.flags.c_contiguous, value.flags.f_contiguous, value.flags.writeable

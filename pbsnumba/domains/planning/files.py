@@ -50,7 +50,7 @@ def planning(
 
     Examples
     --------
-    >>> problem = planning("examples/lift/domain.pddl", "examples/lift/problem.pddl")
+    >>> problem = planning("examples/courier/domain.pddl", "examples/courier/monday.pddl")
     """
     name, function = split_heuristic(heuristic, PLAIN_HEURISTIC)
     (problem,) = read(
@@ -91,28 +91,28 @@ def read(
         (domain_file,) = domains
     source_at = cache(lambda path: Source(path, pddl.text_of(path)))
 
-    def translated(path: Path) -> str:
+    def translated(path: Path) -> tuple[str, str]:
+        """Return a task's text, and how an error is to name it."""
         text = pddl.text_of(path)
         if not text.strip():
             raise FileError(f"{path}: the file is empty")
         if path.suffix.lower() != ".pddl" and not text.lstrip().startswith(("(", ";")):
-            return text
-        if not (domain := source_at(Path(domain_file or pddl.domain_beside(path)))).text.strip():
-            raise FileError(f"{domain.path}: the file is empty")
+            return text, str(path)
+        domain = source_at(Path(domain_file or pddl.domain_beside(path)))
         task = translator.translate(domain, Source(path, text))
-        return f"{DOMAIN_FILE}: {pddl.identity_of(domain.text)}\n{task}"
+        return f"{DOMAIN_FILE}: {pddl.identity_of(domain.text)}\n{task}", f"{path}, once translated"
 
     with ThreadPoolExecutor(machine.processors()) as pool:
         try:
             texts = pool.map(translated, paths, buffersize=4 * machine.processors())
-            for path, text in zip(paths, texts, strict=True):
-                yield _problem(path, text, heuristic)
+            for path, (text, place) in zip(paths, texts, strict=True):
+                yield _space(place, text, heuristic).problem(path.name)
         finally:
             translator.is_cancelled.set()
             pool.shutdown(cancel_futures=True)
 
 
-def _problem(path: Path, text: str, heuristic: str | None) -> Problem:
+def _space(place: str, text: str, heuristic: str | None) -> TaskSpace:
     """Above the task, `write` may have stated its domain file and its heuristic."""
     lines, stated = [line.strip() for line in text.splitlines()], {DOMAIN_FILE: NO_DOMAIN_FILE, "heuristic": "auto"}
     for number, line in enumerate(lines):
@@ -122,8 +122,8 @@ def _problem(path: Path, text: str, heuristic: str | None) -> Problem:
         elif line and not line.startswith("#"):
             break
         lines[number] = ""
-    file = sas.parse(path, lines)
+    file = sas.parse(place, lines)
     try:
-        return TaskSpace(file, stated[DOMAIN_FILE], heuristic or stated["heuristic"]).problem(path.name)
+        return TaskSpace(file, stated[DOMAIN_FILE], heuristic or stated["heuristic"])
     except InputError as error:
-        raise FileError(f"{path}: {error}") from None
+        raise FileError(f"{place}: {error}") from None

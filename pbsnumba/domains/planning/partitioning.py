@@ -21,7 +21,7 @@ DEAD = -1  # in place of the distance of a state that reaches no goal
 
 _UNREACHED = 2**62
 _MOST_H = 2**31 - 1  # of a whole partitioning
-_NO_NEED = -(2**40)
+_NO_NEED = -_MOST_H
 
 
 class _Scratch(NamedTuple):
@@ -88,7 +88,7 @@ def _partition(
                 room -= greatest
                 for member in range(first["member"], end["member"]):
                     each = projections.members[member]
-                    costs[each["operator"]] -= work.needs[each["label"]]
+                    costs[each["operator"]] = min(costs[each["operator"]] - work.needs[each["label"]], _MOST_H)
     return 0
 
 
@@ -130,5 +130,3 @@ def _find_needs(projections: Projections, work: _Scratch, first: np.void, end: n
         after = work.distances[edge["target"]]
         fall = work.distances[edge["source"]] - after if after < _UNREACHED else _NO_NEED
         work.needs[edge["label"]] = max(work.needs[edge["label"]], fall)
-    for label in range(first["label"], end["label"]):
-        work.needs[label] = max(work.needs[label], -_MOST_H)

@@ -1,7 +1,6 @@
 """Reading the format that Fast Downward's translator writes, version 3. All that a kernel relies on is checked here."""
 
 import re
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +13,7 @@ from pbsnumba.kernels.compiling import Array
 COST_LIMIT = 2**53
 FACT_LIMIT = 2**24
 
-_INTEGERS = re.compile(r"-?\d{1,18}(\s+-?\d{1,18})*", re.ASCII)
+_INTEGERS = re.compile(r"-?\d{1,40}(\s+-?\d{1,40})*", re.ASCII)
 _ANY_VALUE = -1
 
 
@@ -36,13 +35,13 @@ class _Effect(NamedTuple):
     fact: int
 
 
-def parse(path: Path, lines: list[str]) -> SasFile:
+def parse(path: str, lines: list[str]) -> SasFile:
     """`lines` are stripped. Blank ones count only in an error's line number."""
     return _Parser(path, lines).file()
 
 
 class _Parser:
-    def __init__(self, path: Path, lines: list[str]) -> None:
+    def __init__(self, path: str, lines: list[str]) -> None:
         self._path, self._all_lines = path, lines
         self._lines, self._read = [line for line in lines if line], 0
         self._first_facts, self._layers, self._variable_of = [0], list[int](), list[int]()

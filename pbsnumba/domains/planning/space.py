@@ -1,6 +1,5 @@
 """A planning task as a space. Its tables are made when a search first needs them, as a folder may hold thousands."""
 
-from collections.abc import Hashable
 from functools import cached_property, partial
 from typing import Any, SupportsIndex
 
@@ -69,8 +68,8 @@ class TaskSpace(Space):
         return Walker(*self._actions, self._start)
 
     @cached_property
-    def rules_type(self) -> Hashable:
-        return calls.form_of(self.rules)
+    def rules_type(self) -> tuple[type, Any]:
+        return PlanningRules, calls.form_of(self.rules)
 
     @property
     def rules(self) -> PlanningRules:
@@ -173,11 +172,6 @@ class TaskSpace(Space):
 
     def small_options(self) -> dict[str, Any] | None:
         return stand_in_options(self.traits) if len(self._file.after_start) > _LARGE_TEXT else None
-
-    def plan_text(self, actions: list[str], cost: float) -> str:
-        """Return a plan as the International Planning Competitions take it."""
-        costs = "unit" if (self.task.costs == 1).all() else "general"
-        return "\n".join([*actions, f"; cost = {cost:.0f} ({costs} cost)\n"])
 
 
 def _size_of(relaxation: Relaxation) -> int:

@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pbsnumba import machine
+from pbsnumba.domains.planning import pddl
 from pbsnumba.errors import FileError
 from pbsnumba.files import FILE_LIMIT
 from pbsnumba.kernels.compiling import cache
@@ -27,11 +28,8 @@ _PROGRAM = "fast_downward.translate"
 _OUTPUT = "output.sas"
 _LOOK_SECONDS = 0.05
 _OUT_OF_MEMORY = 20  # its exit status
-_UNSUPPORTED = {
-    "durative actions": re.compile(r":durative-action|:timed-initial-literals|:continuous-effects|:(process|event)\s"),
-    "numeric fluents": re.compile(r":(numeric-)?fluents|\(\s*([<>]=?|decrease|assign|scale-up|scale-down)\s*\("),
-    "preferences and constraints": re.compile(r":preferences|:constraints"),
-}
+_PROGRESS = re.compile(r"\.\.\.$|CPU,|^\s*(->)?Parsing [\w /]+(#\d+)?$")  # lines of its log that name no place
+_VAGUE = re.compile(r"Error: Could not parse \w+ file.*")
 
 
 class Source(NamedTuple):
@@ -47,6 +45,8 @@ class Translator:
         self.is_cancelled = threading.Event()
 
     def translate(self, domain: Source, problem: Source) -> str:
+        for source in domain, problem:
+            pddl.require_classical(*source)
         try:
             version = metadata.version(_PROGRAM)
         except metadata.PackageNotFoundError:
@@ -113,15 +113,11 @@ def _failure(domain: Source, problem: Source, status: int, log: str) -> str:
     """Return one line that names the file at fault, and the cause."""
     if status == _OUT_OF_MEMORY:
         return f"{problem.path}: translating it takes more memory than is free"
-    for source in domain, problem:
-        code = re.sub(r";.*", "", source.text.lower())
-        for feature, pattern in _UNSUPPORTED.items():
-            if pattern.search(code):
-                return f"{source.path}: {feature} are not supported; only classical planning with action costs is"
-    lines = [line.strip(" \t->") for line in log.splitlines() if line.strip() and not re.search(r"\.\.\.|CPU,", line)]
-    if "Traceback (most recent call last):" in lines:
-        lines = ["the translator cannot handle it", lines[-1]]
-    cause = "; ".join(lines)
-    path = domain.path if re.search(r"Parsing domain|domain file", cause) else problem.path
-    cause = cause if len(cause) < 600 else f"{cause[:300]} … {cause[-300:]}"
+    if "Traceback (most recent call last):" in log:  # it meets some mistakes only by crashing
+        last = log.strip().splitlines()[-1]
+        cause = last.replace("KeyError:", "nothing declares") if last.startswith("KeyError") else f"it failed: {last}"
+        return f"{problem.path}: the translator cannot read it with {domain.path}; {cause[:300]}"
+    lines = [line.strip(" \t->") for line in log.splitlines() if line.strip() and not _PROGRESS.search(line)]
+    path = domain.path if re.search(r"Parsing domain|parse domain", log) else problem.path
+    cause = "; ".join(line.removeprefix("Reason: ")[:200] for line in lines[-6:] if not _VAGUE.fullmatch(line))
     return f"{path}: {cause or f'the translator ended with status {status}'}"

@@ -1,0 +1,10 @@
+(define (problem monday)
+  (:domain courier)
+  (:objects depot market school - place books flour - parcel)
+  (:init
+    (at depot) (empty) (lies books depot) (lies flour market)
+    (road depot market) (= (minutes depot market) 4) (road market depot) (= (minutes market depot) 4)
+    (road market school) (= (minutes market school) 3) (road school market) (= (minutes school market) 3)
+    (road depot school) (= (minutes depot school) 9))
+  (:goal (and (lies books school) (lies flour depot)))
+  (:metric minimize (total-cost)))
