@@ -21,7 +21,7 @@ type Parts = tuple[Callable[..., float], ...]
 
 HEURISTICS = ("auto", "blind", "hmax", "lmcut", "scp")
 
-_LEAD = 3  # in moves of the usual cost: by how much a relaxed heuristic must beat `scp` at the start, to join it
+_LEAD = 3  # in moves of the usual cost: by how much `lmcut` must beat `scp` at the start, to be worth its time
 
 
 class Estimator(NamedTuple):
@@ -59,7 +59,8 @@ def prepare(heuristic: str, task: Task, variables: Array, start: Array, walker: 
         return relaxed
     databases = build_databases(task, variables, walker())
     abstract = _with_scp(_estimator((), variables, None), databases)
-    if heuristic == "scp" or relaxed.at(start) <= abstract.at(start) + _LEAD * usual_cost(task):
+    lead = _LEAD * usual_cost(task) if heuristics.lmcut in parts else 0
+    if heuristic == "scp" or relaxed.at(start) <= abstract.at(start) + lead:
         return abstract
     return _with_scp(relaxed, databases)
 
