@@ -18,7 +18,7 @@ SCRIPTS = [
         "cubes",
         "inconsistency",
     ),
-    *("grid_peers", "matrix", "coverage_study", "comparison"),
+    *("grid_peers", "planning_families", "matrix", "coverage_study", "comparison"),
 ]
 
 from_arguments(__doc__)

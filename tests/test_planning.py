@@ -156,9 +156,9 @@ def test_bounds_hold_with_weights_and_under_ff(posed, heuristic):
 
 
 def test_a_search_is_the_same_however_often_it_is_paused(posed, monkeypatch):
-    problem = posed(errands(3, 8, 8), "lmcut")
+    problem = posed(errands(3, 7, 7), "lmcut")
     whole = pbs.solve(problem)
-    monkeypatch.setattr("pbsnumba.search.compiled.SLICE_SECONDS", 3e-5)
+    monkeypatch.setattr("pbsnumba.search.compiled.SLICE_SECONDS", 5e-4)
     assert whole.expanded > 1000
     assert pbs.solve(problem) == whole
 

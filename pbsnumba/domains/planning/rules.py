@@ -71,8 +71,6 @@ class PlanningRules(NamedTuple):
         unpack_into(self.tables.variables, state, row)
 
     def heuristic(self, state: Array, goal: Array) -> float:
-        if self.first_heuristic == NONE:
-            return 0.0 if self.actions.is_goal(state) else self.least_cost
         copy_state(state, self.scratch.lone_state[0], len(state))
         return self.heuristics(self.scratch.lone_state, goal)[0]
 
@@ -81,6 +79,11 @@ class PlanningRules(NamedTuple):
 
     def heuristics(self, states: Array, goal: Array) -> Array:
         scratch = self.scratch.heuristics
+        if self.first_heuristic == NONE:
+            count = min(len(states), len(scratch.h))
+            for place in range(count):
+                scratch.h[place] = 0.0 if self.actions.is_goal(states[place]) else self.least_cost
+            return scratch.h[:count]
         for place in range(len(scratch.h)):
             scratch.h[place] = 0.0
         count = signed(call_back(self.first_heuristic, (self.tables, scratch, states)))

@@ -106,7 +106,7 @@ class TaskSpace(Space):
             usual_cost=usual_cost(self.task),
             least_cost=float(costs[costs > 0].min(initial=dearest)),
             least_edge=self._least_edge,
-            has_slow_h=bool(estimator.parts),
+            has_slow_h=True,
             most_block=1 if heuristics.lmcut in estimator.parts else max(_STAGED_CHILDREN // max_moves, 1),
         )
 
