@@ -22,6 +22,7 @@ def blocks(page, language):
 def test_the_python_example_runs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MPLBACKEND", "agg")
+    Path("examples").symlink_to(ROOT / "examples")
     (example,) = blocks(page, "python")
     names = {}
     exec(example, names)
