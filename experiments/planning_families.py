@@ -1,6 +1,7 @@
-"""`auto` on four families of planning tasks, beside Fast Downward and our certain searches. Needs the `benchmark` extra.
+"""`auto` on four families of planning tasks, beside Fast Downward and our certain searches.
 
 Each model is fitted on 150 tasks. Its promise is tested on the other 50, and it is timed on the first 20 of those.
+It needs the `benchmark` extra.
 """
 
 from pathlib import Path
@@ -39,7 +40,7 @@ def fitted(family: str) -> pbs.Model:
 
 
 def times_of(family: str, model: pbs.Model) -> dict[str, np.ndarray]:
-    """Return, for each method, a row for each task: its seconds of search, and those with its heuristic's preparation."""
+    """Return, by method, a row for each task: its seconds of search, and those with its heuristic's preparation."""
     files = files_of(family)[TRAINED:][:TIMED]
 
     def timed(solve):
