@@ -18,7 +18,7 @@ class Run(NamedTuple):
     cost: float
     start_h: float
     evaluated: float
-    search_bytes: float  # its peak memory, less what it had on starting
+    search_bytes: float  # its peak memory, less what it had when the search began
 
 
 def is_installed() -> bool:
@@ -47,4 +47,4 @@ def run(problem: pbs.Problem, search: str, time_limit: float | None = None) -> R
         return float(found[1]) if found else math.nan
 
     labels = "Search time:", "Plan cost:", r"Initial heuristic value for \w+:", "Evaluated"
-    return Run(*map(figure, labels), 1024 * (figure("Peak memory:") - figure("s,")))
+    return Run(*map(figure, labels), 1024 * (figure("Peak memory:") - figure(r"s,(?= \d+ KB\] Conducting)")))

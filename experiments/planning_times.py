@@ -38,7 +38,7 @@ def compare(file, heuristic):
         time_solving(file, lambda problem: pbs.solve(problem, expansion_limit=1), ours)  # to compile
         workspace.keep_idle(0)
         result, _, seconds = time_solving(file, lambda problem: pbs.solve(problem, time_limit=LIMIT), ours)
-        assert result.status != "solved" or result.cost == peer.cost, f"{file}: the costs differ"
+        assert result.cost == peer.cost, f"{file}: {ours} found no plan in time, or one of another cost"
         yield ours, peer.seconds / seconds
         if ours in ("blind", "hmax"):
             yield f"{ours}, memory", peer.search_bytes / workspace._idle[-1].nbytes

@@ -98,7 +98,7 @@ def test_the_command_writes_a_valid_plan(command):
         validated_cost(COURIER / "domain.pddl", COURIER / "monday.pddl", actions[1:])
 
 
-@pytest.mark.parametrize("name", ["domain", "p01x-domain", "p01-domain", "domain_p01x", "domain-p01x"])
+@pytest.mark.parametrize("name", ["domain", "p01x-domain", "p01-domain", "domain_p01x", "domain-p01x", "courier"])
 def test_a_folder_is_read_with_the_domain_file_that_fast_downward_takes(tmp_path, name):
     shutil.copy(COURIER / "monday.pddl", tmp_path / "p01x.pddl")
     with pytest.raises(pbs.InputError, match=r"there is no domain\.pddl"):
@@ -132,6 +132,9 @@ def test_a_model_belongs_to_its_domain_file(tmp_path):
     assert model.solve(pbs.planning(*write_pair(tmp_path, f"; a note\n{DOMAIN}"))).status == "solved"
     with pytest.raises(pbs.InputError, match="its domain file is courier/"):
         model.solve(pbs.planning(*write_pair(tmp_path, DOMAIN.replace("cost) 1", "cost) 2"))))
+    other = pbs.planning(*write_pair(tmp_path, DOMAIN.replace("courier", "post"), PROBLEM.replace("courier", "post")))
+    with pytest.raises(pbs.InputError, match="one's name is courier, and another's post"):
+        pbs.fit([*pbs.read("planning", COURIER) * 30, other])
 
 
 @pytest.mark.parametrize("goal", ["(lies books depot)", "(road school depot)"])
@@ -153,6 +156,10 @@ def test_an_impossible_goal_is_unsolvable(tmp_path, goal):
         ("(at depot)", "(at 10 (empty))", "timed events"),
         (ONE_COST, f"{ONE_COST} (increase (total-cost) 5)", "collect may increase total-cost only once"),
         (ONE_COST, "(when (at ?p) (increase (total-cost) 5))", "outside any when"),
+        ("(minutes ?from ?to))", "(minuts ?from ?to))", "cost of ride must be .* not 'minuts'"),
+        ("(minutes ?from ?to))", "(+ 1 2))", "cost of ride must be"),
+        ("(minutes ?from ?to))", "(total-cost))", "cost of ride must be"),
+        ("(road ?from ?to))", "(= (minutes ?from ?to) 1))", "numeric fluents are not supported"),
         (" 9)", " 9.5)", "Fractional numbers"),
         (" 9)", f" {10**20})", "cost must be from 0 to"),
     ],

@@ -163,6 +163,12 @@ def test_a_search_is_the_same_however_often_it_is_paused(posed, monkeypatch):
     assert pbs.solve(problem) == whole
 
 
+def test_preparing_a_task_leaves_the_scratch_that_threads_copy_alone(posed):
+    space = posed(errands(0), "lmcut").space
+    assert space.traits.max_h > 60
+    assert not space.rules.scratch.heuristics.found.distances.any()
+
+
 def test_check_and_a_users_heuristic(posed):
     task = errands(0, 4, 2)
     verdict = pbs.check(posed(task))
@@ -222,5 +228,5 @@ def test_a_model_under_ff_is_saved_and_keeps_its_promise(posed, tmp_path):
     assert (model.guarantee, model.search.guide.name) == ("probable", "ff")
     assert (model.solve_many(problems[70:]).cost > 1.3 * pbs.solve_many(problems[70:]).cost).mean() <= 0.2
     assert model.solve(posed(errands(0, parcels=5), "hmax")).reason == "unlike-training"
-    with pytest.raises(pbs.InputError, match="its name is act0"):
+    with pytest.raises(pbs.InputError, match="its list of actions is act0"):
         model.solve(posed(random_task(0), "hmax"))

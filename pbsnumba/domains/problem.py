@@ -95,6 +95,7 @@ class Space(ABC):
     is_trusted = True  # its heuristic is the library's own
     is_ranked = False  # its `state_count` counts the ranks that its rules give, not the values of one word
     names_depend_on_state = False  # a move's number may stand for another move in each state
+    identities: tuple[str, ...] = ()  # the options of its `kind` in which training problems must all agree
     sizes: tuple[str, ...] = ()  # the options of its `kind` that vary from problem to problem of one kind
 
     @property

@@ -26,6 +26,12 @@ class Population(NamedTuple):
         if others:
             raise InputError(f"the problems must be of one domain, not {domain} and {others[0]}")
         seen = values_seen(problems)
+        for option in spaces[0][0].identities:
+            if len(seen[option]) > 1:
+                one, other, *_ = seen[option]
+                raise InputError(
+                    f"the problems must be of one domain, but one's {option} is {one}, and another's {other}"
+                )
         # Where one of several values came up just once, new problems will bring new values: a new map each, say.
         closed = {
             option: sorted(counts)

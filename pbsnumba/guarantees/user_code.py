@@ -11,6 +11,7 @@ from pbsnumba.domains.own.functions import Function
 from pbsnumba.domains.problem import Problem
 from pbsnumba.errors import InputError, one_of, whole_number
 from pbsnumba.guarantees.methods import GENERATORS
+from pbsnumba.kernels.contract import for_this_thread
 from pbsnumba.search.algorithms import AUTOMATIC, PRESETS, Algorithm
 from pbsnumba.search.guides import MAX_BLOCK, Batched, DomainGuide, Guide
 from pbsnumba.search.learned_guide import LearnedGuide
@@ -36,7 +37,7 @@ class GuideProbe(NamedTuple):
     @classmethod
     def of(cls, guide: Batched, problem: Problem) -> GuideProbe:
         space, start = problem.space, problem.packed_start
-        near = [start, *(child for _, child in space.children(start, space.rules))]
+        near = [start, *(child for _, child in space.children(start, for_this_thread(space.rules)))]
         states = space.rows(np.array(near[:_PROBED_STATES]))
         values = np.nan_to_num(guide.values(states.copy(), problem.goal))
         return cls(tuple(map(tuple, states.tolist())), tuple(problem.goal.tolist()), tuple(values.tolist()))

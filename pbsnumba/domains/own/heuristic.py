@@ -135,7 +135,8 @@ class HeuristicSpace(Space):
     def __init__(self, base: Space, function: Function, is_audited: bool = True) -> None:
         self._base, self.function = base, function
         self.domain, self.dead_start_reason, self.is_ranked = base.domain, base.dead_start_reason, base.is_ranked
-        self.names_depend_on_state, self.sizes = base.names_depend_on_state, base.sizes
+        self.identities, self.sizes = base.identities, base.sizes
+        self.names_depend_on_state = base.names_depend_on_state
         self.row_length = whole_number("the length of a state's row", base.row_length, 1, ROW_LIMIT)
         self.traits = _traits(base.traits, _is_whole(function, is_python()), rounding_of(function.arrays))
         declared = Declared(

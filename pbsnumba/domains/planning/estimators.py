@@ -16,6 +16,7 @@ from pbsnumba.domains.planning.task import Task
 from pbsnumba.domains.planning.walks import Walker
 from pbsnumba.errors import InputError
 from pbsnumba.kernels.compiling import Array
+from pbsnumba.kernels.contract import for_this_thread
 
 type Parts = tuple[Callable[..., float], ...]
 
@@ -32,10 +33,11 @@ class Estimator(NamedTuple):
     scratch: HeuristicScratch
 
     def at(self, state: Array) -> float:
-        self.scratch.h.fill(0)
+        scratch = for_this_thread(self).scratch
+        scratch.h.fill(0)
         for part in self.parts:
-            calls.call(part, self.tables, self.scratch, state[None].copy())
-        return float(self.scratch.h[0])
+            calls.call(part, self.tables, scratch, state[None].copy())
+        return float(scratch.h[0])
 
     def addresses(self) -> list[int]:
         return [calls.address_of(part, (self.tables, self.scratch, np.zeros((1, 1), np.int64))) for part in self.parts]

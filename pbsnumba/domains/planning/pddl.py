@@ -52,32 +52,44 @@ def require_classical(path: Path, text: str) -> None:
         raise FileError(f"{path}: the file holds no PDDL")
     for feature, pattern in _BEYOND_CLASSICAL.items():
         if pattern.search(code):
-            raise FileError(f"{path}: {feature} are not supported; only classical planning with action costs is")
-    if "increase" in code:
+            raise _unsupported(path, feature)
+    if is_domain(code):
         _require_plain_costs(path, _TOKEN.findall(code))
 
 
 def _require_plain_costs(path: Path, tokens: list[str]) -> None:
-    """Of two costs in one action, the translator would keep the last in silence."""
-    heads, action, costs = list[str](), "", 0
-    for token, head, following in zip(tokens, tokens[1:], tokens[2:], strict=False):
+    """The translator would keep only an action's last cost, and drop one whose cost it cannot look up, in silence."""
+    heads, functions, action, costs = list[str](), set[str](), "", 0
+    for place, token in enumerate(tokens[:-1]):
         if token == ")":
             del heads[-1:]
         if token != "(":
             continue
+        head, *rest = tokens[place + 1 : place + 7]
+        if heads[-1:] == [":functions"]:
+            functions.add(head)
         heads.append(head)
         if head == ":action":
-            action, costs = following, 0
-        elif (head, following) == ("increase", "("):
-            costs += 1
+            action, costs = "".join(rest[:1])[:60], 0
+        elif head == "=" and rest[:1] == ["("]:
+            raise _unsupported(path, "numeric fluents")
+        elif head == "increase" and rest[:3] == ["(", "total-cost", ")"]:
+            costs, amount = costs + 1, rest[3:]
             if costs > 1 or "when" in heads or "forall" in heads:
+                raise FileError(f"{path}: {action} may increase total-cost only once, outside any when or forall")
+            term = "".join(amount[1:] if amount[:1] == ["("] else amount[:1])
+            if not (term.isdigit() or term in functions - {"total-cost"}):
                 raise FileError(
-                    f"{path}: the action {action[:60]} may increase total-cost only once, outside any when or forall"
+                    f"{path}: the cost of {action} must be a whole number or one of the :functions, not {term[:60]!r}"
                 )
 
 
+def _unsupported(path: Path, feature: str) -> FileError:
+    return FileError(f"{path}: {feature} are not supported; only classical planning with action costs is")
+
+
 def domain_beside(problem: Path) -> Path:
-    """Try the names that Fast Downward tries, in its order."""
+    """Try the names that Fast Downward tries, in its order; and then the folder's only domain file."""
     names = [
         "domain.pddl",
         f"{problem.stem}-domain{problem.suffix}",
@@ -88,4 +100,6 @@ def domain_beside(problem: Path) -> Path:
     for path in map(problem.with_name, names):
         if path.is_file():
             return path
+    if len(others := [path for path in problem.parent.glob("*.pddl") if path.is_file() and is_domain_file(path)]) == 1:
+        return others[0]
     raise FileError(f"{problem}: there is no domain.pddl or {names[1]} beside it; name its domain file too")

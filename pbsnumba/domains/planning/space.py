@@ -28,6 +28,7 @@ _LARGE_TEXT = 2**22  # a model does not carry such a task
 
 class TaskSpace(Space):
     domain = "planning"
+    identities = ("name",)
     sizes = ("variables", "operators", "goals")
 
     def __init__(self, file: SasFile, domain_file: str, heuristic: str) -> None:
@@ -139,10 +140,12 @@ class TaskSpace(Space):
     @cached_property
     def kind(self) -> Kind:
         """Without a domain file, only the names of its actions tell what domain a task is of."""
-        name = self._domain_file.rpartition("/")[0]
-        name = name or " ".join(sorted({action.split()[0] for action in self.task.names})[:20])
+        if name := self._domain_file.rpartition("/")[0]:
+            identity: Kind = {"name": name, DOMAIN_FILE: self._domain_file}
+        else:
+            actions = sorted({action.split()[0] for action in self.task.names})
+            identity = {"name": "none", "list of actions": " ".join(actions[:20])}
         sizes = self.row_length, len(self.task.costs), len(self.task.goal)
-        identity: Kind = {"name": name, DOMAIN_FILE: self._domain_file}
         return identity | dict(zip(self.sizes, sizes, strict=True)) | {"heuristic": self._heuristic, "cost": "actions"}
 
     def unpack(self, states: Array) -> Array:

@@ -46,4 +46,6 @@ class Task(NamedTuple):
     @property
     def advanced_feature(self) -> str:
         """What it has beyond plain operators, if anything."""
-        return "axioms" if len(self.axiom_heads) else "conditional effects" if len(self.conditions.items) else ""
+        if len(self.axiom_heads):
+            return "axioms, which come of derived predicates and of some conditions with `or` or `forall`"
+        return "conditional effects" if len(self.conditions.items) else ""
