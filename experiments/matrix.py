@@ -43,10 +43,11 @@ HEADER += ["bytes_per_expansion", "bytes_per_generated"]
 
 
 def options_for(algorithm, problems):
-    takes = PRESETS[algorithm].takes
-    if "bound" in takes:
+    if PRESETS[algorithm].needs_bound:
         return {"bound": 1.3 * max(problem.start_h for problem in problems) + 10}
-    is_optimal = algorithm in ("astar", "dijkstra", "greedy") or not isinstance(PRESETS[algorithm], pbs.BestFirst)
+    is_optimal = algorithm in ("astar", "jps", "dijkstra", "greedy") or not isinstance(
+        PRESETS[algorithm], pbs.BestFirst
+    )
     return {} if is_optimal else {"epsilon": 0.1}
 
 
@@ -81,7 +82,7 @@ def cells(title, seed, algorithms):
             try:
                 for problem in problems:  # this compiles, and touches the memory for the first time
                     pbs.solve(problem, name, time_limit=SECONDS, threads=1, **chosen)
-            except pbs.InputError:  # it cannot be searched backward
+            except pbs.InputError:  # it cannot be searched backward, or by jumps
                 continue
             started = time.perf_counter()
             results = [pbs.solve(problem, name, time_limit=SECONDS, threads=1, **chosen) for problem in problems]

@@ -59,9 +59,13 @@ def resident_memory() -> int:
     return psutil.Process().memory_info().rss
 
 
+def has_memory(needed: float) -> bool:
+    return needed <= _SURELY_FREE or needed <= min(spare_memory(), _spare_addresses())
+
+
 def require_memory(work: str, needed: float) -> None:
     """Refuse work that would not fit, before it starts."""
-    if needed > _SURELY_FREE and needed > min(spare_memory(), _spare_addresses()):
+    if not has_memory(needed):
         raise InputError(f"{work} takes {needed / 1e9:.1f} GB of memory, and less is free")
 
 

@@ -14,13 +14,13 @@ from pbsnumba.errors import InputError
 _TRUTHS = {"true": True, "false": False}
 _OPTIONS_HELP = (
     "The domain's options: --heuristic (a name, or FILE.py:NAME), --cost and these. pancake: --size. "
-    "grid: --map --connectivity --size --map-seed. vacuum: --size --walls --dirt --maze true. "
+    "grid: --map --free --connectivity --size --map-seed. vacuum: --size --walls --dirt --maze true. "
     "dockyard: --locations --containers --misplaced. tiles: --size --goal (the tiles, blank-last or snail). "
-    "rubik and tree: --depth. graph: --graph --coordinates --size --graph-seed. "
+    "rubik and tree: --depth. graph: --graph --edge-weight --directed false --coordinates --size --graph-seed. "
     "Files of pancakes or tiles: --header true or false, for a first row such as 0,1,2,3."
 )
 ALGORITHMS_HELP = (
-    "A name such as astar, wastar, dps, apts, beam, mm or idastar; an unknown name lists them all. "
+    "A name such as astar, jps, wastar, dps, apts, beam, mm or idastar; an unknown name lists them all. "
     "Or your own, as FILE.py:NAME."
 )
 METHODS_HELP = (

@@ -110,7 +110,7 @@ def solve(
         float | None, Parameter(help="1 + epsilon for wastar and its like; awastar's or arastar's own.")
     ] = None,
     width: Annotated[int | None, Parameter(help="How many nodes a beam keeps in each layer.")] = None,
-    bound: Annotated[float | None, Parameter(help="The greatest cost that pts or bees may return.")] = None,
+    bound: Annotated[float | None, Parameter(help="The greatest cost that is wanted.")] = None,
     pathmax: Annotated[str | None, Parameter(help="forward or bidirectional; for an inconsistent heuristic.")] = None,
     reopen: Annotated[bool | None, Parameter(negative="--no-reopen", help="Reopen closed nodes, or do not.")] = None,
     guide: Guide = None,
@@ -153,7 +153,8 @@ def solve(
             raise InputError("a calibrated model vouches for one exact search, so it cannot go with --block")
         search = fitted.search_for(problems)._replace(block=choose(block=block).block)
     name_width = max(len(output.printable(problem.name)) for problem in problems)
-    with contextlib.closing(stream(problems, search, limits, ThreadExecutor(resources.threads), json)) as results:
+    results = stream(problems, search, limits, ThreadExecutor(resources.threads), json, may_prepare=model is None)
+    with contextlib.closing(results):
         for problem, result in zip(problems, results, strict=True):
             if problem is problems[0] and not json:
                 print(output.result_header(name_width))

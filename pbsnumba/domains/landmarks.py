@@ -5,20 +5,31 @@ inequality, no entry rises along a path by more than the path costs.
 """
 
 import math
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from pbsnumba import machine
-from pbsnumba.domains.values import max_whole_cost
+from pbsnumba.domains.distances import Edges, from_nearest
 from pbsnumba.kernels.compiling import Array, inlined
+from pbsnumba.kernels.structures import aligned
 
 COUNT = 8
 NONE = np.zeros((0, 2 * COUNT))
-
-_BYTES_PER_EDGE = 80  # while the table is made
+_BYTES_PER_NODE = 40 * COUNT  # while the table is made
+_PER_NODE, _PER_EDGE = 0.1, 0.04  # the work of finding the distances from one node
+_TRANSPOSED_AT_ONCE = 1024  # nodes, which fit in the processor's cache
 # Stands for no path. As a number, it makes a term 0 where both distances are infinite.
 _UNREACHED = 1e300
+
+
+class Ways(NamedTuple):
+    """The edges as they are, reversed, and both of those."""
+
+    forward: Edges
+    backward: Edges
+    either: Edges
+    is_symmetric: bool
 
 
 @inlined
@@ -33,41 +44,54 @@ def estimate(table: Array, source: int, target: int) -> float:
     return most if most < _UNREACHED / 2 else math.inf
 
 
-def require_memory(nodes: int, edges: int) -> None:
-    machine.require_memory("finding the landmarks", nodes * 40 * COUNT + edges * _BYTES_PER_EDGE)
+def price(edges: Edges, is_symmetric: bool) -> tuple[float, int]:
+    """Return about the work of `tabulate`, in the units of `Prices`, and its bytes."""
+    floods = 1 + COUNT * (2 if is_symmetric else 3)
+    return floods * (_PER_NODE * edges.nodes + _PER_EDGE * edges.count), edges.nodes * _BYTES_PER_NODE
 
 
-def tabulate(matrix: Any, is_symmetric: bool) -> Array:
-    """Spread the landmarks over the largest connected part, each as far as can be from the others."""
-    from scipy.sparse.csgraph import connected_components, dijkstra
+def tabulate(ways: Ways, parts: Array, is_whole: bool) -> Array:
+    """Spread the landmarks over the largest connected part, each as far as can be from the others.
 
-    def undirected(node: int) -> Array:
-        return dijkstra(matrix, directed=is_symmetric, indices=[node])[0]  # a symmetric one needs no transpose
+    `parts` labels each node's part, and `is_whole` tells whether every weight is a whole number.
+    """
+    machine.require_memory("finding the landmarks", len(parts) * _BYTES_PER_NODE)
+    nearest = from_nearest(ways.either, np.bincount(parts)[parts].argmax(keepdims=True))
+    chosen, rows = np.zeros((COUNT, 1), np.int64), np.empty((2 * COUNT, len(parts)))
+    for place in range(COUNT):
+        chosen[place] = np.where(nearest < math.inf, nearest, -1).argmax()
+        rows[place] = from_nearest(ways.either, chosen[place])
+        nearest = np.minimum(nearest, rows[place]) if place else rows[place]
 
-    _, parts = connected_components(matrix, directed=False)
-    nearest = undirected(int(np.argmax(parts == np.bincount(parts).argmax())))
-    chosen: list[int] = []
-    for _ in range(COUNT):
-        chosen.append(int(np.where(nearest < math.inf, nearest, -1).argmax()))
-        distances = undirected(chosen[-1])
-        nearest = np.minimum(nearest, distances) if len(chosen) > 1 else distances
-    table = _distances(matrix, chosen, is_symmetric)
-    longest = greatest(table)
-    if longest > 0 and (max_whole_cost(matrix.data) == math.inf or longest >= 2**53):
-        # Rounded down to this grain, the costs add up exactly. Otherwise a difference of long sums could overestimate.
-        grain, matrix = 2.0 ** (math.frexp(longest)[1] - 52), matrix.copy()
-        matrix.data = np.floor(matrix.data / grain) * grain
-        table = _distances(matrix, chosen, is_symmetric)
+    # Rounded down to a grain, the weights add up exactly. Otherwise a difference of long sums could overestimate.
+    # The grain depends on the longest distance, so the first one is a guess.
+    grain = _grain(rows[:COUNT], is_whole)
+    if grain or not ways.is_symmetric:
+        _fill(rows, ways, chosen, grain)
+    found = rows[:COUNT] if ways.is_symmetric else rows
+    if _grain(found, is_whole) != grain:
+        _fill(rows, ways, chosen, grain=0.0)
+        _fill(rows, ways, chosen, _grain(found, is_whole))
+
+    np.minimum(found, _UNREACHED, out=found)
+    np.negative(found[-COUNT:], out=rows[COUNT:])
+    table = aligned(float, rows.size).reshape(-1, 2 * COUNT)
+    for first in range(0, len(table), _TRANSPOSED_AT_ONCE):
+        table[first : first + _TRANSPOSED_AT_ONCE] = rows[:, first : first + _TRANSPOSED_AT_ONCE].T
     return table
 
 
-def _distances(matrix: Any, chosen: list[int], is_symmetric: bool) -> Array:
-    from scipy.sparse.csgraph import dijkstra
+def _grain(distances: Array, is_whole: bool) -> float:
+    """Return the power of two whose multiples are exact up to twice the longest distance; or 0 if none is needed."""
+    longest = max(float(np.where(row < math.inf, row, 0).max()) for row in distances)
+    return 2.0 ** (math.frexp(longest)[1] - 52) if longest > 0 and (not is_whole or longest >= 2**53) else 0.0
 
-    table = np.empty((matrix.shape[0], 2 * COUNT))
-    table[:, :COUNT] = dijkstra(matrix, indices=chosen).T
-    table[:, COUNT:] = -(table[:, :COUNT] if is_symmetric else dijkstra(matrix.T, indices=chosen).T)
-    return table.clip(-_UNREACHED, _UNREACHED, out=table)
+
+def _fill(rows: Array, ways: Ways, chosen: Array, grain: float) -> None:
+    for place, landmark in enumerate(chosen):
+        rows[place] = from_nearest(ways.forward, landmark, grain)
+        if not ways.is_symmetric:
+            rows[COUNT + place] = from_nearest(ways.backward, landmark, grain)
 
 
 def greatest(table: Array) -> float:

@@ -1,6 +1,7 @@
 """What the domains on a rectangle of cells share. x is the column and y the row, from the top left."""
 
 import hashlib
+from collections.abc import Iterator, Set
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -70,12 +71,16 @@ def exits(terrain: Array, connectivity: int) -> Array:
     height, width = terrain.shape
     framed = np.zeros((height + 2, width + 2), terrain.dtype)
     framed[1:-1, 1:-1] = terrain
-    legal = np.zeros(terrain.shape, np.uint8)
+    legal, is_open = np.zeros(terrain.shape, np.uint8), np.empty(terrain.shape, bool)
+    bits = is_open.view(np.uint8)
     for move, (dx, dy) in enumerate(_OFFSETS[:connectivity].tolist()):
-        is_open = terrain != 0
-        for x, y in {(dx, dy), (dx, 0), (0, dy)} - {(0, 0)}:
-            is_open &= framed[1 + y : 1 + y + height, 1 + x : 1 + x + width] == terrain
-        legal |= is_open.view(np.uint8) * np.uint8(1 << move)
+        np.equal(framed[1 + dy : 1 + dy + height, 1 + dx : 1 + dx + width], terrain, out=is_open)
+        if dx and dy:
+            both_sides = 1 << (dy > 0) | 4 << (dx > 0)
+            is_open &= legal & both_sides == both_sides
+        bits *= np.uint8(1 << move)
+        legal |= bits
+    legal *= terrain != 0
     return legal.ravel()
 
 
@@ -151,6 +156,16 @@ def free_cells(name: str, pairs: object, terrain: Array) -> Array:
     if not good.all():
         free_cell(f"{name} {good.argmin()} at", rows[good.argmin()], terrain)
     return y * width + x
+
+
+def one_or_several(name: str, pairs: object, terrain: Array) -> Array:
+    """Return the sorted numbers of the free cells at one (x, y), or at some."""
+    pairs = list(pairs) if isinstance(pairs, Set | Iterator) else pairs
+    if (given := numbers(f"the {name}", pairs, (1, 2), whole=True)).size == 0:
+        raise InputError(f"there must be at least one {name}")
+    if given.ndim == 1:
+        return np.array([free_cell(f"the {name}", given, terrain)])
+    return np.unique(free_cells(name, given, terrain))
 
 
 def regions(terrain: Array) -> Array:

@@ -33,6 +33,14 @@ These are optional:
                                                   not branch on the state and do no harm on any such move: a
                                                   depth-first search then runs them in vector instructions
 
+Rules may jump: a move then stands for many steps. Only the best-first loop runs them, and they have these:
+
+    jumps()                                True
+    moves_toward(state, last, goal, out)   write the moves into `out` in a form of their own, and return their number
+    candidate(state, last, out, index)     one of those. It may have any number of bits, but `last` keeps `MOVE_BITS`
+    fill_in(states, moves, count)          the last `count` states are a path. Write all its steps from the first place
+                                           on, and return its cost and its number of states
+
 Rules that a user wrote are not trusted. A search shows them what it meets, and they raise an error if that contradicts
 what they declare:
 
@@ -71,6 +79,7 @@ import numpy as np
 from pbsnumba.kernels.compiling import Array, Class, inlined, inlined_methods, public_members, signed, with_defaults
 
 NO_MOVE = 0xFEFF  # its low byte is 255
+MOVE_BITS = 16
 ILLEGAL = -1
 LANE_MOVES = 4
 LANE_WORDS = 2
@@ -84,6 +93,9 @@ class Rules(Protocol):
 
     def candidates(self, state: Array, last: int, out: Array) -> int: ...
     def candidate(self, state: Array, last: int, out: Array, index: int) -> int: ...
+    def jumps(self) -> bool: ...
+    def moves_toward(self, state: Array, last: int, goal: Array, out: Array) -> int: ...
+    def fill_in(self, states: Array, moves: Array, count: int) -> tuple[float, int]: ...
     def cost(self, state: Array, move: int) -> float: ...
     def apply(self, state: Array, move: int, child: Array) -> None: ...
     def is_goal(self, state: Array, goal: Array) -> bool: ...
@@ -132,6 +144,15 @@ class _Defaults:
     def unpack(self, state: Array, row: Array) -> None:
         for word in range(len(state)):
             row[word] = state[word]
+
+    def jumps(self) -> bool:
+        return False
+
+    def moves_toward(self: Any, state: Array, last: int, goal: Array, out: Array) -> int:
+        return self.candidates(state, last, out)
+
+    def fill_in(self, states: Array, moves: Array, count: int) -> tuple[float, int]:
+        return 0.0, count  # rules that do not jump are never asked
 
     def defers(self) -> bool:
         return False
@@ -193,8 +214,9 @@ def steps_left(rules: Rules, state: Array, goal: Array, h: float, least_cost: fl
 
 def rules(cls: Class) -> Class:
     """Complete a NamedTuple class to `Rules`, and let kernels call it."""
-    for name, method in public_members(_Listed if hasattr(cls, "list_moves") else _Numbered).items():
-        setattr(cls, name, method)
+    if "moves_toward" not in vars(cls):
+        for name, method in public_members(_Listed if hasattr(cls, "list_moves") else _Numbered).items():
+            setattr(cls, name, method)
     return inlined_methods(with_defaults(cls, _Defaults))
 
 

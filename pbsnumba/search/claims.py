@@ -42,6 +42,9 @@ def claim_of(search: Search, traits: Traits) -> Claim:
     weight that is no greater. Without, that holds for wastar: by induction each node is taken with g ≤ w·g* for the w
     of that moment, as g(n) + w·h(n) ≤ g(q) + w·h(q), g(q) ≤ w·g*(q), and h(q) − h(n) ≤ g*(n) − g*(q).
 
+    A search always reopens if it prunes by a bound on the cost, or jumps. A node that kept a dear g could otherwise
+    lose its children, and with them every solution. `domains.grid.jumps` shows that jumps keep the node in Open.
+
     Nothing else is proven: not for a user's priority, under a guide, or at a weight below 1. Nor for an overweight
     search, whose priorities may be rounded and whose weight may change. Training problems judge those.
     """
@@ -64,6 +67,7 @@ def claim_of(search: Search, traits: Traits) -> Claim:
         # Where its own bound is out of reach, a search gains nothing by reopening.
         gives_up_bound = (search.is_overweight or search.guide) and not (algorithm.anytime or algorithm.focal)
         reopens = algorithm.needs_bound or not (is_safe_without or gives_up_bound)
+    reopens = reopens or algorithm.jumps or search.bound < math.inf
     is_proven = has_proof and (reopens or is_safe_without)
     weight = 1 + search.worst if rises else search.order_weight
     return Claim(reopens, weight if is_proven else math.inf)

@@ -12,7 +12,7 @@ import numpy as np
 from pbsnumba.domains.own.translation import blaming
 from pbsnumba.domains.problem import Problems, Space
 from pbsnumba.errors import real_number
-from pbsnumba.kernels.bounds import raised
+from pbsnumba.kernels.bounds import raised, within
 from pbsnumba.kernels.compiling import Array
 from pbsnumba.kernels.loops import records
 from pbsnumba.kernels.loops.depth_first import Task
@@ -24,7 +24,7 @@ from pbsnumba.search.compiled import Watcher
 from pbsnumba.search.incremental import simulator
 from pbsnumba.search.limits import Limits
 from pbsnumba.search.passes import Pass, Passes
-from pbsnumba.search.planning import PROOFS
+from pbsnumba.search.planning import PROOFS, cutoff_for
 from pbsnumba.search.settings import Keep, Search
 
 
@@ -100,11 +100,12 @@ def descend(
     def proof() -> int:
         return label(cost, lower_bound, 1.0, task.is_whole, len(path[0]) if path else 0)
 
-    while proof() != records.OPTIMAL:
+    cutoff = cutoff_for(search.bound, traits)
+    while proof() != records.OPTIMAL and lower_bound < cutoff:
         if not (request := _next_request(requests, found)):
             stop = records.STOP_RULE
             break
-        bound, left = max(request.bound, lower_bound), limits.expansions - expanded
+        bound, left = max(min(request.bound, search.bound), lower_bound), limits.expansions - expanded
         bound = float(np.floor(raised(bound, True))) if is_whole else bound
         task = task._replace(
             bound=bound,
@@ -124,6 +125,10 @@ def descend(
             lower_bound = max(lower_bound, min(found.least_pruned, cost))
         elif stop != records.EXPANSION_LIMIT or request.budget >= left:
             break
+    if path and not within(cost, 1.0, raised(search.bound, task.is_whole), task.is_whole, len(path[0])):
+        cost, path = math.inf, None
+    if cost == math.inf and stop == records.EXHAUSTED and search.bound < lower_bound < math.inf:
+        stop = records.OVER_BOUND
     is_proven = proof() == records.OPTIMAL
     has_finished = cost < math.inf and stop == records.STOP_RULE
     outcome = records.Outcome(

@@ -49,8 +49,9 @@ def progress_of(
     space, outcomes = queries.space, zeros(records.OUTCOME, len(queries))
     if search.threshold:
         outcomes["threshold"] = _thresholds(queries, search, limits, lambda _, expanded: watch(0, expanded))
-    planned = planning.plan(search, space.traits, space.rules.defers(), limits, keep, is_python())
-    buffers = workspace.acquire(space.traits, queries.packed_starts.shape[1], planned.layout, limits.memory)
+    form = planning.form_for(search, space)
+    planned = planning.plan(search, form.traits, form.rules.defers(), limits, keep, is_python())
+    buffers = workspace.acquire(form.traits, queries.packed_starts.shape[1], planned.layout, limits.memory)
     try:
         slices = Slices(queries, search, planned, limits, keep, watch, buffers, outcomes)
         for query, outcome in slices.run():

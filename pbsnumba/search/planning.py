@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pbsnumba import machine
-from pbsnumba.domains.problem import Traits
+from pbsnumba.domains.problem import Space, Traits
+from pbsnumba.domains.routes import Form, Routes
 from pbsnumba.errors import InputError
 from pbsnumba.kernels.bounds import EXACT_LIMIT, LONGEST_SUM, TOLERANCE, raised
 from pbsnumba.kernels.compiling import Array
@@ -77,10 +78,24 @@ def settled(search: Search, traits: Traits) -> Search:
         )
     if type(search.algorithm) is not type(AUTOMATIC):
         return search
+    optimal = PRESETS[traits.optimal_algorithm]
+    if optimal.jumps and search.epsilon > 0:  # at a weight, it reopens too many nodes to be sure of any gain
+        return search._replace(algorithm=optimal, weight=1.0)
     if search.epsilon <= 0 or search.epsilon < traits.optimal_below:
-        return search._replace(algorithm=PRESETS[traits.optimal_algorithm])
+        return search._replace(algorithm=optimal)
     # Chen and Sturtevant's orders expand the fewest nodes in most domains, and pwxd gains little past a weight of 2.
     return search._replace(algorithm=PRESETS["pwxd" if search.epsilon < 1 else "xdp"])
+
+
+def form_for(search: Search, space: Space) -> Form | Space:
+    """Return the rules that a settled search runs on, with their traits."""
+    jumps = search.algorithm.jumps
+    if not (jumps or search.prepared):
+        return space
+    if jumps and (space.domain != "grid" or not isinstance(space, Routes)):
+        lack = "a built-in heuristic" if space.base.domain == "grid" else f"a grid, not {space.domain}"
+        raise InputError(f"{search.algorithm.name} needs {lack}; use astar")
+    return space.form(jumps, search.prepared) if isinstance(space, Routes) else space
 
 
 def fallback(search: Search, traits: Traits) -> Search:
@@ -127,6 +142,8 @@ def _open_lists(search: Search, traits: Traits) -> tuple[type, type]:
     if search.guide or algorithm.corrects or "depth" in reads or ("d" in reads and traits.max_whole_cost > 1):
         return Focal, Focal
     general = Focal if algorithm.focal else Heap
+    if algorithm.jumps:
+        return general, general
     if traits.state_count and search.is_overweight:
         return Rounded, general
     if not _fits_buckets(traits):
@@ -144,7 +161,7 @@ def plan(search: Search, traits: Traits, can_defer: bool, limits: Limits, keep: 
         weight=1 + search.epsilon,
         stop_weight=search.stop_weight,
         cost_bound=raised(search.bound, traits.has_whole_costs),
-        cutoff=_cutoff(search.bound, traits),
+        cutoff=cutoff_for(search.bound, traits),
         proven_weight=math.inf,
         claim=PROOFS[search.guarantee],
         least_start_h=least_start_h,
@@ -246,7 +263,7 @@ def _order(search: Search, traits: Traits) -> Order:
     )
 
 
-def _cutoff(bound: float, traits: Traits) -> float:
+def cutoff_for(bound: float, traits: Traits) -> float:
     """Return the least f that is surely over a bound. A real f may be a long sum, with much rounding."""
     is_exact = traits.max_whole_cost < math.inf and bound <= EXACT_LIMIT
     return math.nextafter(raised(bound, True) if is_exact else bound * (1 + LONGEST_SUM), math.inf)

@@ -4,6 +4,7 @@ A unit of work takes about 100 ns. Each search has a fixed price for an expansio
 """
 
 from pbsnumba.domains.problem import Space
+from pbsnumba.domains.routes import Routes
 from pbsnumba.kernels.open_lists.focal import Focal
 from pbsnumba.kernels.open_lists.rectangle import Rectangle
 from pbsnumba.kernels.open_lists.rounded import Rounded
@@ -25,6 +26,8 @@ def price_of(search: Search, space: Space) -> float:
         return prices.depth_first
     if isinstance(search.algorithm, Beam):
         return prices.with_every_child + prices.children * _price_of_guide(search.guide)
+    if search.algorithm.jumps and isinstance(space, Routes):
+        return space.jump_price(search.prepared)
     if search.guide:
         return 3.5 * prices.with_every_child + prices.children * (0.5 + _price_of_guide(search.guide))
     if space.traits.state_count and planning.is_by_f(search):

@@ -75,6 +75,7 @@ class Result:
         repr=False
     )  # least-h, least-f, newest or first-move; a block of 1 is the textbook order unless newest
     iterations: tuple[Iteration, ...] = field(repr=False)  # of iterative deepening: each one's bound and expansions
+    prepared: tuple[str, ...] = field(repr=False)  # what a batch or a fit added: jump tables, landmarks
     search: Search = field(repr=False, compare=False)  # all the settings, with which it can be run again
 
 
@@ -107,7 +108,7 @@ def result_of(answers: Answers, index: int) -> Result:
     elif isinstance(search.algorithm, Beam):
         ties, iterations = "least-f", ()
     else:
-        is_stacked = planning.layout(search, space.traits).open_list in (Stacks, Rounded)
+        is_stacked = planning.layout(search, planning.form_for(search, space).traits).open_list in (Stacks, Rounded)
         ties, iterations = "newest" if is_stacked else "least-h", ()
     result = object.__new__(Result)  # a frozen class sets its fields one by one, which is a tenth of a trivial search
     vars(result).update(
@@ -128,6 +129,7 @@ def result_of(answers: Answers, index: int) -> Result:
         block=outcome.block,
         ties=ties,
         iterations=iterations,
+        prepared=search.prepared,
         search=search,
     )
     return result

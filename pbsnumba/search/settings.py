@@ -89,6 +89,7 @@ class Search(NamedTuple):
     pathmax: str = ""  # or "forward", or "bidirectional"
     reopen: bool | None = None  # by default, only where the bound needs it
     guide: Guide | None = None
+    prepared: tuple[str, ...] = ()  # the tables that a batch or a fit has added: jump tables, landmarks
     # The rest is a model's. Max-fmin is always on as well.
     patience: float = math.inf  # in expansions; the weight rises as the search outlasts it
     guarantee: str = "none"  # of a solution that ends the search, where the lower bound proves nothing

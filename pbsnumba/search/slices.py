@@ -28,6 +28,7 @@ from pbsnumba.search.answers import Answers, Trace
 from pbsnumba.search.compiled import Watcher
 from pbsnumba.search.guides import Batched
 from pbsnumba.search.limits import Limits
+from pbsnumba.search.parts import mark_apart, may_skip_apart
 from pbsnumba.search.settings import Keep, Search
 from pbsnumba.search.wide_layers import WideLayers
 from pbsnumba.search.workspace import Workspace
@@ -55,21 +56,26 @@ class Slices:
         self._trace = np.empty((keep.trace, 2 + buffers.shape.words), np.int64) if keep.trace else None
         self._progress = buffers.fresh_progress()
         self._wide_layers: WideLayers | None = None
+        self._form = planning.form_for(search, queries.space)
+        self._skips_apart = may_skip_apart(queries.space, search, limits, keep)
         self._begin_stretch(0)
 
     def run(self) -> Iterator[tuple[int, Array]]:
         """Call the kernel until the outcomes are filled. Yield a query's number and outcome at each solution."""
         progress = self._progress
+        self._mark_apart()
         while True:
             signal = self._call_kernel()
             if signal == signals.OK:
                 if self._earlier_counts:
                     self._outcomes[self._end - 1] = self._outcome_of(self._end - 1)[0]
                 if self._end == len(self._outcomes):
+                    self._mark_apart()
                     return
                 self._watch(self._end, 0)
                 self._begin_stretch(self._end)
             elif signal == signals.PAUSED:
+                self._mark_apart()
                 self._goes_on()
             elif signal == signals.NEEDS_GUIDE:
                 self._evaluate_guide()
@@ -101,6 +107,10 @@ class Slices:
             labelled = layers.kept[:end].copy(), layers.states[:end].copy()
         return Answers(self._space, self._search, outcomes, paths, nodes=nodes, trace=trace, labelled=labelled)
 
+    def _mark_apart(self) -> None:
+        if self._skips_apart:
+            mark_apart(self._queries, self._outcomes, done=int(self._progress["query"]))
+
     def _begin_stretch(self, first: int) -> None:
         self._planned, self._open_list = self._usual, self._usual.layout.open_list
         self._end = len(self._outcomes)
@@ -129,7 +139,7 @@ class Slices:
     def _call_kernel(self) -> int:
         """The arguments last no longer than the call, or they would keep the old buffers alive as they grow."""
         space, sides, goals, progress = self._space, self._sides, self._queries.packed_goals, self._progress
-        rules = for_this_thread(space.rules)
+        rules = for_this_thread(self._form.rules)
         table, parts = self._buffers.table_for(space, rules), self._optional_parts()
         state = self._buffers.search_state._replace(**parts) if parts else self._buffers.search_state
         arguments: tuple[Any, ...] = (
@@ -145,7 +155,8 @@ class Slices:
         )
         if sides:
             arguments += (goals[:0] if sides.roots is None else sides.roots,)
-        key = space.rules_type, type(table), self._open_list, self._guidance and type(self._guidance.network), *parts
+        network = self._guidance and type(self._guidance.network)
+        key = self._form.rules_type, type(table), self._open_list, network, *parts
         loop = bidirectional if sides else beam if isinstance(self._search.algorithm, Beam) else best_first
         if not (kernel := as_kernel(loop) if self._usual.in_python else compiled.loaded(key)):
             paused_at = time.perf_counter()

@@ -12,6 +12,7 @@ from pbsnumba.search.batch import Executor, run_batch
 from pbsnumba.search.choosing import AlgorithmLike, as_algorithm, choose
 from pbsnumba.search.guides import GuideLike
 from pbsnumba.search.limits import Limits, check_limits
+from pbsnumba.search.preparing import prepared_runs
 from pbsnumba.search.result import Result, Results, result_of
 from pbsnumba.search.settings import Keep, Search
 from pbsnumba.search.thread_executor import ThreadExecutor, check_threads
@@ -42,7 +43,7 @@ def solve(
     `algorithm` is a name, or a `BestFirst`, `Beam`, `Bidirectional` or `Deepening`; with none, one that suits the
     domain is used. `weight` is 1 + epsilon for wastar and its like, and the order's own for awastar and arastar.
     `guide` is any estimate of the cost to go, `guide(state, goal)` or from `batched` or `learn`, which orders the
-    search in place of h. `width` is a beam's. `bound`, the greatest cost wanted, is for pts and bees. `pathmax` (True,
+    search in place of h. `width` is a beam's. `bound` is the greatest cost that is wanted. `pathmax` (True,
     or "bidirectional") and `reopen` matter under an inconsistent heuristic. `time_limit` is in seconds, and
     `memory_limit` in bytes or a size such as "2GB". `block=1` expands nodes in the textbook order. A large depth-first
     search or beam runs on `threads` threads, by default one for each processor.
@@ -76,13 +77,15 @@ def solve_many(
     """Solve each problem as `solve` would, on `threads` threads (by default, one for each processor).
 
     The limits on time and expansions are for each problem; that on memory is for all the threads together.
-    `paths=False` keeps no moves or paths.
+    `paths=False` keeps no moves or paths. On a map or graph, a batch that repays them gets jump tables; and landmarks,
+    unless an algorithm or a heuristic was named. Each result's `prepared` lists them.
     """
     search = choose(
         algorithm, epsilon, block, weight=weight, bound=bound, pathmax=pathmax, reopen=reopen, guide=guide, width=width
     )
     limits = check_limits(time_limit, memory_limit, expansion_limit)
-    return run_many(check_problems(problems), search, limits, ThreadExecutor(threads), paths)
+    executor, runs = ThreadExecutor(threads), prepared_runs(check_problems(problems), search, limits)
+    return Results([part for some, each in runs for part in run_batch(some, each, limits, executor, Keep(paths))])
 
 
 def improve(
@@ -133,9 +136,11 @@ def run_many(
 
 
 def stream(
-    problems: Sequence[Problem], search: Search, limits: Limits, executor: Executor, paths: bool
+    problems: Sequence[Problem], search: Search, limits: Limits, executor: Executor, paths: bool, may_prepare: bool
 ) -> Generator[Result]:
     """Yield the results in order, soon after each is known, so that an interruption loses little."""
     max_chunk = len(problems) // _STREAM_STEPS + 1
-    for answers in run_batch(problems, search, limits, executor, Keep(paths), max_chunk=max_chunk):
-        yield from (result_of(answers, index) for index in range(len(answers.outcomes)))
+    runs = prepared_runs(problems, search, limits) if may_prepare else [(problems, search)]
+    for some, prepared in runs:
+        for answers in run_batch(some, prepared, limits, executor, Keep(paths), max_chunk=max_chunk):
+            yield from (result_of(answers, index) for index in range(len(answers.outcomes)))

@@ -1,7 +1,7 @@
 """Graphs from matrices and files, and the files of problems on them."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -9,9 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from pbsnumba.domains.graph import edge_lists
 from pbsnumba.domains.graph.dimacs import Table, companion, kind_of
+from pbsnumba.domains.graph.edge_lists import edge_list_of, matrix_and_names, read_edge_list
+from pbsnumba.domains.graph.names import Names
 from pbsnumba.domains.graph.network import (
     Network,
+    both_ways,
     check_node_count,
     checked_matrix,
     describe_weight,
@@ -21,44 +25,98 @@ from pbsnumba.domains.graph.network import (
 from pbsnumba.domains.graph.space import HEURISTICS, PLAIN_HEURISTIC, Graph
 from pbsnumba.domains.own.heuristic import split_heuristic, with_heuristic
 from pbsnumba.domains.problem import Problem
-from pbsnumba.domains.text import filled_lines, keyed_lines, locate
-from pbsnumba.errors import FileError, whole_number
+from pbsnumba.domains.text import Line, filled_lines, keyed_lines, locate
+from pbsnumba.errors import FileError, InputError, one_of, whole_number
 from pbsnumba.files import read_array
 from pbsnumba.kernels.compiling import Array
 
 SUFFIXES = (".in", ".p2p")
 
-_Load = Callable[[Path | None, int, Path | str | None, Path | None], Graph]
+_Load = Callable[[Path | None, int, Path | None, Path | str | None, Path | None], Graph]
 
 
-def graph(edges: Any, heuristic: Any = None, *, coordinates: Any = None, backward_heuristic: Any = None) -> Graph:
-    """Return a directed graph on which to pose problems.
+def graph(
+    edges: Any,
+    heuristic: Any = None,
+    *,
+    coordinates: Any = None,
+    backward_heuristic: Any = None,
+    weight: Hashable | None = None,
+    directed: bool | None = None,
+) -> Graph:
+    """Return a graph on which to pose problems.
 
-    `edges` is a scipy.sparse matrix of weights, indexed [source, target]; a DIMACS `.gr` or `.gr.gz` file, whose nodes
-    count from 1; or another `Graph`. `coordinates` is an array with a row for each node, or a `.co` file.
-    `heuristic` is "coordinates" (the default, if there are any), "landmarks", "none", your own function of
-    (state, goal), or an array with a value for each node. With an array, `backward_heuristic` may give the estimates
-    from the start.
+    Parameters
+    ----------
+    edges : matrix, NetworkX graph, list, DataFrame, path or Graph
+        A scipy.sparse matrix of weights, indexed [source, target]; a NetworkX graph; (source, target, weight) tuples;
+        a DataFrame or `.csv` file with those columns; or a DIMACS `.gr` or `.gr.gz` file, whose nodes count from 1.
+        Nodes keep their names.
+    heuristic : str, array, dict or function, optional
+        "coordinates" (the default, if there are any), "landmarks", "none", a value for each node, or your own function
+        of (state, goal). With none named, a batch that repays them gets landmarks.
+    coordinates : array, dict or path, optional
+        A row for each node, or a `.co` file.
+    backward_heuristic : array or dict, optional
+        The estimates from the start, if `heuristic` has a value for each node.
+    weight : str, optional
+        The attribute or column that holds the weights, by default "weight".
+    directed : bool, optional
+        False if each edge may be followed both ways. By default only those of an undirected NetworkX graph may.
+
+    Returns
+    -------
+    Graph
+
+    Raises
+    ------
+    InputError
+        If a weight is missing, negative or NaN, or `edges` is none of these.
+
+    Examples
+    --------
+    >>> import pbsnumba as pbs
+    >>> roads = pbs.graph([("a", "b", 1), ("b", "c", 2), ("a", "c", 5)])
+    >>> pbs.solve(roads.problem("a", "c")).moves
+    ('b', 'c')
     """
-    if isinstance(edges, Graph) and heuristic is None and coordinates is None and backward_heuristic is None:
+    options = heuristic, coordinates, backward_heuristic, weight, directed
+    if isinstance(edges, Graph) and all(option is None for option in options):
         return edges
     built_in, function = split_heuristic(heuristic, PLAIN_HEURISTIC)
-    return Graph(_network(edges, coordinates), built_in, backward_heuristic, function)
+    return Graph(_network(edges, coordinates, weight, directed), built_in, backward_heuristic, function)
 
 
-def _network(edges: Any, coordinates: Any, first: int | None = None) -> Network:
-    if isinstance(edges, Graph) and coordinates is None:
-        return edges.network
-    if isinstance(edges, Graph):
-        matrix, first = edges.network.matrix, edges.network.first
-    elif isinstance(edges, str | os.PathLike):
+def _network(
+    edges: Any, coordinates: Any, weight: Hashable | None, directed: bool | None, first: int | None = None
+) -> Network:
+    """`first` is for a DIMACS file."""
+    from scipy.sparse import issparse
+
+    one_of("value of directed", directed, (None, False, True))
+    is_path, names = isinstance(edges, str | os.PathLike), None
+    if _is_edge_list_file(edges) or not (is_path or isinstance(edges, Graph) or issparse(edges)):
+        listed = read_edge_list(Path(edges), weight) if is_path else edge_list_of(edges, weight)
+        (matrix, names), first = matrix_and_names(listed), 0
+    elif weight is not None:
+        raise InputError("weight= names a column or an attribute, and this graph has only its weights, so drop it")
+    elif isinstance(edges, Graph):
+        if coordinates is None and directed is not False:
+            return edges.network
+        matrix, first, names = edges.network.matrix, edges.network.first, edges.network.names
+        coordinates = edges.network.coordinates if coordinates is None else coordinates
+    elif is_path:
         matrix, first = _read_edges(Path(edges)), 1 if first is None else first
         coordinates = companion(Path(edges), ".co") if coordinates is None else coordinates
     else:
-        matrix = checked_matrix(edges)
+        matrix, first = checked_matrix(edges), 0
     if isinstance(coordinates, str | os.PathLike):
         coordinates = _read_coordinates(Path(coordinates), matrix.shape[0])
-    return Network(matrix, coordinates, first or 0)
+    return Network(both_ways(matrix) if directed is False else matrix, coordinates, first, names)
+
+
+def _is_edge_list_file(source: Any) -> bool:
+    return isinstance(source, str | os.PathLike) and Path(source).suffix.lower() in edge_lists.SUFFIXES
 
 
 def _read_edges(path: Path) -> Any:
@@ -84,14 +142,27 @@ def _read_coordinates(path: Path, count: int) -> Array:
     return rows[order, 1:]
 
 
-def read(paths: list[Path], *, graph: Any = None, coordinates: Any = None, heuristic: Any = None) -> Iterator[Problem]:
+def read(
+    paths: list[Path],
+    *,
+    graph: Any = None,
+    coordinates: Any = None,
+    heuristic: Any = None,
+    edge_weight: Hashable | None = None,
+    directed: bool | None = None,
+) -> Iterator[Problem]:
     @cache  # each graph is held once
-    def network_of(path: Path | None, first: int) -> Network:
-        return _network(path or graph, coordinates, first if path or isinstance(graph, str | os.PathLike) else None)
+    def network_of(path: Path | None, first: int, names: Path | None) -> Network:
+        network = _network(path or graph, coordinates, edge_weight, directed, first)
+        if names:
+            return Network(network.matrix, network.coordinates, network.first, Names.read(names, network.size))
+        return network
 
     @cache
-    def load(path: Path | None, first: int, forward: Path | str | None, backward: Path | None) -> Graph:
-        network = network_of(path, first)
+    def load(
+        path: Path | None, first: int, names: Path | None, forward: Path | str | None, backward: Path | None
+    ) -> Graph:
+        network = network_of(path, first, names)
         wants_array = isinstance(heuristic, str) and heuristic == "array"
         if heuristic is not None and not (wants_array and isinstance(forward, Path)):
             return Graph(network, heuristic, None)
@@ -102,7 +173,7 @@ def read(paths: list[Path], *, graph: Any = None, coordinates: Any = None, heuri
         )
 
     for path in paths:
-        if kind_of(path) in (".gr", ".co"):
+        if kind_of(path) in (".gr", ".co") or _is_edge_list_file(path):
             raise FileError(f"{path}: a graph holds no problems: read its .p2p file, or generate some with graph=FILE")
         if kind_of(path) != ".p2p":
             yield _read_query(path, load, graph is None)
@@ -110,7 +181,9 @@ def read(paths: list[Path], *, graph: Any = None, coordinates: Any = None, heuri
         table, beside = Table(path, "p aux sp p2p QUERIES", "q FROM TO"), companion(path, ".gr")
         if graph is None and not beside:
             raise FileError(f"{path}: cannot find a .gr file of the same name beside it; name one with graph=")
-        space = load(beside.resolve() if beside and graph is None else None, 1, None, None)
+        space = load(beside.resolve() if beside and graph is None else None, 1, None, None, None)
+        if space.network.names:
+            raise FileError(f"{path}: it counts nodes from 1, but this graph's have names; pose problems in .in files")
         if not len(ends := table.nodes(table.rows(), space.network.size)):
             raise table.header.error("the file holds no queries")
         for number, pair in enumerate(ends, 1):
@@ -118,7 +191,8 @@ def read(paths: list[Path], *, graph: Any = None, coordinates: Any = None, heuri
 
 
 def _read_query(path: Path, load: _Load, uses_own_graph: bool) -> Problem:
-    entries = keyed_lines(filled_lines(path), ("graph", "start", "goal"), ("first", "heuristic", "backward-heuristic"))
+    optional = "first", "name", "heuristic", "backward-heuristic"
+    entries = keyed_lines(filled_lines(path), ("graph", "start", "goal"), optional)
 
     def file_of(key: str) -> Path | None:
         if key not in entries:
@@ -133,10 +207,28 @@ def _read_query(path: Path, load: _Load, uses_own_graph: bool) -> Problem:
     is_named = "heuristic" in entries and entries["heuristic"].text in HEURISTICS
     forward = entries["heuristic"].text if is_named else file_of("heuristic")
     with entries["graph"]:
-        space = load(file_of("graph") if uses_own_graph else None, first, forward, file_of("backward-heuristic"))
+        own_graph, own_names = (file_of(key) if uses_own_graph else None for key in ("graph", "name"))
+        space = load(own_graph, first, own_names, forward, file_of("backward-heuristic"))
+    if _is_edge_list_file(entries["graph"].text) or (space.network.names and "first" not in entries):
+        return replace(_posed_by_name(space, entries["start"], entries["goal"]), name=path.name)
+    shift = space.network.first - first
     with entries["start"] as line:
-        start = line.integers(line.fields(), "node")[0] - first + space.network.first
-        space.problem(start, start)
+        starts = space.checked_numbers("the start", line.integers(line.fields(), "node")[0] + shift, 0)
     with entries["goal"] as line:
         goals = np.array(line.integers(line.text.translate(str.maketrans(',;"', "   ")).split()), np.int64)
-        return replace(space.problem(start, goals - first + space.network.first), name=path.name)
+        return replace(
+            space.numbered_problem(starts, space.checked_numbers("the goal", goals + shift, 1)), name=path.name
+        )
+
+
+def _posed_by_name(space: Graph, start: Line, goals: Line) -> Problem:
+    """A name may hold spaces, so several goals are separated by commas."""
+    has_numbers = space.network.names is None or space.nodes.dtype != object
+    with start:
+        source = start.integers(start.fields(), "node")[0] if has_numbers else start.text
+        space.problem(source, source)
+    with goals:
+        if has_numbers:
+            return space.problem(source, goals.integers(goals.fields()))
+        is_one = space.network.names and space.network.names.find(goals.text) >= 0
+        return space.problem(source, goals.text if is_one else [name.strip(' "') for name in goals.text.split(",")])

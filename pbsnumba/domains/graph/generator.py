@@ -1,6 +1,6 @@
 """Random pairs of nodes with a path between them, on a given graph or on a made one."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,8 @@ def generate(
     graph: Any = None,
     coordinates: Any = None,
     heuristic: str | None = None,
+    edge_weight: Hashable | None = None,
+    directed: bool | None = None,
     size: int | None = None,
     graph_seed: int | None = None,
 ) -> Iterator[Problem]:
@@ -38,7 +40,7 @@ def generate(
         graph, coordinates = _roads(layout, whole_number("size", 10_000 if size is None else size, 4, MAX_MADE))
     elif size is not None or graph_seed is not None:
         raise InputError("size and graph_seed shape a made graph, so they cannot go with graph")
-    space = files.graph(graph, heuristic, coordinates=coordinates)
+    space = files.graph(graph, heuristic, coordinates=coordinates, weight=edge_weight, directed=directed)
     if space.heuristic == "array":
         raise InputError("an array of estimates is for one goal, so it cannot serve random problems")
     _, parts = connected_components(space.network.matrix, connection="strong")

@@ -6,9 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from pbsnumba.domains import landmarks, maps
+from pbsnumba.domains import maps
 from pbsnumba.domains.graph import dimacs
+from pbsnumba.domains.graph.edges import GraphEdges
+from pbsnumba.domains.graph.names import Names, in_order
 from pbsnumba.domains.problem import Traits
+from pbsnumba.domains.routes import Memo
 from pbsnumba.domains.values import COST_LIMIT, cost_unit, max_whole_cost, numbers
 from pbsnumba.errors import InputError, whole_number
 from pbsnumba.kernels.bounds import exceeds
@@ -34,7 +37,7 @@ def is_weight(weights: Array) -> Array:
     return (weights == 0) | ((weights >= 1 / COST_LIMIT) & (weights <= COST_LIMIT))
 
 
-def describe_weight(source: int, target: int, weight: float) -> str:
+def describe_weight(source: object, target: object, weight: float) -> str:
     return (
         f"the edge from {source} to {target} has the weight {weight:g}; a weight must be 0, or from "
         f"{1 / COST_LIMIT:g} to {COST_LIMIT:g}"
@@ -53,14 +56,14 @@ def least_of_parallel(count: int, sources: Array, targets: Array, weights: Array
     return csr_array((least, targets[kept], np.searchsorted(sources[kept], np.arange(count + 1))), (count, count))
 
 
-def checked_matrix(matrix: Any) -> Any:
-    from scipy.sparse import issparse
+def both_ways(matrix: Any) -> Any:
+    """Return a matrix in which each edge has a reverse."""
+    edges = matrix.tocoo()
+    sources, targets = np.r_[edges.row, edges.col], np.r_[edges.col, edges.row]
+    return least_of_parallel(matrix.shape[0], sources, targets, np.r_[edges.data, edges.data])
 
-    if not bool(issparse(matrix)):
-        raise InputError(
-            f"a graph is a scipy.sparse matrix or a .gr file, not a {type(matrix).__name__}: in a dense array a 0 "
-            "could be a free edge or none"
-        )
+
+def checked_matrix(matrix: Any) -> Any:
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or matrix.dtype.kind not in "biuf":
         raise InputError(f"the matrix must be square and real, not {matrix.dtype} of shape {matrix.shape}")
     count, edges = check_node_count(matrix.shape[0]), _as_csgraph_reads(matrix)
@@ -81,34 +84,43 @@ def _as_csgraph_reads(matrix: Any) -> Any:
 
 
 class Network:
-    def __init__(self, matrix: Any, coordinates: object, first: int) -> None:
-        """`first` is the number that users give the first node."""
+    def __init__(self, matrix: Any, coordinates: object, first: int, names: Names | None = None) -> None:
+        """`first` is the number that users give the first node, unless they have `names` for them."""
+        self.names, self.memo = names, Memo()
         self.matrix, self.first, self.size = matrix, first, matrix.shape[0]
         self.forward = self._edges(matrix, "leave")
         self.coordinates = None if coordinates is None else self._checked_coordinates(coordinates)
 
+    @property
+    def nodes(self) -> Array:
+        """The nodes as users know them."""
+        return self.names.array if self.names else np.arange(self.size) + self.first
+
+    def name_of(self, node: Any) -> str:
+        return repr(self.nodes[node : node + 1].item())
+
     def _checked_coordinates(self, values: object) -> Array:
-        points = numbers("the coordinates", values, 2).astype(float, order="C")
+        points = numbers("the coordinates", in_order("the coordinates", values, self.nodes), 2).astype(float, order="C")
         if len(points) != self.size or not 0 < points.shape[1] <= 3:
             raise InputError(f"the coordinates must be {self.size:,} rows of 1 to 3 numbers, not {points.shape}")
         if not (good := (abs(points) <= COST_LIMIT).all(axis=1)).all():
-            node = good.argmin() + self.first
+            node = self.name_of(good.argmin())
             raise InputError(f"the coordinates of node {node} are not finite, or past {COST_LIMIT:g}")
         return points
 
-    def _edges(self, matrix: Any, verb: str) -> tuple[Array, Array, Array]:
+    def _edges(self, matrix: Any, verb: str) -> GraphEdges:
         degrees = np.diff(matrix.indptr)
         if degrees.max() > DEGREE_LIMIT:
-            node = degrees.argmax() + self.first
+            node = self.name_of(degrees.argmax())
             raise InputError(f"{degrees.max():,} edges {verb} node {node}, and the limit is {DEGREE_LIMIT:,}")
-        return matrix.indptr.astype(np.int64), matrix.indices.astype(np.uint32), matrix.data
+        return GraphEdges.of(matrix)
 
     @cached_property
     def transposed(self) -> Any:
         return self.matrix.T.tocsr()
 
     @cached_property
-    def backward(self) -> tuple[Array, Array, Array]:
+    def backward(self) -> GraphEdges:
         return self._edges(self.transposed, "enter")
 
     @cached_property
@@ -138,11 +150,6 @@ class Network:
         """The content of its files, by suffix."""
         coordinates = {} if self.coordinates is None else {"co": dimacs.coordinates_text(self.coordinates)}
         return {"gr": dimacs.edges_text(self.matrix), **coordinates}
-
-    @cached_property
-    def landmarks(self) -> Array:
-        landmarks.require_memory(self.size, self.matrix.nnz)
-        return landmarks.tabulate(self.matrix, self.traits.is_symmetric)
 
     @cached_property
     def points(self) -> Array | None:
@@ -205,11 +212,11 @@ def inconsistency(matrix: Any, h: Array) -> tuple[int, int, float] | None:
 
 
 def checked_estimates(name: str, values: object, network: Network) -> Array:
-    h = numbers(name, values, 1).astype(float) + 0.0
+    h = numbers(name, in_order(name, values, network.nodes), 1).astype(float) + 0.0
     if len(h) != network.size:
         raise InputError(f"{name} has {len(h):,} values, but the graph has {network.size:,} nodes")
     if not (good := (h >= 0) & ((h <= COST_LIMIT * NODE_LIMIT) | (h == math.inf))).all():
         raise InputError(
-            f"{name} is {h[good.argmin()]:g} at node {good.argmin() + network.first}; it must be 0 or more"
+            f"{name} is {h[good.argmin()]:g} at node {network.name_of(good.argmin())}; it must be 0 or more"
         )
     return h

@@ -6,11 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from pbsnumba.domains import landmarks
+from pbsnumba.domains.values import MOST_AIMED_AT
 from pbsnumba.kernels.bounds import count_below
 from pbsnumba.kernels.compiling import Array, prefetch, signed
 from pbsnumba.kernels.contract import rules
-
-MOST_AIMED_AT = 64  # goals; with more, finding the nearest would cost more than it saves
 
 
 @rules

@@ -10,13 +10,15 @@ from typing import Any, SupportsIndex
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pbsnumba.domains import landmarks, maps
+from pbsnumba.domains import distances, landmarks, maps
+from pbsnumba.domains.graph.edges import GraphEdges, measured, side_by_side
 from pbsnumba.domains.graph.network import Network, checked_estimates, inconsistency, least_of_parallel
 from pbsnumba.domains.graph.rules import GraphRules
 from pbsnumba.domains.own.functions import Function
 from pbsnumba.domains.own.heuristic import with_heuristic
-from pbsnumba.domains.problem import Kind, Prices, Problem, Problems, Sides, Space, Traits, check_problem
-from pbsnumba.domains.values import max_whole_cost, numbers
+from pbsnumba.domains.problem import Kind, Prices, Problem, Problems, Sides, Traits, check_problem
+from pbsnumba.domains.routes import LANDMARKS, Form, Memo, Prepared, Routes
+from pbsnumba.domains.values import NO_GOALS, max_whole_cost, numbers, read_only
 from pbsnumba.errors import InputError, one_of
 from pbsnumba.kernels.bounds import exceeds, tolerance
 from pbsnumba.kernels.compiling import Array, cache
@@ -26,10 +28,10 @@ HEURISTICS = ("coordinates", "landmarks", "none")
 PLAIN_HEURISTIC = "none"
 SMALL_SIZE = 5000  # edges; a model may carry a few graphs of this size
 
-_NO_ESTIMATES, _NO_POINTS, _NO_GOALS = np.zeros(0), np.zeros((0, 0)), np.zeros(0, np.int64)
+_NO_ESTIMATES, _NO_POINTS = np.zeros(0), np.zeros((0, 0))
 
 
-class Graph(Space):
+class Graph(Routes):
     """A graph that any number of problems share. Make it with `graph`."""
 
     domain = "graph"
@@ -41,6 +43,7 @@ class Graph(Space):
         self.user_heuristic = user_heuristic  # it wraps this space in each problem that is posed here
         self.network, self._vouched = network, set[tuple[bool, bytes]]()
         self._shared = self  # a problem with several goals has a copy that holds them
+        self.is_heuristic_named, self.memo, self.forms = heuristic is not None, network.memo, Memo()
         if heuristic is None:
             heuristic = "none" if network.coordinates is None else "coordinates"
         self.heuristic = heuristic if isinstance(heuristic, str) else "array"
@@ -59,8 +62,36 @@ class Graph(Space):
             if network.points is None:
                 raise InputError("this heuristic needs coordinates: an array with a row for each node, or a .co file")
             points, scale = network.points, network.cost_per_length
-        table = network.landmarks if self.heuristic == "landmarks" else landmarks.NONE
-        self.rules = GraphRules(*network.forward, _NO_GOALS, estimates, points, scale, table, network.first)
+        table = self._landmark_table() if self.heuristic == LANDMARKS else landmarks.NONE
+        self.rules = GraphRules(*network.forward, NO_GOALS, estimates, points, scale, table, network.first)
+
+    def _landmark_table(self) -> Array:
+        return self._landmarks(has_whole_weights=self.network.traits.max_whole_cost < math.inf)
+
+    def _form(self, jumps: bool, prepared: Prepared) -> Form:
+        marked = self
+        if LANDMARKS in prepared:
+            marked = self.memo.get("with landmarks", lambda: Graph(self.network, LANDMARKS, None))
+        return Form(marked.rules._replace(goals=self.rules.goals), marked.traits, marked.rules_type)
+
+    def preparation_prices(self) -> dict[str, tuple[float, int]]:
+        return {LANDMARKS: landmarks.price(self._edges(), self.network.traits.is_symmetric)}
+
+    def _edges(self) -> distances.Edges:
+        return self.memo.get("edges", lambda: measured(self.network.forward))
+
+    def _ways(self) -> landmarks.Ways:
+        network, forward = self.network, self._edges()
+        if network.traits.is_symmetric:
+            return landmarks.Ways(forward, forward, forward, is_symmetric=True)
+        backward = GraphEdges.of(network.transposed)
+        either = side_by_side(network.forward, backward)
+        return landmarks.Ways(forward, measured(backward), measured(either), is_symmetric=False)
+
+    def _label_parts(self) -> Array:
+        from scipy.sparse.csgraph import connected_components
+
+        return connected_components(self.network.matrix, directed=False)[1]
 
     @cached_property
     def traits(self) -> Traits:  # type: ignore[override]
@@ -81,16 +112,52 @@ class Graph(Space):
         """A copy of the edges, as a SciPy array whose rows count from 0."""
         return self.network.matrix.copy()
 
-    def problem(self, start: int, goal: int | ArrayLike) -> Problem:
+    @property
+    def nodes(self) -> Array:
+        """The nodes' names or numbers, in the order of `matrix` and `distances`. Read-only."""
+        return read_only(self.network.nodes)
+
+    def distances(self, start: Any) -> Array:
+        """Return the cost of the cheapest path to every node, from one node or from the nearest of several.
+
+        Parameters
+        ----------
+        start : a node, or a list of them
+
+        Returns
+        -------
+        ndarray
+            In the order of `nodes`. It is inf where no path leads.
+
+        Raises
+        ------
+        InputError
+            If a start is not a node, or there is none.
+
+        Examples
+        --------
+        >>> import pbsnumba as pbs
+        >>> pbs.graph([("a", "b", 1), ("b", "c", 2), ("a", "c", 5)]).distances("a").tolist()
+        [0.0, 1.0, 3.0]
+        """
+        if not len(starts := self._nodes("the start", start, (0, 1))):
+            raise InputError("there must be at least one start")
+        return distances.from_nearest(self._edges(), starts)
+
+    def problem(self, start: Any, goal: Any) -> Problem:
         """Return the problem of going from one node to another, or to the nearest of several."""
-        starts, goals = self._nodes("the start", start, 0), np.unique(self._nodes("the goal", goal, (0, 1)))
-        if not len(goals):
+        return self.numbered_problem(self._nodes("the start", start, 0), self._nodes("the goal", goal, (0, 1)))
+
+    def numbered_problem(self, starts: Array, goals: Array) -> Problem:
+        """As `problem`, for arrays of nodes that count from 0."""
+        if not len(goals := np.unique(goals)):
             raise InputError("a problem needs at least one goal")
         space = self._shared if len(goals) == 1 else self._shared._with_goals(goals)
         return with_heuristic(Problem(space, starts, goals[:1]), self.user_heuristic)
 
     def _with_goals(self, goals: Array) -> Graph:
         space = copy.copy(self)
+        space.forms = Memo()
         space.rules, space.traits, space.rules_type = self.rules._replace(goals=goals), self.traits, self.rules_type
         return space
 
@@ -111,16 +178,23 @@ class Graph(Space):
             raise InputError(f"there are {len(start_nodes)} starts but {len(goal_nodes)} goals")
         return with_heuristic(Problems(self._shared, start_nodes[:, None], goal_nodes[:, None]), self.user_heuristic)
 
-    def _nodes(self, name: str, values: object, dimensions: int | tuple[int, ...]) -> Array:
+    def _nodes(self, role: str, values: object, dimensions: int | tuple[int, ...]) -> Array:
+        """`dimensions` is 0 for one node, 1 for a list of them, or both."""
+        if not (names := self.network.names):
+            return self.checked_numbers(role, values, dimensions)
+        if dimensions == 0:
+            return np.array([names.number_of(role, values)])
+        return names.numbers_of(role, values) if dimensions == 1 else names.one_or_several(role, values)
+
+    def checked_numbers(self, name: str, values: object, dimensions: int | tuple[int, ...]) -> Array:
         values = list(values) if isinstance(values, set | frozenset) else values
         first, nodes = self.network.first, numbers(name, values, dimensions, whole=True).reshape(-1)
         if (bad := (nodes < first) | (nodes >= first + self.network.size)).any():
-            last = first + self.network.size - 1
-            raise InputError(f"{name} {nodes[bad.argmax()]} is not a node: they are numbered from {first} to {last}")
+            last, row = first + self.network.size - 1, f"in row {bad.argmax()}, " * (len(nodes) > 1)
+            raise InputError(
+                f"{row}{name} {nodes[bad.argmax()]} is not a node: they are numbered from {first} to {last}"
+            )
         return nodes - first
-
-    def goals_of(self, goal: Array) -> Array:
-        return self.rules.goals if len(self.rules.goals) else goal
 
     def require_sound(self, goals: Array) -> None:
         if len(self.rules.estimates):
@@ -138,7 +212,7 @@ class Graph(Space):
         if (is_high := (h > exact * (1 + rounding)) | exceeds(h, exact, self.traits.has_whole_costs)).any():
             node, way = is_high.argmax(), "from the start" if is_backward else "to the goal"
             raise InputError(
-                f"the {'backward ' * is_backward}heuristic is {h[node]:.16g} at node {node + self.network.first}, but "
+                f"the {'backward ' * is_backward}heuristic is {h[node]:.16g} at node {self.network.name_of(node)}, but "
                 f"the cost {way} is {exact[node]:.16g}; no bound holds under a heuristic that overestimates"
             )
         self._vouched.add((is_backward, ends.tobytes()))
@@ -154,7 +228,7 @@ class Graph(Space):
         elif self.traits.consistent:
             estimates = self.rules.estimates
         backward = GraphRules._make([*self.network.backward, *self.rules[3:]])._replace(
-            goals=_NO_GOALS, estimates=estimates, is_backward=True, inverts_estimates=not is_given
+            goals=NO_GOALS, estimates=estimates, is_backward=True, inverts_estimates=not is_given
         )
         roots = self.listed_goals if len(self.rules.goals) else None
         return Sides(self.rules, backward, not is_given, self._shared._is_backward_consistent, roots)
@@ -171,23 +245,20 @@ class Graph(Space):
         return Prices(best_first=5.0, depth_first=2.5, with_every_child=5.0, children=min(self.traits.max_moves, 6))
 
     def unpack(self, states: Array) -> Array:
+        return self.network.names.array[states] if self.network.names else self.rows(states)
+
+    def rows(self, states: Array) -> Array:
         return states + self.network.first
 
     def pack_row(self, row: Array, goal: Array) -> Array:
-        return self._nodes("the value", row, 1)
-
-    @property
-    def fixed_goal_row(self) -> Array | None:
-        return self.unpack(self.rules.goals) if len(self.rules.goals) else None
-
-    @property
-    def listed_goals(self) -> Array:
-        return self.rules.goals[:, None].copy()
+        return self.checked_numbers("the value", row, 1)
 
     def name_steps(self, moves: Array, children: Array) -> list[Any]:
         return self.unpack(children)[:, 0].tolist()
 
     def states_named(self, names: list[Any]) -> Array:
+        if self.network.names:
+            return np.array(list(map(self.network.names.find, names)), np.int64)
         nodes = range(self.network.first, self.network.first + self.network.size)
         is_node = (
             isinstance(name, Real) and nodes.start <= float(name) < nodes.stop and name % 1 == 0 for name in names
@@ -200,12 +271,12 @@ class Graph(Space):
         lines = {
             "graph": f"{self.network.digest}.gr",
             "first": self.network.first,
-            "start": self.unpack(start)[0],
-            "goals": " ".join(map(str, self.unpack(self.goals_of(goal)))),
+            "start": self.rows(start)[0],
+            "goals": " ".join(map(str, self.rows(self.goals_of(goal)))),
         }
         if self.heuristic != ("none" if self.network.coordinates is None else "coordinates"):
             lines["heuristic"] = self.heuristic  # an array's file takes its place below
-        lines |= self._shared._array_names
+        lines |= self._shared._array_names | self._shared._names_file
         return "".join(f"{key}: {value}\n" for key, value in lines.items())
 
     def _arrays(self) -> dict[str, Array]:
@@ -216,6 +287,11 @@ class Graph(Space):
     def _array_names(self) -> dict[str, str]:
         return {key: f"{maps.digest(array)}.npy" for key, array in self._arrays().items()}
 
+    @cached_property
+    def _names_file(self) -> dict[str, str]:
+        names = self.network.names
+        return {"names": f"{maps.digest(np.frombuffer(names.content, np.uint8))}.json"} if names else {}
+
     def shared_files(self) -> dict[str, bytes]:
         return self._shared._files
 
@@ -225,6 +301,8 @@ class Graph(Space):
         for key, array in self._arrays().items():
             np.save(content := io.BytesIO(), array)
             files[self._array_names[key]] = content.getvalue()
+        if names := self.network.names:
+            files[self._names_file["names"]] = names.content
         return files
 
     def small_options(self) -> dict[str, Any] | None:
@@ -252,14 +330,14 @@ def reweight(problem: Problem) -> Problem:
     if not space.traits.consistent and (edge := inconsistency(network.matrix, h)):
         source, target, weight = edge
         raise InputError(
-            f"the heuristic is not consistent: from node {source + network.first} to {target + network.first} it "
+            f"the heuristic is not consistent: from node {network.name_of(source)} to {network.name_of(target)} it "
             f"falls from {h[source]:.12g} to {h[target]:.12g}, along an edge of weight {weight:.12g}"
         )
     kept = np.isfinite(h[edges.row] + h[edges.col])
     sources, targets = edges.row[kept], edges.col[kept]
     weights = np.maximum(edges.data[kept] + h[targets] - h[sources], 0)  # rounding can leave a trace below 0
-    flat = Network(least_of_parallel(network.size, sources, targets, weights), None, network.first)
-    return Graph(flat, None, None).problem(problem.start[0], space.unpack(space.goals_of(problem.packed_goal)))
+    flat = Network(least_of_parallel(network.size, sources, targets, weights), None, network.first, network.names)
+    return Graph(flat, "none", None).numbered_problem(problem.packed_start.copy(), space.goals_of(problem.packed_goal))
 
 
 def _every_h(space: Graph, goal: Array) -> Array:

@@ -1,4 +1,4 @@
-"""MovingAI maps and scenarios, the pBS paper's `.in` files, and NumPy arrays."""
+"""MovingAI maps and scenarios, the pBS paper's `.in` files, arrays and images."""
 
 import os
 import re
@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from pbsnumba.domains import maps
 from pbsnumba.domains.grid import scenarios
+from pbsnumba.domains.grid.cells import HOW_TO_SAY_FREE, IMAGE_SUFFIXES, FreeLike, cells_of, read_image
 from pbsnumba.domains.grid.space import GROUND, WALL, WATER, Grid, check_connectivity
 from pbsnumba.domains.own.heuristic import HeuristicLike, split_heuristic
 from pbsnumba.domains.problem import Problem
@@ -26,38 +27,92 @@ _TERRAIN = {".": GROUND, "G": GROUND, "S": GROUND, "@": WALL, "O": WALL, "T": WA
 _QUERY_KEY = re.compile(r'[\s"]*(start|goals?)[\s"]*:', re.IGNORECASE)
 
 
-def grid(cells: MapSource, connectivity: int | None = None, *, heuristic: HeuristicLike | None = None) -> Grid:
+def grid(
+    cells: MapSource,
+    connectivity: int | None = None,
+    *,
+    heuristic: HeuristicLike | None = None,
+    free: FreeLike | None = None,
+    cost: str | None = None,
+) -> Grid:
     """Return a map on which to pose problems.
 
-    `cells` is a `.map` or `.npy` file, or an array indexed [y, x]: either true (or 1) where a cell is free, or the
-    positive cost of entering each cell, with inf for a wall. A masked cell is a wall. `connectivity` is 4, the default,
-    or 8. `heuristic="landmarks"` takes a moment to prepare, and repays it over many problems. It may also be
-    your own function of (state, goal).
+    Parameters
+    ----------
+    cells : array, path or Grid
+        An array indexed [y, x], or a `.npy` file of one; an image; or a MovingAI `.map` file. Without `free`, an array
+        is true (or 1) where a cell is free, or holds the positive cost of entering each. NaN, inf and a masked entry
+        are walls.
+    connectivity : int, optional
+        4, the default, or 8.
+    heuristic : str or function, optional
+        "manhattan" or "octile"; "landmarks", which takes a moment to prepare; or your own function of (state, goal).
+        With none named, a batch that repays them gets landmarks.
+    free : number, list of numbers, boolean array or function, optional
+        Which cells are free: those with these values, or those where `free(cells)` is true. An image needs it.
+    cost : str, optional
+        "unit" if every step costs 1, or "cell" if the free cells' values are their costs. It is needed only where the
+        values could mean either.
+
+    Returns
+    -------
+    Grid
+
+    Raises
+    ------
+    InputError
+        If the values are neither a mask nor costs, and `free` does not say what they are.
+
+    Examples
+    --------
+    >>> import pbsnumba as pbs
+    >>> room = pbs.grid([[0, 100, 0], [0, 0, 0], [-1, -1, -1]], free=0)
+    >>> pbs.solve(room.problem((0, 0), (2, 0))).cost
+    4.0
     """
     name, function = split_heuristic(heuristic, None)
     if heuristic is None and isinstance(cells, Grid):
         function = cells.user_heuristic
-    return _grid(cells, connectivity, name).with_user_heuristic(function)
+    return _grid(cells, connectivity, name, free, cost).with_user_heuristic(function)
 
 
-def _grid(cells: MapSource, connectivity: int | None, heuristic: str | None) -> Grid:
+def _grid(
+    cells: MapSource, connectivity: int | None, heuristic: str | None, free: FreeLike | None, cost: str | None
+) -> Grid:
     if isinstance(cells, Grid):
-        if connectivity in (None, cells.connectivity) and heuristic in (None, cells.heuristic):
+        _require_as_it_is(cells, free, cost)
+        is_as_named = heuristic is None or (heuristic == cells.heuristic and cells.is_heuristic_named)
+        if connectivity in (None, cells.connectivity) and is_as_named:
             return cells
         heuristic = heuristic or ("landmarks" if cells.heuristic == "landmarks" else None)
         return cells.with_options(cells.connectivity if connectivity is None else connectivity, heuristic)
     connectivity = 4 if connectivity is None else connectivity
     check_connectivity(connectivity)
     if not isinstance(cells, str | os.PathLike):
-        return Grid.of_array(cells, connectivity, heuristic)
-    path = Path(cells)
-    if path.suffix.lower() != ".npy":
-        return Grid.of_terrain(_read_terrain(path), connectivity, heuristic)
-    values = read_array(path)
+        return Grid.of_cells(cells_of(cells, free, cost), connectivity, heuristic)
+    if _is_terrain_file(path := Path(cells)):
+        return _require_as_it_is(Grid.of_terrain(_read_terrain(path), connectivity, heuristic), free, cost)
+    is_image = path.suffix.lower() in IMAGE_SUFFIXES
+    values = read_image(path) if is_image else read_array(path)
     try:
-        return Grid.of_array(values, connectivity, heuristic)
+        if is_image and free is None:
+            raise InputError(f"an image's walls could be dark or light, so {HOW_TO_SAY_FREE}")
+        found = cells_of(values, free, cost or ("unit" if is_image else None))
     except InputError as error:
         raise FileError(f"{path}: {error}") from None
+    return Grid.of_cells(found, connectivity, heuristic)
+
+
+def _is_terrain_file(source: MapSource) -> bool:
+    return isinstance(source, str | os.PathLike) and Path(source).suffix.lower() not in (".npy", *IMAGE_SUFFIXES)
+
+
+def _require_as_it_is(city: Grid, free: FreeLike | None, cost: str | None) -> Grid:
+    if free is not None:
+        raise InputError("free= is for an array or an image; this map says itself which cells are free, so drop it")
+    if cost is not None:
+        one_of("cost", cost, ["cell" if city.costs.size else "unit"])
+    return city
 
 
 def _read_terrain(path: Path) -> np.ndarray:
@@ -82,11 +137,17 @@ def _read_terrain(path: Path) -> np.ndarray:
 
 
 def read(
-    paths: list[Path], *, connectivity: int | None = None, map: MapSource | None = None, heuristic: str | None = None
+    paths: list[Path],
+    *,
+    connectivity: int | None = None,
+    map: MapSource | None = None,
+    heuristic: str | None = None,
+    free: FreeLike | None = None,
+    cost: str | None = None,
 ) -> Iterator[Problem]:
     if connectivity is not None:
         check_connectivity(connectivity)
-    atlas = _Atlas(map, connectivity, heuristic)
+    atlas = _Atlas(map, connectivity, heuristic, free, cost)
     for path in paths:
         lines = filled_lines(path)
         keys = {line.fields()[0].lower() for line in lines[:3]}
@@ -105,7 +166,15 @@ def read(
 class _Atlas:
     """The maps that files name, each held once. The options of `read` override what the files say."""
 
-    def __init__(self, source: MapSource | None, connectivity: int | None, heuristic: str | None) -> None:
+    def __init__(
+        self,
+        source: MapSource | None,
+        connectivity: int | None,
+        heuristic: str | None,
+        free: FreeLike | None,
+        cost: str | None,
+    ) -> None:
+        self._free, self._cost = free, cost
         self._source, self._connectivity, self._heuristic = source, connectivity, heuristic
         self._located, self._loaded = cache(locate), cache(self._load)
 
@@ -121,9 +190,10 @@ class _Atlas:
     ) -> Grid:
         source = path or self._source
         assert source is not None
-        if size and may_stretch and isinstance(source, str | os.PathLike) and Path(source).suffix.lower() != ".npy":
-            return Grid.of_terrain(_scaled(_read_terrain(Path(source)), size), connectivity, heuristic)
-        city = grid(source, connectivity, heuristic=heuristic)
+        if size and may_stretch and isinstance(source, str | os.PathLike) and _is_terrain_file(source):
+            city = Grid.of_terrain(_scaled(_read_terrain(Path(source)), size), connectivity, heuristic)
+            return _require_as_it_is(city, self._free, self._cost)
+        city = grid(source, connectivity, heuristic=heuristic, free=self._free, cost=self._cost)
         if size and size != (city.width, city.height):
             raise InputError(_describe_misfit(size, city.terrain))
         return city
@@ -160,9 +230,10 @@ def _read_query(lines: list[Line], atlas: _Atlas) -> Problem:
             one_of("heuristic", heuristic := stated.text, ("manhattan", "octile", "landmarks"))
     with entries["map"] as line:
         city = atlas.find(line.path.parent, line.text, connectivity, heuristic)
-    ends = []
-    for key in ("start", "goal"):
-        with entries[key] as line:
-            ends.append(line.integers(line.fields(), "x y"))
-            maps.free_cell(f"the {key}", ends[-1], city.terrain)
-    return replace(city.problem(*ends), name=lines[0].path.name)
+    with entries["start"] as line:
+        start = line.integers(line.fields(), "x y")
+        maps.free_cell("the start", start, city.terrain)
+    with entries["goal"] as line:
+        fields = line.text.translate(str.maketrans(',;"', "   ")).split()  # a line's `fields` are limited to 1,000
+        goals = [line.integers(fields[first : first + 2], "x y") for first in range(0, max(len(fields), 1), 2)]
+        return replace(city.problem(start, goals[0] if len(goals) == 1 else goals), name=line.path.name)

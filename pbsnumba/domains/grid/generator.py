@@ -6,10 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from pbsnumba.domains import maps
+from pbsnumba.domains.grid.cells import FreeLike
 from pbsnumba.domains.grid.files import MapSource, grid
 from pbsnumba.domains.own.heuristic import with_heuristic
 from pbsnumba.domains.problem import Problem
-from pbsnumba.errors import InputError, whole_number
+from pbsnumba.errors import InputError, one_of, whole_number
 from pbsnumba.kernels.compiling import Array
 
 _PLOT = 32  # the side of the square that holds one room
@@ -24,14 +25,19 @@ def generate(
     size: int | tuple[int, int] | None = None,
     map_seed: int | None = None,
     heuristic: str | None = None,
+    free: FreeLike | None = None,
+    cost: str | None = None,
 ) -> Iterator[Problem]:
     if map is None:
+        if free is not None:
+            raise InputError("free says which cells of a map are free, so it can only go with map")
+        one_of("cost", cost or "unit", ["unit"])
         # The map has a seed of its own, so that a model fitted on one seed's problems accepts another's.
         layout = np.random.default_rng(whole_number("map_seed", map_seed or 0, 0))
         map = _rooms_and_corridors(layout, *maps.size_option(512 if size is None else size))
     elif size is not None or map_seed is not None:
         raise InputError("size and map_seed shape a made map, so they cannot go with map")
-    city = grid(map, connectivity, heuristic=heuristic)
+    city = grid(map, connectivity, heuristic=heuristic, free=free, cost=cost)
     labels = maps.regions(city.terrain)
     cells, sizes = np.argsort(labels, kind="stable"), np.bincount(labels)
     firsts, pairs = np.cumsum(sizes) - sizes, np.cumsum((sizes * (sizes - 1))[1:])

@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pbsnumba.domains import landmarks, maps
+from pbsnumba.domains.values import MOST_AIMED_AT
+from pbsnumba.kernels.bounds import count_below
 from pbsnumba.kernels.compiling import Array
 from pbsnumba.kernels.contract import rules
 
@@ -22,6 +24,7 @@ class GridRules(NamedTuple):
     diagonal_saving: float  # what a diagonal saves on two straight steps
     is_backward: bool  # a move is then undone, so it costs the cell that it leaves
     landmarks: Array
+    goals: Array  # sorted, if there are several
 
     def degree(self, state: Array) -> int:
         return 8 if self.diagonal_saving else 4
@@ -46,19 +49,23 @@ class GridRules(NamedTuple):
     def unpack(self, state: Array, row: Array) -> None:
         row[0], row[1] = self.layout.point(state[0])
 
-    def span(self, state: Array, goal: Array) -> tuple[int, int]:
-        (x, y), (goal_x, goal_y) = self.layout.point(state[0]), self.layout.point(goal[0])
-        return abs(x - goal_x), abs(y - goal_y)
+    def span(self, cell: int, other: int) -> tuple[int, int]:
+        (x, y), (other_x, other_y) = self.layout.point(cell), self.layout.point(other)
+        return abs(x - other_x), abs(y - other_y)
 
     def heuristic(self, state: Array, goal: Array) -> float:
-        return self.open_ground(state, goal)
+        return self.between(state[0], goal[0])
 
-    def open_ground(self, state: Array, goal: Array) -> float:
-        across, down = self.span(state, goal)
+    def between(self, cell: int, other: int) -> float:
+        """Return the cost on open ground of the least cost."""
+        across, down = self.span(cell, other)
         return self.least_cost * (across + down - self.diagonal_saving * min(across, down))
 
     def steps_to_go(self, state: Array, goal: Array) -> float:
-        across, down = self.span(state, goal)
+        return self.steps_between(state[0], goal[0])
+
+    def steps_between(self, cell: int, other: int) -> float:
+        across, down = self.span(cell, other)
         return float(max(across, down) if self.diagonal_saving else across + down)
 
 
@@ -70,8 +77,39 @@ class LandmarkRules(GridRules):
     weighted_length = GridRules.cost
 
     def heuristic(self, state: Array, goal: Array) -> float:
-        ends = (goal[0], state[0]) if self.is_backward else (state[0], goal[0])
-        return max(self.open_ground(state, goal), landmarks.estimate(self.landmarks, ends[0], ends[1]))
+        return self.toward(state[0], goal[0])
+
+    def toward(self, cell: int, goal: int) -> float:
+        if not len(self.landmarks):
+            return self.between(cell, goal)
+        source, target = (goal, cell) if self.is_backward else (cell, goal)
+        return max(self.between(cell, goal), landmarks.estimate(self.landmarks, source, target))
+
+
+@rules
+class NearestRules(LandmarkRules):
+    """Toward the nearest of `goals`, if there are any. They need no landmarks."""
+
+    def is_goal(self, state: Array, goal: Array) -> bool:
+        if not len(self.goals):
+            return state[0] == goal[0]
+        return self.goals[count_below(self.goals, 0, len(self.goals) - 1, state[0])] == state[0]
+
+    def heuristic(self, state: Array, goal: Array) -> float:
+        if len(self.goals) > MOST_AIMED_AT:
+            return 0.0
+        least = math.inf
+        for index in range(max(len(self.goals), 1)):
+            least = min(least, self.toward(state[0], self.goals[index] if len(self.goals) else goal[0]))
+        return least
+
+    def steps_to_go(self, state: Array, goal: Array) -> float:
+        if len(self.goals) > MOST_AIMED_AT:
+            return 0.0
+        least = math.inf
+        for index in range(max(len(self.goals), 1)):
+            least = min(least, self.steps_between(state[0], self.goals[index] if len(self.goals) else goal[0]))
+        return least
 
 
 @rules

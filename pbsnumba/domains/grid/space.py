@@ -4,17 +4,22 @@ import copy
 import io
 import math
 from functools import cached_property
-from typing import Any
+from typing import Any, SupportsIndex
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pbsnumba.domains import landmarks, maps
-from pbsnumba.domains.grid.rules import DIAGONAL, GridRules, LandmarkRules, ManhattanRules, OctileRules
+from pbsnumba.domains import distances, landmarks, maps
+from pbsnumba.domains.grid import jump_tables
+from pbsnumba.domains.grid.cells import Cells
+from pbsnumba.domains.grid.edges import ways_of
+from pbsnumba.domains.grid.jumps import NO_TABLE, JumpRules, jumping_traits
+from pbsnumba.domains.grid.rules import DIAGONAL, GridRules, LandmarkRules, ManhattanRules, NearestRules, OctileRules
 from pbsnumba.domains.own.functions import Function
 from pbsnumba.domains.own.heuristic import with_heuristic
-from pbsnumba.domains.problem import Kind, Problem, Problems, Sides, Space, Traits
-from pbsnumba.domains.values import COST_LIMIT, cost_unit, max_whole_cost, read_only
+from pbsnumba.domains.problem import Kind, Problem, Problems, Sides, Traits
+from pbsnumba.domains.routes import JUMP_TABLES, LANDMARKS, Form, Memo, Prepared, Routes
+from pbsnumba.domains.values import MOST_AIMED_AT, NO_GOALS, cost_unit, max_whole_cost, read_only
 from pbsnumba.errors import InputError, one_of
 from pbsnumba.kernels.compiling import Array
 
@@ -32,66 +37,97 @@ def _usual_heuristic(connectivity: int) -> str:
     return "manhattan" if connectivity == 4 else "octile"
 
 
-class Grid(Space):
+class Grid(Routes):
     """A map that any number of problems share. Make it with `grid`."""
 
     domain = "grid"
     row_length = 2
     user_heuristic: Function | None = None  # it wraps this space in each problem that is posed here
+    _original: Grid | None = None  # a problem with several goals has a copy that holds them
 
     def __init__(self, terrain: Array, costs: Array, connectivity: int, heuristic: str | None = None) -> None:
         check_connectivity(connectivity)
         self.heuristic = _usual_heuristic(connectivity) if heuristic is None else heuristic
-        one_of("heuristic", self.heuristic, (_usual_heuristic(connectivity), "landmarks"))
+        one_of("heuristic", self.heuristic, (_usual_heuristic(connectivity), LANDMARKS))
+        self.is_heuristic_named, self.memo, self.forms = heuristic is not None, Memo(), Memo()
         self._terrain, self._costs, self.connectivity = terrain, costs, int(connectivity)
         self.height, self.width = terrain.shape
         entered = costs[np.isfinite(costs)] if costs.size else np.ones(1)
         least, saving = float(entered.min()), 0.0 if connectivity == 4 else 2 - DIAGONAL
         exits = maps.exits(terrain, self.connectivity)
         rules = GridRules if costs.size else ManhattanRules if connectivity == 4 else OctileRules
-        table, max_h = landmarks.NONE, least * (self.width + self.height)
-        if self.heuristic == "landmarks":
-            landmarks.require_memory(terrain.size, terrain.size * self.connectivity)
-            rules, table = LandmarkRules, landmarks.tabulate(maps.matrix(exits, self.width, costs), not costs.size)
-            max_h = max(max_h, landmarks.greatest(table))
+        self._most_cost = float(entered.max())
         offsets, layout = maps.offsets(self.width), maps.layout(self.width)
-        self.rules = rules(exits, offsets, costs.ravel(), layout, least, saving, False, table)
+        self.rules = rules(exits, offsets, costs.ravel(), layout, least, saving, False, landmarks.NONE, NO_GOALS)
         self.traits = Traits(
             self.connectivity,
             consistent=True,
             max_whole_cost=max_whole_cost(entered) if connectivity == 4 else math.inf,
-            max_h=max_h,
+            max_h=least * (self.width + self.height),
             usual_cost=float(np.median(entered[:: len(entered) // 1000 + 1])),
             optimal_below=0.75,
+            optimal_algorithm="jps" if least == self._most_cost else "astar",
             state_count=terrain.size,
             stride=self.width,
             least_edge=least,
             cost_unit=cost_unit(entered) if connectivity == 4 else 0.0,
-            h_rises_slowly=self.heuristic != "landmarks",
-            is_symmetric=bool(least == entered.max()),
+            h_rises_slowly=True,
+            is_symmetric=least == self._most_cost,
         )
+        if self.heuristic == LANDMARKS:
+            self.rules, self.traits = self._with_landmarks()
+
+    def _with_landmarks(self) -> tuple[Any, Traits]:
+        table = self._landmarks(has_whole_weights=self.traits.max_whole_cost < math.inf)
+        rules = (NearestRules if len(self.rules.goals) else LandmarkRules)(*self.rules)._replace(landmarks=table)
+        max_h = max(self.traits.max_h, self.memo.get("greatest", lambda: landmarks.greatest(table)))
+        return rules, self.traits._replace(max_h=max_h, h_rises_slowly=False)
+
+    def _form(self, jumps: bool, prepared: Prepared) -> Form:
+        rules, traits = self._with_landmarks() if LANDMARKS in prepared else (self.rules, self.traits)
+        if not jumps:
+            return Form.of(rules, traits)
+        if not traits.is_symmetric:
+            raise InputError("jps needs a map whose free cells all cost the same, and these differ; use astar")
+        stops, places = self.memo.get("stops", lambda: jump_tables.stop_bits(rules.exits, self.width))
+        jumping = JumpRules(NearestRules(*rules), stops, places, NO_TABLE)
+        if (JUMP_TABLES in prepared or self.heuristic == LANDMARKS) and self._can_have_jump_table():
+            jumping = jumping._replace(table=self.memo.get(JUMP_TABLES, lambda: jump_tables.table_for(jumping)))
+        return Form.of(jumping, jumping_traits(traits))
+
+    def _can_have_jump_table(self) -> bool:
+        return max(self.width, self.height) <= jump_tables.LONGEST_SIDE
+
+    def preparation_prices(self) -> dict[str, tuple[float, int]]:
+        of_table = {JUMP_TABLES: jump_tables.price(self._terrain.size)} if self._can_have_jump_table() else {}
+        return of_table | {LANDMARKS: landmarks.price(self._ways().forward, self.traits.is_symmetric)}
+
+    def jump_price(self, prepared: Prepared) -> float:
+        if JUMP_TABLES in prepared or self.heuristic == LANDMARKS:
+            return jump_tables.EXPANSION_PRICE
+        return self.memo.get("jump price", lambda: jump_tables.scanning_price(self.rules.exits, self.width))
+
+    def _ways(self) -> landmarks.Ways:
+        return self.memo.get("ways", lambda: ways_of(self.rules, self.connectivity, self._most_cost))
+
+    def _label_parts(self) -> Array:
+        labels = maps.regions(self._terrain)
+        walls = np.flatnonzero(labels == 0)
+        labels[walls] = labels.max() + 1 + np.arange(len(walls))
+        return labels
 
     def sides(self, start: Array) -> Sides:
-        return Sides(self.rules, self.rules._replace(is_backward=True))
+        roots = self.listed_goals if len(self.rules.goals) else None
+        return Sides(self.rules, self.rules._replace(is_backward=True, goals=NO_GOALS), roots=roots)
 
     @classmethod
     def of_terrain(cls, terrain: Array, connectivity: int, heuristic: str | None) -> Grid:
         return cls(terrain.astype(np.uint8, order="C"), _NO_COSTS, connectivity, heuristic)
 
     @classmethod
-    def of_array(cls, values: ArrayLike, connectivity: int, heuristic: str | None) -> Grid:
-        cells = maps.check_array(values)
-        if maps.is_mask(cells):
-            return cls.of_terrain(cells, connectivity, heuristic)
-        costs = cells.astype(np.float64, order="C")
-        free = costs != math.inf
-        if (bad := free & ~((costs >= 1 / COST_LIMIT) & (costs <= COST_LIMIT))).any():
-            y, x = np.argwhere(bad)[0]
-            raise InputError(
-                f"cell ({x}, {y}) costs {costs[y, x]:g}; a cost must be positive, from {1 / COST_LIMIT:g} to "
-                f"{COST_LIMIT:g}, or inf for a wall"
-            )
-        return cls(free.astype(np.uint8), _NO_COSTS if (costs[free] == 1).all() else costs, connectivity, heuristic)
+    def of_cells(cls, cells: Cells, connectivity: int, heuristic: str | None) -> Grid:
+        costs = _NO_COSTS if cells.costs is None else cells.costs
+        return cls(cells.is_free.astype(np.uint8, order="C"), costs, connectivity, heuristic)
 
     def with_options(self, connectivity: int, heuristic: str | None) -> Grid:
         return Grid(self._terrain, self._costs, connectivity, heuristic)
@@ -99,7 +135,7 @@ class Grid(Space):
     def with_user_heuristic(self, function: Function | None) -> Grid:
         if function is self.user_heuristic:
             return self
-        city = copy.copy(self)
+        city = copy.copy(self.shared)
         city.user_heuristic = function
         return city
 
@@ -119,11 +155,76 @@ class Grid(Space):
         return read_only(self._terrain != WALL)
 
     def problem(self, start: ArrayLike, goal: ArrayLike) -> Problem:
-        """Return the problem of going from one (x, y) to another."""
-        ends = np.array(
-            [maps.free_cell("the start", start, self.terrain), maps.free_cell("the goal", goal, self.terrain)]
-        )
-        return with_heuristic(Problem(self, ends[:1], ends[1:]), self.user_heuristic)
+        """Return the problem of going from one cell to another, or to the nearest of several.
+
+        Parameters
+        ----------
+        start : (x, y)
+        goal : (x, y), or a list of them
+
+        Returns
+        -------
+        Problem
+
+        Raises
+        ------
+        InputError
+            If a cell is a wall or off the map, or there is no goal.
+
+        Examples
+        --------
+        >>> import pbsnumba as pbs
+        >>> pbs.solve(pbs.grid([[1, 1, 1, 1, 1]]).problem((1, 0), [(4, 0), (0, 0)])).moves
+        ('left',)
+        """
+        starts = np.array([maps.free_cell("the start", start, self._terrain)])
+        goals = maps.one_or_several("goal", goal, self._terrain)
+        space = self.shared if len(goals) == 1 else self.shared._with_goals(goals)
+        return with_heuristic(Problem(space, starts, goals[:1]), self.user_heuristic)
+
+    def _with_goals(self, goals: Array) -> Grid:
+        city = copy.copy(self)
+        city._original, city.forms, city.rules = self, Memo(), NearestRules(*self.rules)._replace(goals=goals)
+        city.rules_type = self.memo.get("type with goals", lambda: Form.of(city.rules, city.traits).rules_type)
+        if len(goals) > MOST_AIMED_AT:  # a jump looks for each goal
+            city.traits = self.traits._replace(optimal_algorithm="astar")
+        return city
+
+    @property
+    def shared(self) -> Grid:
+        return self._original or self
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
+        """A copy is pickled as its goals and the map, so that a worker can be sent the map once."""
+        if self._original is None:
+            return super().__reduce_ex__(protocol)
+        return Grid._with_goals, (self._original, self.rules.goals)
+
+    def distances(self, start: ArrayLike) -> Array:
+        """Return the cost of the cheapest path to every cell, from one cell or from the nearest of several.
+
+        Parameters
+        ----------
+        start : (x, y), or a list of them
+
+        Returns
+        -------
+        ndarray
+            Indexed [y, x]. It is inf at walls, and where no path leads.
+
+        Raises
+        ------
+        InputError
+            If a start is a wall or off the map, or there is none.
+
+        Examples
+        --------
+        >>> import pbsnumba as pbs
+        >>> pbs.grid([[1, 1, 1, 0, 1]]).distances((0, 0)).tolist()
+        [[0.0, 1.0, 2.0, inf, inf]]
+        """
+        starts = maps.one_or_several("start", start, self._terrain)
+        return distances.from_nearest(self._ways().forward, starts).reshape(self.height, self.width)
 
     def problems(self, starts: ArrayLike, goals: ArrayLike) -> Problems:
         """Return a problem for each row of two arrays of (x, y), without making an object for each."""
@@ -133,11 +234,13 @@ class Grid(Space):
         )
         if len(start_cells) != len(goal_cells):
             raise InputError(f"there are {len(start_cells)} starts but {len(goal_cells)} goals")
-        problems = Problems(self, start_cells.reshape(-1, 1), goal_cells.reshape(-1, 1))
+        problems = Problems(self.shared, start_cells.reshape(-1, 1), goal_cells.reshape(-1, 1))
         return with_heuristic(problems, self.user_heuristic)
 
     @cached_property
     def kind(self) -> Kind:
+        if self._original:
+            return self._original.kind
         return {
             "size": f"{self.width}x{self.height}",
             "connectivity": self.connectivity,
@@ -154,16 +257,16 @@ class Grid(Space):
 
     def targets(self, goal: Array) -> Array:
         """Return an (x, y) row for each cell that a solution must reach."""
-        return self.unpack(goal[None])
+        return self.unpack(self.goals_of(goal)[:, None])
 
     def name_moves(self, moves: Array) -> list[Any]:
         return _MOVE_NAMES[moves].tolist()
 
     def text(self, start: Array, goal: Array) -> str:
-        (x, y), (goal_x, goal_y) = self.unpack(np.array([start, goal]))
+        (x, y), goals = self.unpack(start[None])[0], " ".join(f"{x},{y}" for x, y in self.targets(goal))
         connectivity = "" if self.connectivity == 4 else "connectivity: 8\n"
         heuristic = "heuristic: landmarks\n" if self.heuristic == "landmarks" else ""
-        return f"map: {self._file_name()}\nstart: {x},{y}\ngoals: {goal_x},{goal_y}\n{connectivity}{heuristic}"
+        return f"map: {self._file_name()}\nstart: {x},{y}\ngoals: {goals}\n{connectivity}{heuristic}"
 
     def shared_files(self) -> dict[str, bytes]:
         content = io.BytesIO()

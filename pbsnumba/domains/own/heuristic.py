@@ -115,6 +115,7 @@ def _is_whole(function: Function, in_python: bool) -> bool:
 def _traits(of_base: Traits, is_whole: bool, h_rounding: float) -> Traits:
     """Keep what is true of the moves, and nothing that is true only of the base's heuristic."""
     return of_base._replace(
+        optimal_algorithm="astar" if of_base.optimal_algorithm == "jps" else of_base.optimal_algorithm,
         consistent=False,
         h_rises_slowly=False,
         h_rounding=h_rounding,

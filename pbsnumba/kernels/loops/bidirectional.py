@@ -68,6 +68,8 @@ def bidirectional(
                 progress["verdict"], progress["path_room"] = stop, len(search.path_moves)
                 return signals.full(search.path_moves)
             outcome["cost"] = math.inf  # it has asked for room, and got none
+        if not within(outcome["cost"], 1.0, plan["cost_bound"], plan["is_whole"], outcome["path_size"]):
+            outcome["cost"], outcome["path_size"] = math.inf, 0
         judge(plan, progress, outcome, stop)
         if plan["keeps_paths"]:
             progress["path_end"] += outcome["path_size"]
@@ -141,8 +143,10 @@ def _take_turns(
         # 3. The lower bound may end the search.
         outcome["lower_bound"] = max(outcome["lower_bound"], bound)
         is_proven = within(outcome["cost"], plan["weight"], outcome["lower_bound"], plan["is_whole"], 0)
-        if is_proven and (has_level(plan) or plan["is_bae"]):
+        if is_proven and (has_level(plan) or plan["is_bae"]) and _is_wanted(plan, outcome["cost"]):
             return records.GOAL
+        if outcome["lower_bound"] >= plan["cutoff"]:
+            return records.EXHAUSTED
         if search.stop_rule.holds(outcome, plan["weight"]):
             return records.STOP_RULE
         if turn and source == READY and outcome["expanded"] >= plan["expansion_limit"]:
@@ -168,6 +172,11 @@ def _take_turns(
 
 
 @inlined
+def _is_wanted(plan: np.void, cost: float) -> bool:
+    return within(cost, 1.0, plan["cost_bound"], plan["is_whole"], 0)
+
+
+@inlined
 def _seed_next(
     sides: Any,
     table: Any,
@@ -187,7 +196,9 @@ def _seed_next(
     progress["seeded"] += 1
     if side == 0:
         outcome["start_h"], outcome["lower_bound"] = h, h if plan["informed"] else 0.0
-    return records.EXHAUSTED if side == 0 and h == math.inf else signals.OK
+    if outcome["is_apart"]:
+        outcome["lower_bound"] = math.inf
+    return records.EXHAUSTED if side == 0 and (h == math.inf or outcome["is_apart"]) else signals.OK
 
 
 @inlined

@@ -12,7 +12,7 @@ import numpy as np
 from pbsnumba.kernels import signals
 from pbsnumba.kernels.bounds import is_no_cheaper
 from pbsnumba.kernels.compiling import Array, bits_of, inlined, signed
-from pbsnumba.kernels.contract import ILLEGAL, NO_MOVE, Rules
+from pbsnumba.kernels.contract import ILLEGAL, MOVE_BITS, NO_MOVE, Rules
 from pbsnumba.kernels.loops.records import SearchState
 from pbsnumba.kernels.open_lists.order import NO_ESTIMATES, Estimates
 from pbsnumba.kernels.states import copy_state
@@ -92,7 +92,7 @@ def expand(
         rules.prefetch_h(state, last, goal)
 
     generated, later_f, later_h = 0, math.inf, math.inf
-    for index in range(rules.candidates(state, last, search.moves)):
+    for index in range(rules.moves_toward(state, last, goal, search.moves)):
         move = rules.candidate(state, last, search.moves, index)
         if move == ILLEGAL:
             continue
@@ -121,6 +121,8 @@ def expand(
             open_list.observe(child_g + child_h - (g + h), child_d + 1 - d)
         if key < 0 or child_g + child_h >= progress["cutoff"]:
             continue
+        if rules.jumps():
+            move &= (1 << MOVE_BITS) - 1
         waits = table.waits() or open_list.estimates() or progress["staged"] > 0
         if waits or _admit(
             table, open_list, search, plan, outcome, key, child, child_g, child_h, NO_ESTIMATES, node, move

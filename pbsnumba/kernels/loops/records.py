@@ -81,7 +81,7 @@ class Plan(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """What came of a query. The caller sets the last two fields; the loop, the rest."""
+    """What came of a query. The caller sets the last three fields; the loop, the rest."""
 
     cost: float = 0.0
     lower_bound: float = 0.0
@@ -97,6 +97,7 @@ class Outcome(NamedTuple):
     path_size: int = 0
     is_unlike: int = 0
     threshold: float = 0.0
+    is_apart: int = 0  # no path joins its start and its goal
 
 
 PLAN = record_type(Plan)

@@ -7,7 +7,7 @@ import numpy as np
 
 from pbsnumba.kernels import signals
 from pbsnumba.kernels.bounds import TOLERANCE, lowered, raised, within
-from pbsnumba.kernels.compiling import Array, clock, inlined
+from pbsnumba.kernels.compiling import Array, clock, inlined, signed
 from pbsnumba.kernels.contract import Rules
 from pbsnumba.kernels.loops import records
 from pbsnumba.kernels.loops.expansion import close
@@ -30,6 +30,8 @@ def open_query(rules: Rules, plan: np.void, progress: np.void, start: Array, goa
     outcome["start_h"] = outcome["lower_bound"] = rules.heuristic(start, goal)
     if not plan["least_start_h"] <= outcome["start_h"] <= plan["most_start_h"] and outcome["start_h"] < math.inf:
         progress["verdict"] = records.UNLIKE
+    if outcome["is_apart"]:
+        progress["verdict"], outcome["lower_bound"] = records.EXHAUSTED, math.inf
 
 
 @inlined
@@ -73,13 +75,18 @@ def accept(
 ) -> int:
     """Make the path to a goal the incumbent. Return why the search stops, or a signal."""
     progress, first = search.progress[0], outcome["path_at"]
-    end = first + depth_of(table, goal_node) + 1
+    count = depth_of(table, goal_node) + 1
+    end = first + (signed(table.nodes[goal_node]["g"] / plan["least_edge"]) + 2 if rules.jumps() else count)
     if end > len(search.path_moves):
         return signals.full(search.path_moves)
-    write_ancestors(table, search, goal_node, end - 1, first)
+    write_ancestors(table, search, goal_node, end - 1, end - count)
+    if rules.jumps():
+        cost, count = rules.fill_in(search.path_states[first:end], search.path_moves[first:end], count)
+        end = first + count
+    else:
+        cost = path_cost(rules, search, first, end)
     if plan["informed"]:
         rules.audit_path(search.path_states[first:end], search.path_moves[first:end], goal)
-    cost = path_cost(rules, search, first, end)
     if not within(cost, 1.0, plan["cost_bound"], plan["is_whole"], end - first):  # only its length could tell
         close(table, search, goal_node)
         progress["skipped_f"] = min(progress["skipped_f"], cost)
@@ -113,7 +120,7 @@ def label(cost: float, lower_bound: float, weight: float, is_whole: bool, moves:
 def judge(plan: np.void, progress: np.void, outcome: np.void, stop: int) -> None:
     """Record what the search has proved."""
     cost, bound, is_whole = outcome["cost"], outcome["lower_bound"], plan["is_whole"]
-    if stop == records.EXHAUSTED and plan["cost_bound"] < math.inf and bound < math.inf:
+    if stop == records.EXHAUSTED and plan["cost_bound"] < math.inf and bound < cost == math.inf:
         above = np.nextafter(plan["cost_bound"], math.inf)
         stop, bound = records.OVER_BOUND, max(bound, np.ceil(above) if is_whole else above)
     elif stop == records.EXHAUSTED:

@@ -25,6 +25,7 @@ class Algorithm:
     anytime: bool = False  # it goes on after a solution
     informed: bool = True  # otherwise h is 0
     needs_bound: bool = False  # on the cost
+    jumps: bool = False  # its moves go from one jump point of a map to the next
 
     @classmethod
     def with_fields(cls, **values: Any) -> Self:
@@ -65,7 +66,7 @@ class Algorithm:
     @cached_property
     def takes(self) -> tuple[str, ...]:
         """The keywords of `solve` that mean something to it."""
-        return "epsilon", "pathmax"
+        return "epsilon", "bound", "pathmax"
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, type(self)) and self._fields == other._fields
@@ -159,6 +160,7 @@ class BestFirst(Algorithm):
         fixed = {"priority", "anytime", "focal", "reopen"} if self.rounds or self.corrects else set()
         fixed |= {"focal", "reopen"} if self.needs_bound else set()
         fixed |= {"focal", "anytime"} if self.by_depth else set()
+        fixed |= {"reopen"} if self.jumps else set()
         if clashes := sorted(fixed & self.changes.keys()):
             raise InputError(f"the {clashes[0]} of {self.preset} cannot be changed")
         if "weight" in self.changes and not self.is_weighted:
@@ -187,10 +189,10 @@ class BestFirst(Algorithm):
         taken = {
             "epsilon": not (self.needs_bound or has_no_bound),
             "weight": self.is_weighted,
-            "bound": self.needs_bound,
-            "pathmax": is_plain and not has_no_bound,
-            "reopen": is_plain and not has_no_bound,
-            "guide": self.informed and not (self.rounds or self.corrects),
+            "bound": self.needs_bound or (self.is_bounded and not self.focal),
+            "pathmax": is_plain and not (has_no_bound or self.jumps),
+            "reopen": is_plain and not (has_no_bound or self.jumps),
+            "guide": self.informed and not (self.rounds or self.corrects or self.jumps),
         }
         return tuple(name for name, is_taken in taken.items() if is_taken)
 
@@ -279,7 +281,7 @@ class Bidirectional(Algorithm):
 
     @cached_property
     def takes(self) -> tuple[str, ...]:
-        return ("epsilon",)
+        return "epsilon", "bound"
 
 
 @dataclass(frozen=True, init=False, repr=False, eq=False, kw_only=True)

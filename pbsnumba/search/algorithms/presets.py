@@ -65,6 +65,8 @@ _preset(BestFirst, "astar", priority=least_f)
 _preset(BestFirst, "dijkstra", priority=least_f, informed=False)
 _preset(BestFirst, "greedy", priority=least_h, reopen=False)
 _preset(BestFirst, "wastar", priority=weighted_f)
+# Jump point search (Harabor and Grastien 2011): A* or wastar, on the jumps of `domains.grid.jumps`.
+_preset(BestFirst, "jps", priority=weighted_f, jumps=True)
 # Chen and Sturtevant 2019 and 2021: xdp and pwxd spend the slack near the goal, xup near the start.
 _preset(BestFirst, "xdp", priority=xdp)
 _preset(BestFirst, "xup", priority=xup)
