@@ -11,7 +11,7 @@ from typing import Any
 from pbsnumba.errors import FileError
 from pbsnumba.files import PathLike, read_text, write_atomically
 
-VERSIONS = {"pbsnumba-model": 3, "pbsnumba-sample": 3, "pbsnumba-guide": 1}
+VERSIONS = {"pbsnumba-model": 4, "pbsnumba-sample": 3, "pbsnumba-guide": 1}
 
 
 def store(path: PathLike, format_name: str, content: dict[str, Any]) -> None:

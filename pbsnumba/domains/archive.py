@@ -16,7 +16,8 @@ from typing import Any
 
 from pbsnumba.domains import NAMES, catalog
 from pbsnumba.domains.own.heuristic import DIGEST, HeuristicLike, is_function, split_heuristic
-from pbsnumba.domains.problem import CHOICES, Problem, spaces_of
+from pbsnumba.domains.problem import CHOICES, Kind, Problem, Space, spaces_of
+from pbsnumba.domains.routes import Routes
 from pbsnumba.errors import InputError
 
 UNPACKED_LIMIT = 2**30
@@ -31,7 +32,7 @@ def pack(problems: Sequence[Problem]) -> str | None:
     shared = {name: data for space in spaces for name, data in space.shared_files().items()}
     files = {
         "domain": problems[0].domain if len(problems) else None,
-        "problems": [(problem.name, problem.text(), problem.space.choices()) for problem in problems],
+        "problems": [(problem.name, problem.text(), _choices(problem.space)) for problem in problems],
         "shared": {name: base64.b64encode(data).decode() for name, data in shared.items()},
     }
     unpacked = json.dumps(files).encode()
@@ -39,6 +40,12 @@ def pack(problems: Sequence[Problem]) -> str | None:
         return None
     packed = base64.b64encode(zlib.compress(unpacked, 3)).decode()
     return packed if len(packed) <= PACKED_LIMIT else None
+
+
+def _choices(space: Space) -> Kind:
+    """A heuristic that the user did not name must come back unnamed, so that landmarks may still take its place."""
+    is_unnamed = isinstance(space, Routes) and not space.is_heuristic_named
+    return {name: value for name, value in space.choices().items() if not (is_unnamed and name == "heuristic")}
 
 
 def unpack(domain: str, packed: str, own: object = None, heuristic: HeuristicLike | None = None) -> list[Problem]:

@@ -21,7 +21,7 @@ class Edges(NamedTuple):
 
     arrays: Any
     nodes: int
-    count: int  # at most
+    total: int  # of the edges, at most
     max_degree: int
     lightest: float
     heaviest: float
@@ -41,7 +41,7 @@ def _flooded(edges: Edges, sources: Array, grain: float, bands_per_cost: float) 
     """Return None if the weights are too spread out for bands."""
     progress = np.zeros(1, flood.PROGRESS)
     progress["bands_per_cost"], progress["grain"], progress["max_degree"] = bands_per_cost, grain, edges.max_degree
-    progress["work_left"] = _MOST_WORK * edges.count
+    progress["work_left"] = _MOST_WORK * edges.total
     sources, distances = np.array(sources, np.int64), np.full(edges.nodes, math.inf)
     is_due, ring = np.zeros(edges.nodes, bool), np.zeros(flood.BANDS, np.uint32)
     entries = np.zeros(_FIRST_ENTRIES, ENTRY)

@@ -11,13 +11,13 @@ import numpy as np
 
 from pbsnumba import machine
 from pbsnumba.domains.distances import Edges, from_nearest
-from pbsnumba.kernels.compiling import Array, inlined
+from pbsnumba.kernels.compiling import Array, bits_of, float_of, inlined
 from pbsnumba.kernels.structures import aligned
 
 COUNT = 8
 NONE = np.zeros((0, 2 * COUNT))
 _BYTES_PER_NODE = 40 * COUNT  # while the table is made
-_PER_NODE, _PER_EDGE = 0.1, 0.04  # the work of finding the distances from one node
+_PER_NODE, _PER_EDGE = 0.2, 0.05  # the work of finding the distances from one node
 _TRANSPOSED_AT_ONCE = 1024  # nodes, which fit in the processor's cache
 # Stands for no path. As a number, it makes a term 0 where both distances are infinite.
 _UNREACHED = 1e300
@@ -44,10 +44,19 @@ def estimate(table: Array, source: int, target: int) -> float:
     return most if most < _UNREACHED / 2 else math.inf
 
 
+@inlined
+def symmetric_estimate(table: Array, source: int, target: int) -> float:
+    """As `estimate`, where each edge has a reverse of its weight. The first half of a row then tells all."""
+    most = 0
+    for column in range(COUNT):  # the greatest of some integers takes vector instructions, unlike that of floats
+        most = max(most, bits_of(abs(table[np.uint32(target), column] - table[np.uint32(source), column])))
+    return float_of(most) if float_of(most) < _UNREACHED / 2 else math.inf
+
+
 def price(edges: Edges, is_symmetric: bool) -> tuple[float, int]:
     """Return about the work of `tabulate`, in the units of `Prices`, and its bytes."""
     floods = 1 + COUNT * (2 if is_symmetric else 3)
-    return floods * (_PER_NODE * edges.nodes + _PER_EDGE * edges.count), edges.nodes * _BYTES_PER_NODE
+    return floods * (_PER_NODE * edges.nodes + _PER_EDGE * edges.total), edges.nodes * _BYTES_PER_NODE
 
 
 def tabulate(ways: Ways, parts: Array, is_whole: bool) -> Array:

@@ -129,8 +129,8 @@ def points(cells: Array, width: int) -> Array:
     return rows
 
 
-def free_cell(name: str, point: object, terrain: Array) -> int:
-    """Return the number of the cell at (x, y), which must be on the map and free."""
+def free_cell(name: str, point: object, terrain: Array, advice: str = "") -> int:
+    """Return the number of the cell at (x, y), which must be on the map and free. `advice` is for one on a wall."""
     pair = numbers(name, point, 1, whole=True).tolist()
     if len(pair) != 2:
         raise InputError(f"{name} must be a pair (x, y), not {len(pair)} numbers")
@@ -140,10 +140,11 @@ def free_cell(name: str, point: object, terrain: Array) -> int:
         return y * width + x
     fits_swapped = 0 <= y < width and 0 <= x < height and terrain[x, y]
     hint = "; swapping x and y would fit: x is the column, y the row" if fits_swapped else ""
+    hint += advice if on_map else ""
     raise InputError(f"{name} ({x}, {y}) is {'on a wall' if on_map else f'off the {width} × {height} map'}{hint}")
 
 
-def free_cells(name: str, pairs: object, terrain: Array) -> Array:
+def free_cells(name: str, pairs: object, terrain: Array, advice: str = "") -> Array:
     """As `free_cell`, for an (x, y) row each."""
     if isinstance(pairs, list | tuple | np.ndarray) and len(pairs) == 0:
         return np.zeros(0, np.int64)
@@ -154,18 +155,18 @@ def free_cells(name: str, pairs: object, terrain: Array) -> Array:
     good = (x >= 0) & (x < width) & (y >= 0) & (y < height)
     good &= terrain[y * good, x * good] != 0
     if not good.all():
-        free_cell(f"{name} {good.argmin()} at", rows[good.argmin()], terrain)
+        free_cell(f"in row {good.argmin()}, the {name}", rows[good.argmin()], terrain, advice)
     return y * width + x
 
 
-def one_or_several(name: str, pairs: object, terrain: Array) -> Array:
+def one_or_several(name: str, pairs: object, terrain: Array, advice: str) -> Array:
     """Return the sorted numbers of the free cells at one (x, y), or at some."""
     pairs = list(pairs) if isinstance(pairs, Set | Iterator) else pairs
     if (given := numbers(f"the {name}", pairs, (1, 2), whole=True)).size == 0:
         raise InputError(f"there must be at least one {name}")
     if given.ndim == 1:
-        return np.array([free_cell(f"the {name}", given, terrain)])
-    return np.unique(free_cells(name, given, terrain))
+        return np.array([free_cell(f"the {name}", given, terrain, advice)])
+    return np.unique(free_cells(name, given, terrain, advice))
 
 
 def regions(terrain: Array) -> Array:

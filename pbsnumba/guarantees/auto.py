@@ -8,6 +8,7 @@ import math
 from typing import NamedTuple
 
 from pbsnumba.domains.problem import spaces_of
+from pbsnumba.domains.routes import LANDMARKS
 from pbsnumba.guarantees import selection
 from pbsnumba.guarantees.calibration import climb, climb_own
 from pbsnumba.guarantees.ladders import Ladder
@@ -19,9 +20,11 @@ from pbsnumba.guarantees.training import Training
 from pbsnumba.guarantees.trials import Trials
 from pbsnumba.kernels.bounds import all_within
 from pbsnumba.learning.learner import Learner
-from pbsnumba.search.algorithms import BOUNDED_COST, PRESETS, Algorithm, Beam
+from pbsnumba.search.algorithms import BOUNDED_COST, PRESETS, Algorithm, Beam, BestFirst
 from pbsnumba.search.claims import is_certain
 from pbsnumba.search.guides import Guide
+from pbsnumba.search.planning import optimal_for_all
+from pbsnumba.search.preparing import repaid_by_a_fit
 from pbsnumba.search.settings import Search
 
 _WEIGHTED = tuple(PRESETS[name] for name in ("wastar", "xdp", "pwxd"))
@@ -70,10 +73,13 @@ class _Auto:
         self._is_own = bool(recipe.generator or recipe.guide)
         self._yardsticks: dict[Reference, Yardstick] = {}
         self._guide = recipe.guide
+        trials = training.unlabelled(training.rows)
+        self._optimal = PRESETS[optimal_for_all(trials.sample.problems)]
+        self._prepared = repaid_by_a_fit(trials.sample.problems, recipe.generator, trials.limits)
 
         # The usual certain search sets the work to beat.
         judges = self._pilot if len(self._pilot) else training.labelled(training.other_rows)
-        self._usual = judges.usual_search(promise.epsilon)
+        self._usual = self._with_tables(judges.usual_search(promise.epsilon))
         self._budget.announce("Choosing a search")
         own = self._search(recipe.generator) if recipe.generator else None
         rival = own if own and is_certain(own) else self._usual
@@ -118,13 +124,22 @@ class _Auto:
             return [self._recipe.generator]
         if self._recipe.guide:
             return [PRESETS["wastar"], *[Beam(narrows=True)] * bool(len(self._pilot))]
-        return [*_WEIGHTED, *_ANYTIME]
+        return [*[self._optimal] * self._optimal.jumps, *_WEIGHTED, *_ANYTIME]
 
     def _beams(self) -> list[Algorithm]:
         return [Beam(), *[Beam(by="f")] * (self._traits.max_whole_cost > 1)]
 
     def _search(self, algorithm: Algorithm, guide: Guide | None = None) -> Search:
-        return self._recipe.search(self._promise.epsilon, algorithm)._replace(guide=guide or self._recipe.guide)
+        search = self._recipe.search(self._promise.epsilon, algorithm)
+        return self._with_tables(search._replace(guide=guide or self._recipe.guide))
+
+    def _with_tables(self, search: Search) -> Search:
+        """Beams and guides get none: they gain little, and would have to be compiled anew."""
+        if search.guide or not isinstance(search.algorithm, BestFirst):
+            return search
+        return search._replace(
+            prepared=tuple(name for name in self._prepared if name == LANDMARKS or search.algorithm.jumps)
+        )
 
     def _ladders(self, algorithms: list[Algorithm], guide: Guide | None = None) -> list[Ladder]:
         searches = [self._search(algorithm, guide) for algorithm in algorithms]
@@ -202,14 +217,14 @@ class _Auto:
             if is_certain(own):
                 return climb(trials, self._promise, ladder, [own])
             return climb_own(trials, self._promise, ladder or self._ladders([own.algorithm])[-1][-1:])
-        optimal = self._traits.optimal_algorithm
+        optimal = self._optimal.name
         finishes = self._training.finishes(self._rival)
         is_optimal_quicker = not finishes and self._training.labeller.is_in_reach.mean() > 0.5
         names = [optimal if is_optimal_quicker else self._usual.algorithm.name]
         if finishes and self._traits.optimal_below < math.inf:
             names += [*_CERTAIN, optimal]
         certain = [Search(PRESETS[name], self._promise.epsilon) for name in dict.fromkeys(names)]
-        return climb(trials, self._promise, ladder, certain)
+        return climb(trials, self._promise, ladder, list(map(self._with_tables, certain)))
 
     def _finished(self, fitted: FittedSearch) -> FittedSearch:
         rival = self._rival

@@ -62,6 +62,8 @@ def explain(model: ModelRecord) -> str:
     lines.append(f"Learned: {_learned(model)}{stand_ins}.")
     if isinstance(search.guide, LearnedGuide):
         lines.append(f"Guide:   {str(search.guide).partition(': ')[2].removesuffix('>')}.")
+    if search.prepared:
+        lines.append(f"Tables:  {' and '.join(search.prepared)}, which it makes before its first search.")
     if search.condition:
         lines.append(f"Stops:   {_stop(search)}.")
     if (saving := model.fitted.saving) and not model.needs_refit:

@@ -4,6 +4,7 @@ import math
 from dataclasses import asdict
 from typing import Any
 
+from pbsnumba.domains.routes import PREPARATIONS
 from pbsnumba.errors import InputError, one_of, real_number, whole_number
 from pbsnumba.guarantees.fingerprint import Fingerprint
 from pbsnumba.guarantees.methods import ALL_METHODS, METHODS
@@ -48,6 +49,7 @@ def _stored_search(search: Search) -> dict[str, Any]:
         "guide": search.guide and stored_guide(search.guide),
         "worst": nulled(search.worst),
         "can_fall_back": search.can_fall_back,
+        "prepared": search.prepared,
         "guarantee": search.guarantee,
         "condition": search.condition,
         "weight": search.weight,
@@ -94,10 +96,14 @@ def _reference(code: GivenCode, search: dict[str, Any], expansion_limit: int) ->
 def _search(stored: dict[str, Any], epsilon: float, code: GivenCode) -> Search:
     one_of("guarantee", stored["guarantee"], PROOFS)
     one_of("condition", stored["condition"], ["", *METHODS])
+    prepared = tuple(stored.get("prepared", ()))  # files before version 4 hold none
+    for name in prepared:
+        one_of("table", name, PREPARATIONS)
     return Search(
         code.algorithm(stored["algorithm"]),
         epsilon,
         guide=code.guide(stored["guide"]) if stored["guide"] else None,
+        prepared=prepared,
         weight=stored["weight"] and real_number("weight", stored["weight"], 1e-100, 1e100),
         patience=real_number("patience", restored(stored["patience"]), 1e-9, math.inf),
         guarantee=stored["guarantee"],

@@ -70,7 +70,9 @@ class Trials:
 
     def usual_search(self, epsilon: float) -> Search:
         """Return the certain search that `solve` would use."""
-        return planning.settled(Search(AUTOMATIC, epsilon), self.sample.problems[0].space.traits)
+        problems = self.sample.problems
+        traits = problems[0].space.traits._replace(optimal_algorithm=planning.optimal_for_all(problems))
+        return planning.settled(Search(AUTOMATIC, epsilon), traits)
 
     def limits_for(self, search: Search, work: float = math.inf) -> Limits:
         """Return the limits of one search, which may do that much work at most."""

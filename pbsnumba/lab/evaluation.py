@@ -36,6 +36,7 @@ from pbsnumba.search.budget import Budget, check_budget, results_within
 from pbsnumba.search.choosing import AlgorithmLike
 from pbsnumba.search.guides import GuideLike, as_guide
 from pbsnumba.search.limits import Limits, check_limits
+from pbsnumba.search.planning import optimal_for_all
 from pbsnumba.search.result import Results
 from pbsnumba.search.settings import Search
 from pbsnumba.search.thread_executor import ThreadExecutor
@@ -180,7 +181,7 @@ def evaluate(
     """
     promise, limits = check_promise(epsilon, delta, confidence), check_limits(time_limit, memory_limit, expansion_limit)
     pool, seed = list(check_problems(problems)), whole_number("seed", seed, 0)
-    baseline = pool[0].space.traits.optimal_algorithm if pool else "astar"
+    baseline = optimal_for_all(pool) if pool else "astar"
     if methods is None:  # with no useful heuristic, apts fills the memory before its first solution
         methods = "auto" if pool and pool[0].space.traits.optimal_below == math.inf else DEFAULT_METHODS
     listed = methods if isinstance(methods, Iterable) and not isinstance(methods, str) else [methods]

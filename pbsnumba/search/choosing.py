@@ -65,9 +65,7 @@ def choose(
     if bound is None and chosen.needs_bound:
         raise InputError(f"{chosen.name} needs a bound: the greatest cost that is wanted")
     if bound is not None and reopen is False:
-        raise InputError(
-            "a search that does not reopen nodes could miss a solution within the bound; drop reopen=False"
-        )
+        raise InputError("without reopening, a search could miss a solution within the bound; drop reopen=False")
     slack = 0.0 if epsilon is None else check_epsilon(epsilon)
     if isinstance(chosen, BestFirst) and (weight is not None or chosen.weight):
         slack, weight = _epsilon_and_weight(chosen, None if epsilon is None else slack, weight, guide is not None)

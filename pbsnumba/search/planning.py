@@ -4,13 +4,14 @@ All of this is tuning. What a search may claim is decided in `claims`.
 """
 
 import math
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from pbsnumba import machine
-from pbsnumba.domains.problem import Space, Traits
+from pbsnumba.domains.problem import Problem, Space, Traits, spaces_of
 from pbsnumba.domains.routes import Form, Routes
 from pbsnumba.errors import InputError
 from pbsnumba.kernels.bounds import EXACT_LIMIT, LONGEST_SUM, TOLERANCE, raised
@@ -79,18 +80,29 @@ def settled(search: Search, traits: Traits) -> Search:
     if type(search.algorithm) is not type(AUTOMATIC):
         return search
     optimal = PRESETS[traits.optimal_algorithm]
-    if optimal.jumps and search.epsilon > 0:  # at a weight, it reopens too many nodes to be sure of any gain
-        return search._replace(algorithm=optimal, weight=1.0)
-    if search.epsilon <= 0 or search.epsilon < traits.optimal_below:
+    if optimal.jumps or search.epsilon <= 0 or search.epsilon < traits.optimal_below:  # jps takes a weight itself
         return search._replace(algorithm=optimal)
     # Chen and Sturtevant's orders expand the fewest nodes in most domains, and pwxd gains little past a weight of 2.
     return search._replace(algorithm=PRESETS["pwxd" if search.epsilon < 1 else "xdp"])
 
 
+def optimal_for_all(problems: Sequence[Problem]) -> str:
+    """Return the first problem's optimal algorithm; but jps only if it suits every problem of their kind."""
+    name = problems[0].space.traits.optimal_algorithm
+    if not PRESETS[name].jumps:
+        return name
+    spaces = [space for space, _ in spaces_of(problems)]
+    is_one_map = len(problems) > 1 and len({space.shared for space in spaces}) == 1
+    can_jump = (
+        space.traits.optimal_algorithm == name and (is_one_map or space.kind["cost"] == "unit") for space in spaces
+    )
+    return name if all(can_jump) else "astar"
+
+
 def form_for(search: Search, space: Space) -> Form | Space:
     """Return the rules that a settled search runs on, with their traits."""
     jumps = search.algorithm.jumps
-    if not (jumps or search.prepared):
+    if not (jumps or (search.prepared and isinstance(search.algorithm, BestFirst))):
         return space
     if jumps and (space.domain != "grid" or not isinstance(space, Routes)):
         lack = "a built-in heuristic" if space.base.domain == "grid" else f"a grid, not {space.domain}"

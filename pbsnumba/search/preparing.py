@@ -13,7 +13,7 @@ from pbsnumba.domains.problem import Problem, Problems, Space, spaces_of
 from pbsnumba.domains.routes import JUMP_TABLES, LANDMARKS, Prepared, Routes
 from pbsnumba.domains.values import MOST_AIMED_AT
 from pbsnumba.search import driver, planning
-from pbsnumba.search.algorithms import AUTOMATIC
+from pbsnumba.search.algorithms import AUTOMATIC, Algorithm
 from pbsnumba.search.batch import chunks_of
 from pbsnumba.search.limits import Limits
 from pbsnumba.search.pricing import MINUTE, price_of
@@ -22,6 +22,7 @@ from pbsnumba.search.settings import Keep, Search
 _SAVED_SHARE = {JUMP_TABLES: 0.4, LANDMARKS: 0.5}  # of the work that is left
 _TO_LOAD = 1e5  # the work of reading a table's kernel from the cache
 _MOST_TRIED, _ONE_TRIED_IN = 12, 8  # problems
+_PASSES_OF_A_FIT = 20  # over its problems, about
 _HARDEST = 4  # a tried problem is given up at so many times the average work that would repay every table
 
 
@@ -47,6 +48,13 @@ def _by_shared_space(problems: Sequence[Problem]) -> dict[Space, Sequence[Proble
     for problem in problems:
         groups[problem.space.shared].append(problem)
     return dict(groups)
+
+
+def repaid_by_a_fit(problems: Sequence[Problem], generator: Algorithm | None, limits: Limits) -> Prepared:
+    """A model keeps its tables, so it gets them only if all its problems lie on one map or graph."""
+    if not isinstance(problems[0].space, Routes) or len(_by_shared_space(problems)) > 1:
+        return ()
+    return repaid_by(problems, Search(generator or AUTOMATIC), limits, _PASSES_OF_A_FIT)
 
 
 def repaid_by(problems: Sequence[Problem], search: Search, limits: Limits, passes: int = 1) -> Prepared:

@@ -201,7 +201,7 @@ def matrix_and_names(edges: EdgeList) -> tuple[Any, Names | None]:
     return matrix if edges.is_directed else both_ways(matrix), Names.unless_numbers(nodes)
 
 
-def _nodes_of(edges: EdgeList) -> list[Hashable]:
+def _nodes_of(edges: EdgeList) -> Sequence[Hashable]:
     """Return whole numbers in rising order, and any other names as they first appear."""
     nodes: dict[Any, None] = {}
     for row, ends in enumerate(zip(edges.sources, edges.targets, strict=True)):

@@ -23,12 +23,14 @@ HOW_TO_SAY_FREE = (
 )
 
 _IMAGE_FORMATS = ("PNG", "PPM", "BMP", "GIF", "TIFF", "JPEG")  # in Pillow's words; PPM covers PGM and PBM
+_IF_ZERO_IS_FREE = "; if 0 marks the free cells, make the map with free=0"
 _MARKS_OF_FREE = (0, 1, 254, 255)  # in occupancy grids, masks, ROS's images and other images
 
 
 class Cells(NamedTuple):
     is_free: Array
-    costs: Array | None  # inf at walls; None if every step costs 1
+    costs: Array | None = None  # inf at walls; None if every step costs 1
+    wall_advice: str = ""
 
 
 def read_image(path: Path) -> Array:
@@ -48,32 +50,28 @@ def cells_of(values: Any, free: FreeLike | None, cost: str | None) -> Cells:
     one_of("cost", cost, (None, "unit", "cell"))
     array, has_value = _array_of(values, may_have_colours=free is not None)
     if free is None:
-        is_mask = array.dtype == bool or maps.is_mask(array[has_value] if has_value is not None else array)
-        is_free = array.astype(bool, copy=False) if is_mask else np.ones(array.shape, bool)
-    else:
-        is_free = _picked_by(resolved(free), array)
-    if has_value is not None:
-        is_free = is_free & has_value
-    if free is None:
-        cost = "unit" if is_mask else _require_no_choice(cost)
-    elif not is_free.any():
+        return _as_they_are(array, has_value, cost)
+    is_free = _picked_by(resolved(free), array) & has_value
+    if not is_free.any():
         raise InputError(f"free= picks no cell; the map holds {_listed(array)}")
     if (cost or _meant_cost(array, is_free, has_value)) == "unit":
-        return Cells(is_free, None)
-    return Cells(is_free, _checked_costs(array, is_free, was_picked=free is not None))
+        return Cells(is_free)
+    return Cells(is_free, _checked_costs(array, is_free, "Leave it out of free=, or pass cost='unit'"))
 
 
-def _require_no_choice(cost: str | None) -> str:
+def _as_they_are(array: Array, has_value: Array, cost: str | None) -> Cells:
+    if array.dtype == bool or ((array == 0) | (array == 1) | ~has_value).all():
+        return Cells(array.astype(bool, copy=False) & has_value, wall_advice=_IF_ZERO_IS_FREE)
     if cost == "unit":
         raise InputError(f"the map holds other values than 0 and 1, so for unit costs {HOW_TO_SAY_FREE}")
-    return "cell"
+    return Cells(has_value, _checked_costs(array, has_value, f"Otherwise {HOW_TO_SAY_FREE}"))
 
 
-def _array_of(values: Any, may_have_colours: bool) -> tuple[Array, Array | None]:
-    """Return the numbers; and which cells have one, unless all do."""
-    has_value = None
+def _array_of(values: Any, may_have_colours: bool) -> tuple[Array, Array]:
+    """Return the numbers, and which cells have one."""
+    is_masked = None
     if has_mask(values):
-        has_value = ~np.array([np.ma.getmaskarray(row) for row in values])
+        is_masked = np.array([np.ma.getmaskarray(row) for row in values])
         values = [np.ma.getdata(row) for row in values]
     array = numbers("the map", values, (2, 3))
     if array.ndim == 3 and not may_have_colours:
@@ -82,10 +80,10 @@ def _array_of(values: Any, may_have_colours: bool) -> tuple[Array, Array | None]
             "pass a function such as free=lambda cells: cells[..., 0] > 200; for voxels, see examples/voxels.py"
         )
     maps.check_size(array.shape[1], array.shape[0])
-    if array.dtype.kind == "f":
-        is_number = array < math.inf
-        has_value = is_number if has_value is None else has_value & is_number
-    return array, has_value.all(axis=2) if has_value is not None and array.ndim == 3 else has_value
+    has_value = array < math.inf if array.dtype.kind == "f" else np.ones(array.shape, bool)
+    if is_masked is not None:
+        has_value &= ~is_masked
+    return array, has_value.all(axis=2) if array.ndim == 3 else has_value
 
 
 def _picked_by(free: Any, array: Array) -> Array:
@@ -101,7 +99,7 @@ def _picked_by(free: Any, array: Array) -> Array:
     return picked
 
 
-def _meant_cost(array: Array, is_free: Array, has_value: Array | None) -> str:
+def _meant_cost(array: Array, is_free: Array, has_value: Array) -> str:
     """Tell whether the values of the free cells only mark them as free, or are costs. Refuse to guess."""
     if array.ndim == 3:
         return "unit"
@@ -109,7 +107,7 @@ def _meant_cost(array: Array, is_free: Array, has_value: Array | None) -> str:
     least, most = values.min(), values.max()
     if least == most and (least < 0 or least in _MARKS_OF_FREE):
         return "unit"
-    is_no_cost = array < 0 if has_value is None else (array < 0) | ~has_value
+    is_no_cost = (array < 0) | ~has_value
     if least > 0 and (is_free | is_no_cost).all():  # a raster, with a mark such as −9999 where it has no data
         return "cell"
     raise InputError(
@@ -118,13 +116,12 @@ def _meant_cost(array: Array, is_free: Array, has_value: Array | None) -> str:
     )
 
 
-def _checked_costs(array: Array, is_free: Array, was_picked: bool) -> Array | None:
+def _checked_costs(array: Array, is_free: Array, advice: str) -> Array | None:
     if array.ndim == 3:
         raise InputError("a cell's cost is one number, so cost='cell' needs a 2-dimensional array")
     costs = array.astype(np.float64, order="C")
     if (bad := is_free & ~((costs >= 1 / COST_LIMIT) & (costs <= COST_LIMIT))).any():
         y, x = np.argwhere(bad)[0]
-        advice = "Leave it out of free=, or pass cost='unit'" if was_picked else f"Otherwise {HOW_TO_SAY_FREE}"
         raise InputError(
             f"cell ({x}, {y}) costs {costs[y, x]:g}; a cost must be positive, from {1 / COST_LIMIT:g} to "
             f"{COST_LIMIT:g}, or inf or NaN for a wall. {advice}"

@@ -232,7 +232,7 @@ def _read_query(lines: list[Line], atlas: _Atlas) -> Problem:
         city = atlas.find(line.path.parent, line.text, connectivity, heuristic)
     with entries["start"] as line:
         start = line.integers(line.fields(), "x y")
-        maps.free_cell("the start", start, city.terrain)
+        maps.free_cell("the start", start, city.terrain, city.wall_advice)
     with entries["goal"] as line:
         fields = line.text.translate(str.maketrans(',;"', "   ")).split()  # a line's `fields` are limited to 1,000
         goals = [line.integers(fields[first : first + 2], "x y") for first in range(0, max(len(fields), 1), 2)]

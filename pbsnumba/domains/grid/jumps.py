@@ -31,14 +31,14 @@ import numpy as np
 from pbsnumba.domains import maps
 from pbsnumba.domains.grid.rules import NearestRules
 from pbsnumba.domains.problem import Traits
-from pbsnumba.kernels.compiling import Array, inlined, lowest_bit, signed
+from pbsnumba.kernels.compiling import Array, inlined, lowest_bit, prefetch, signed
 from pbsnumba.kernels.contract import MOVE_BITS, NO_MOVE, rules
 
 UP, DOWN, LEFT, RIGHT = range(4)
 NO_TABLE = np.zeros((0, 8), np.int16)
 
 _PER_SWEEP = 16  # after about so many jump points, a sweep ends at a node and goes on from there
-_USUAL_STEPS = 32  # of a jump; only speed depends on it
+_USUAL_STEPS = 128  # of a jump; only speed depends on it
 _SLOTS = 3  # of a list of 16-bit moves, for one jump: its last step, and the halves of the cell where it ends
 _MOST_SLOTS = _SLOTS * (4 * (_PER_SWEEP + 2) + 4 + 1)  # four sweeps, four straight jumps, and one to a goal
 
@@ -155,7 +155,11 @@ class JumpRules(NamedTuple):
     def jump(self, cell: int, step: int, out: Array, count: int) -> int:
         """List the jump point that lies straight ahead, if one does. Return the new count of moves."""
         length = self.reach(cell, step)
-        return _listed(out, count, step, cell + length * self.ground.offsets[step]) if length > 0 else count
+        point = cell + max(length, 0) * self.ground.offsets[step]
+        prefetch(self.ground.landmarks, point)
+        prefetch(self.table, point)
+        _listed(out, count, step, point)  # in any case, as a branch here could not be predicted
+        return count + int(length > 0)
 
     def sweep(self, cell: int, step: int, out: Array, count: int) -> int:
         """List the jump points to the sides of a sweep, and return the new count of moves."""

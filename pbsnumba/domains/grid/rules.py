@@ -82,6 +82,8 @@ class LandmarkRules(GridRules):
     def toward(self, cell: int, goal: int) -> float:
         if not len(self.landmarks):
             return self.between(cell, goal)
+        if not len(self.cell_costs):
+            return max(self.between(cell, goal), landmarks.symmetric_estimate(self.landmarks, cell, goal))
         source, target = (goal, cell) if self.is_backward else (cell, goal)
         return max(self.between(cell, goal), landmarks.estimate(self.landmarks, source, target))
 

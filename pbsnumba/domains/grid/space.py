@@ -43,6 +43,7 @@ class Grid(Routes):
     domain = "grid"
     row_length = 2
     user_heuristic: Function | None = None  # it wraps this space in each problem that is posed here
+    wall_advice = ""  # for a start or goal on a wall, if the map may have been read the wrong way round
     _original: Grid | None = None  # a problem with several goals has a copy that holds them
 
     def __init__(self, terrain: Array, costs: Array, connectivity: int, heuristic: str | None = None) -> None:
@@ -127,7 +128,9 @@ class Grid(Routes):
     @classmethod
     def of_cells(cls, cells: Cells, connectivity: int, heuristic: str | None) -> Grid:
         costs = _NO_COSTS if cells.costs is None else cells.costs
-        return cls(cells.is_free.astype(np.uint8, order="C"), costs, connectivity, heuristic)
+        city = cls(cells.is_free.astype(np.uint8, order="C"), costs, connectivity, heuristic)
+        city.wall_advice = cells.wall_advice
+        return city
 
     def with_options(self, connectivity: int, heuristic: str | None) -> Grid:
         return Grid(self._terrain, self._costs, connectivity, heuristic)
@@ -177,8 +180,8 @@ class Grid(Routes):
         >>> pbs.solve(pbs.grid([[1, 1, 1, 1, 1]]).problem((1, 0), [(4, 0), (0, 0)])).moves
         ('left',)
         """
-        starts = np.array([maps.free_cell("the start", start, self._terrain)])
-        goals = maps.one_or_several("goal", goal, self._terrain)
+        starts = np.array([maps.free_cell("the start", start, self._terrain, self.wall_advice)])
+        goals = maps.one_or_several("goal", goal, self._terrain, self.wall_advice)
         space = self.shared if len(goals) == 1 else self.shared._with_goals(goals)
         return with_heuristic(Problem(space, starts, goals[:1]), self.user_heuristic)
 
@@ -223,15 +226,13 @@ class Grid(Routes):
         >>> pbs.grid([[1, 1, 1, 0, 1]]).distances((0, 0)).tolist()
         [[0.0, 1.0, 2.0, inf, inf]]
         """
-        starts = maps.one_or_several("start", start, self._terrain)
+        starts = maps.one_or_several("start", start, self._terrain, self.wall_advice)
         return distances.from_nearest(self._ways().forward, starts).reshape(self.height, self.width)
 
     def problems(self, starts: ArrayLike, goals: ArrayLike) -> Problems:
         """Return a problem for each row of two arrays of (x, y), without making an object for each."""
-        start_cells, goal_cells = (
-            maps.free_cells("start", starts, self.terrain),
-            maps.free_cells("goal", goals, self.terrain),
-        )
+        start_cells = maps.free_cells("start", starts, self._terrain, self.wall_advice)
+        goal_cells = maps.free_cells("goal", goals, self._terrain, self.wall_advice)
         if len(start_cells) != len(goal_cells):
             raise InputError(f"there are {len(start_cells)} starts but {len(goal_cells)} goals")
         problems = Problems(self.shared, start_cells.reshape(-1, 1), goal_cells.reshape(-1, 1))
