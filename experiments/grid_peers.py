@@ -1,4 +1,4 @@
-"""Time optimal search on a 4-connected grid beside pyastar2d and SciPy. Needs the `benchmark` extra.
+"""Time A* on a 4-connected grid beside pyastar2d and SciPy. Needs the `benchmark` extra.
 
 Each solver returns the path of every problem, on one thread, with its map built beforehand. The solvers take turns, so
 that a busy machine slows them alike, and each is given its median time.
@@ -34,8 +34,8 @@ def scipy_cost(start: tuple[int, int], goal: tuple[int, int]) -> float:
 
 
 SOLVERS = {
-    "pbsnumba, solve_many": lambda: pbs.solve_many(problems, threads=1).cost.tolist(),
-    "pbsnumba, solve": lambda: [pbs.solve(problem).cost for problem in problems],
+    "pbsnumba, solve_many": lambda: pbs.solve_many(problems, "astar", threads=1).cost.tolist(),
+    "pbsnumba, solve": lambda: [pbs.solve(problem, "astar").cost for problem in problems],
     "pyastar2d": lambda: [len(pyastar2d.astar_path(weights, *pair)) - 1 for pair in ends],
     "SciPy, dijkstra": lambda: [scipy_cost(*pair) for pair in ends],
 }

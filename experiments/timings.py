@@ -14,14 +14,16 @@ setup = from_arguments(__doc__)
 workloads = {}
 for domain in FOLDERS:
     problems, (train, test) = setup.problems(domain), setup.split(domain)
-    workloads[f"astar, {domain}"] = partial(pbs.solve_many, problems if domain in ("pancake", "grid") else test)
+    workloads[f"astar, {domain}"] = partial(
+        pbs.solve_many, problems if domain in ("pancake", "grid") else test, "astar"
+    )
     sample = pbs.measure(train)
     model = pbs.fit(sample, method="h-ratio", generator="apts", confidence=0.5)  # near the authors' quantile
     workloads[f"apts + h-ratio, {domain}"] = partial(model.solve_many, test)
     workloads[f"auto, {domain}"] = partial(pbs.fit(sample, confidence=0.5 if setup.quick else 0.95).solve_many, test)
 if setup.data and (scenario := setup.data / "movingai/brc202d.map.scen").exists():
-    workloads["astar, octile"] = partial(pbs.solve_many, pbs.read("grid", scenario)[: 8 if setup.quick else None])
-    workloads["nbs, octile"] = partial(workloads["astar, octile"], "nbs")
+    trips = pbs.read("grid", scenario)[: 8 if setup.quick else None]
+    workloads |= {f"{name}, octile": partial(pbs.solve_many, trips, name) for name in ("astar", "nbs")}
 if setup.data and (stacks := setup.data / "puzzles/pancake16.csv").exists():
     workloads["mm, 16 pancakes"] = partial(
         pbs.solve_many, pbs.read("pancake", stacks)[: 8 if setup.quick else None], "mm"

@@ -233,6 +233,6 @@ def test_no_damage_to_a_model_goes_unnoticed(tmp_path, model):
             assert pbs.load(path) == model  # a last digit may not change the number
         except pbs.InputError as error:
             assert str(error).startswith(str(path))
-    path.write_bytes(whole.replace(b'"version": 3', b'"version": 4'))
+    path.write_bytes(whole.replace(b'"version": 4', b'"version": 5'))
     with pytest.raises(pbs.InputError, match="needs a newer pbsnumba"):
         pbs.load(path)

@@ -1,6 +1,7 @@
 """Every algorithm's labels, on graphs that are built to break them. The oracle works in exact fractions."""
 
 import heapq
+import itertools
 import math
 from dataclasses import replace
 from fractions import Fraction
@@ -78,6 +79,9 @@ def graphs(random, unit, count):
         yield epsilon, *(steep(random, epsilon) if unit == 1 and number % 2 else hurtful(random, unit, epsilon))
 
 
+ON_GRAPHS = [name for name, algorithm in PRESETS.items() if not algorithm.jumps]
+
+
 def options_for(algorithm, epsilon, optimum):
     if algorithm in ("pts", "bees"):
         return [{"bound": optimum}, {"bound": max(optimum - 1, 0)}]
@@ -95,7 +99,7 @@ def check_exactly(result, edges, optimum):
 
 
 @pytest.mark.parametrize("unit", [1, 10**12, 10**14, 2**48])
-@pytest.mark.parametrize("algorithm", [None, *PRESETS])
+@pytest.mark.parametrize("algorithm", [None, *ON_GRAPHS])
 def test_every_label_is_exactly_true(algorithm, unit):
     random = np.random.default_rng(unit)
     for epsilon, edges, h, optimum in graphs(random, unit, 300 if unit == 1 and algorithm in (None, *KIN) else 40):
@@ -107,6 +111,35 @@ def test_every_label_is_exactly_true(algorithm, unit):
                 assert result.cost == (optimum if options["bound"] == optimum else math.inf)
             elif algorithm != "greedy" and "expansion_limit" not in options:
                 assert result.guarantee in (("optimal", "certain") if options else ("optimal",))
+
+
+@pytest.mark.parametrize("unit", [1, 10**14])
+@pytest.mark.parametrize("algorithm", [None, *(name for name in ON_GRAPHS if "bound" in PRESETS[name].takes)])
+def test_a_bound_on_the_cost_is_met_exactly_if_it_can_be(algorithm, unit):
+    random = np.random.default_rng(unit)
+    for epsilon, edges, h, optimum in graphs(random, unit, 150 if algorithm in KIN else 30):
+        problem = pose(edges, h)
+        slacks = [None] if algorithm in ("pts", "bees") else [None, epsilon]
+        for slack, bound in itertools.product(slacks, [0, max(optimum - 1, 0), optimum, 2 * optimum]):
+            result = pbs.solve(problem, algorithm, epsilon=slack, bound=bound)
+            check_exactly(result, edges, optimum)
+            if bound < optimum:
+                assert (result.status, result.reason, result.moves) == ("unsolvable", "bound", None)
+                assert result.lower_bound > bound
+            else:
+                assert result.cost <= bound
+                assert result.guarantee != "none" or algorithm in ("pts", "bees")
+
+
+@pytest.mark.parametrize("algorithm", ["jps", "astar", "mm", "idastar"])
+def test_a_bound_ends_a_search_early(algorithm):
+    free = np.ones((9, 9), bool)
+    free[:8, 4] = False
+    problem = pbs.grid(free, 8).problem((3, 5), (5, 5))
+    with pbs.python_kernels():
+        whole, cut = pbs.solve(problem, algorithm, bound=8), pbs.solve(problem, algorithm, bound=3)
+    assert (whole.cost, whole.guarantee, cut.reason) == (8, "optimal", "bound")
+    assert cut.expanded < whole.expanded / 2
 
 
 @pytest.mark.parametrize("algorithm", KIN)
@@ -145,7 +178,7 @@ def line(request):
     return pose(edges, None if request.param == "none" else np.arange(100_000, -1, -1) / 10)
 
 
-@pytest.mark.parametrize("algorithm", [name for name in PRESETS if not name.startswith(("idastar", "bts"))])
+@pytest.mark.parametrize("algorithm", [name for name in ON_GRAPHS if not name.startswith(("idastar", "bts"))])
 def test_a_long_real_sum(line, algorithm):
     result = pbs.solve(line, algorithm, **{"bound": 10_000} if algorithm in ("pts", "bees") else {})
     assert (result.status, result.guarantee, result.cost) == ("solved", "optimal", pytest.approx(10_000, rel=1e-11))

@@ -23,7 +23,7 @@ def test_the_papers_costs_and_heuristics(data, domain, step):
     by_name = {problem.name: problem for problem in pbs.read(domain, folder)}
     problems = [by_name[f"{number:.0f}.in"] for number in ids]
     assert [problem.start_h for problem in problems] == start_h.tolist()
-    results = pbs.solve_many(problems[::step])
+    results = pbs.solve_many(problems[::step], "astar")
     assert results.cost.tolist() == costs[::step].tolist()
     assert results.start_h.tolist() == start_h[::step].tolist()
     assert all(each.replay(result.moves) == result.cost for each, result in zip(problems[::step], results, strict=True))
@@ -34,7 +34,10 @@ def test_the_papers_costs_and_heuristics(data, domain, step):
 def test_movingai_lengths(data, name, step):
     path = data / f"movingai/{name}.map.scen"
     lengths = np.loadtxt(path, skiprows=1, usecols=8)[::step]
-    assert pbs.solve_many(pbs.read("grid", path)[::step], paths=False).cost == pytest.approx(lengths, abs=0.01)
+    problems = pbs.read("grid", path)[::step]
+    for algorithm in "astar", "jps", None:
+        assert pbs.solve_many(problems, algorithm, paths=False).cost == pytest.approx(lengths, abs=0.01)
+    assert [pbs.solve(problem).cost for problem in problems] == pytest.approx(lengths, abs=0.01)
 
 
 @shares

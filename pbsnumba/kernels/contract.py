@@ -33,7 +33,8 @@ These are optional:
                                                   not branch on the state and do no harm on any such move: a
                                                   depth-first search then runs them in vector instructions
 
-Rules may jump: a move then stands for many steps. Only the best-first loop runs them, and they have these:
+Rules may jump: a move then stands for many steps. Only the best-first loop runs them. They are decorated with
+`@jumping_rules`, and have these in place of `degree` and `allows`:
 
     jumps()                                True
     moves_toward(state, last, goal, out)   write the moves into `out` in a form of their own, and return their number
@@ -137,13 +138,8 @@ class _Listed:
         return signed(out[index])
 
 
-class _Defaults:
-    def child_heuristic(self: Any, state: Array, h: float, move: int, child: Array, goal: Array) -> float:
-        return self.heuristic(child, goal)
-
-    def unpack(self, state: Array, row: Array) -> None:
-        for word in range(len(state)):
-            row[word] = state[word]
+class Stepping:
+    """The defaults of rules that do not jump."""
 
     def jumps(self) -> bool:
         return False
@@ -153,6 +149,15 @@ class _Defaults:
 
     def fill_in(self, states: Array, moves: Array, count: int) -> tuple[float, int]:
         return 0.0, count  # rules that do not jump are never asked
+
+
+class _Defaults(Stepping):
+    def child_heuristic(self: Any, state: Array, h: float, move: int, child: Array, goal: Array) -> float:
+        return self.heuristic(child, goal)
+
+    def unpack(self, state: Array, row: Array) -> None:
+        for word in range(len(state)):
+            row[word] = state[word]
 
     def defers(self) -> bool:
         return False
@@ -214,9 +219,13 @@ def steps_left(rules: Rules, state: Array, goal: Array, h: float, least_cost: fl
 
 def rules(cls: Class) -> Class:
     """Complete a NamedTuple class to `Rules`, and let kernels call it."""
-    if "moves_toward" not in vars(cls):
-        for name, method in public_members(_Listed if hasattr(cls, "list_moves") else _Numbered).items():
-            setattr(cls, name, method)
+    for name, method in public_members(_Listed if hasattr(cls, "list_moves") else _Numbered).items():
+        setattr(cls, name, method)
+    return inlined_methods(with_defaults(cls, _Defaults))
+
+
+def jumping_rules(cls: Class) -> Class:
+    """As `rules`, for those that have `moves_toward` and `candidate` of their own."""
     return inlined_methods(with_defaults(cls, _Defaults))
 
 

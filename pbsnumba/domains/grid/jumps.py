@@ -32,7 +32,7 @@ from pbsnumba.domains import maps
 from pbsnumba.domains.grid.rules import NearestRules
 from pbsnumba.domains.problem import Traits
 from pbsnumba.kernels.compiling import Array, inlined, lowest_bit, prefetch, signed
-from pbsnumba.kernels.contract import MOVE_BITS, NO_MOVE, rules
+from pbsnumba.kernels.contract import MOVE_BITS, NO_MOVE, jumping_rules
 
 UP, DOWN, LEFT, RIGHT = range(4)
 NO_TABLE = np.zeros((0, 8), np.int16)
@@ -88,7 +88,7 @@ def _listed(out: Array, count: int, step: int, cell: int) -> int:
     return count + 1
 
 
-@rules
+@jumping_rules
 class JumpRules(NamedTuple):
     """A move is the cell where it ends, above the 16 bits that the table keeps, which hold its last step."""
 

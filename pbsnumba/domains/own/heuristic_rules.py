@@ -21,6 +21,7 @@ from pbsnumba.kernels.compiling import (
     to_read,
     with_defaults,
 )
+from pbsnumba.kernels.contract import Stepping
 
 ROW_LIMIT = 2048  # a row lies on the stack, where the compiler can keep a short one in registers
 
@@ -193,7 +194,7 @@ class HeuristicRules(NamedTuple):
         self.inner.verify(state)
 
 
-inlined_methods(with_defaults(HeuristicRules, Audits))
+inlined_methods(with_defaults(with_defaults(HeuristicRules, Audits), Stepping))
 
 
 @inlined_methods

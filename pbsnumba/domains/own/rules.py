@@ -19,7 +19,7 @@ from pbsnumba.kernels.compiling import (
     to_write,
     with_defaults,
 )
-from pbsnumba.kernels.contract import NO_MOVE
+from pbsnumba.kernels.contract import NO_MOVE, Stepping
 from pbsnumba.kernels.states import is_same
 
 MOVE_LIMIT = 65_000
@@ -156,7 +156,7 @@ class OwnRules(NamedTuple):
             self.rank(state)
 
 
-inlined_methods(with_defaults(OwnRules, Audits))
+inlined_methods(with_defaults(with_defaults(OwnRules, Audits), Stepping))
 
 
 @inlined_methods
