@@ -9,7 +9,7 @@ import numpy as np
 
 from pbsnumba.domains import landmarks
 from pbsnumba.domains.problem import Space, Traits
-from pbsnumba.kernels.compiling import Array, jit
+from pbsnumba.kernels.compiling import Array
 
 JUMP_TABLES, LANDMARKS = PREPARATIONS = "jump tables", "landmarks"
 
@@ -22,10 +22,6 @@ class Form(NamedTuple):
     rules: Any
     traits: Traits
     rules_type: tuple[type, str]
-
-    @classmethod
-    def of(cls, rules: Any, traits: Traits) -> Form:
-        return cls(rules, traits, (type(rules), str(jit.type_of(rules))))
 
 
 class Memo:

@@ -33,11 +33,12 @@ from pbsnumba.domains.grid.rules import NearestRules
 from pbsnumba.domains.problem import Traits
 from pbsnumba.kernels.compiling import Array, inlined, lowest_bit, prefetch, signed
 from pbsnumba.kernels.contract import MOVE_BITS, NO_MOVE, jumping_rules
+from pbsnumba.kernels.structures import aligned
 
 UP, DOWN, LEFT, RIGHT = range(4)
-NO_TABLE = np.zeros((0, 8), np.int16)
+END = -1  # of a sweep's jump points
 
-_PER_SWEEP = 16  # after about so many jump points, a sweep ends at a node and goes on from there
+_PER_SWEEP = 16  # after so many jump points, a sweep ends at a node and goes on from there
 _USUAL_STEPS = 128  # of a jump; only speed depends on it
 _SLOTS = 3  # of a list of 16-bit moves, for one jump: its last step, and the halves of the cell where it ends
 _MOST_SLOTS = _SLOTS * (4 * (_PER_SWEEP + 2) + 4 + 1)  # four sweeps, four straight jumps, and one to a goal
@@ -64,6 +65,22 @@ def _following_steps() -> Array:
 _FOLLOWING = _following_steps()
 
 
+class JumpTable(NamedTuple):
+    """All jumps, worked out beforehand. The first two are views of one array, so that a cell's entries lie together."""
+
+    lengths: Array  # [cell, step]: the `reach` of a straight step, and how far a sweep can go
+    firsts: Array  # [cell, sweep | 4]: where its jump points begin in `points`
+    points: Array  # for each sweep from wall to wall, in order: 4 × each jump point + the step to it, and then `END`
+
+    @staticmethod
+    def new(cells: int) -> JumpTable:
+        rows = aligned(np.int32, 8 * cells).reshape(cells, 8)
+        return JumpTable(lengths=rows.view(np.int16), firsts=rows, points=np.zeros(0, np.int32))
+
+
+NO_TABLE = JumpTable.new(0)
+
+
 def jumping_traits(of_steps: Traits) -> Traits:
     """Jumps are too uneven for buckets, and a node's children lie anywhere."""
     return of_steps._replace(
@@ -81,13 +98,6 @@ def beside(step: int) -> int:
     return 0b1100 if step < LEFT else 0b0011
 
 
-@inlined
-def _listed(out: Array, count: int, step: int, cell: int) -> int:
-    slot = np.uint32(_SLOTS * count)
-    out[slot], out[slot + 1], out[slot + 2] = step, cell & 0xFFFF, cell >> 16
-    return count + 1
-
-
 @jumping_rules
 class JumpRules(NamedTuple):
     """A move is the cell where it ends, above the 16 bits that the table keeps, which hold its last step."""
@@ -95,7 +105,7 @@ class JumpRules(NamedTuple):
     ground: NearestRules
     stops: Array  # see `jump_tables.stop_bits`
     places: Array  # of a cell in `stops`, for each straight step: at (0, 0), and what x and y add to it
-    table: Array  # each cell's `reach`, if it has been prepared
+    table: JumpTable  # empty, unless it has been prepared
 
     def jumps(self) -> bool:
         return True
@@ -105,16 +115,11 @@ class JumpRules(NamedTuple):
         return 4 if self.ground.diagonal_saving else LEFT
 
     def reach(self, cell: int, step: int) -> int:
-        """Return the number of steps to the next cell that needs a look; or minus the number to the wall, if none does.
-
-        After straight steps that is a jump point. In a sweep, it is a cell from which a side may lead to one.
-        """
-        if len(self.table):
-            return signed(self.table[np.uint32(cell), np.uint32(step)])
-        exits = self.ground.exits
-        is_open = signed(exits[np.uint32(cell)]) >> step & 1
-        if step >= self.first_sweep() or not is_open:
-            return is_open
+        """Return the number of straight steps to the next jump point; or, with none, minus the number to the wall."""
+        if len(self.table.lengths):
+            return signed(self.table.lengths[np.uint32(cell), np.uint32(step)])
+        if not self.is_legal(cell, step):
+            return 0
         x, y = self.ground.layout.point(cell)
         first = self.places[step, 0] + x * self.places[step, 1] + y * self.places[step, 2] + 1
         place, word = first, self.stops[np.uint32(first >> 6)] >> (first & 63)
@@ -123,6 +128,9 @@ class JumpRules(NamedTuple):
             word = self.stops[np.uint32(place >> 6)]
         length, offset = place + lowest_bit(word) - first + 1, self.ground.offsets[step]
         return length if self.opened(cell + length * offset, step) & beside(step) else -length
+
+    def is_legal(self, cell: int, step: int) -> bool:
+        return signed(self.ground.exits[np.uint32(cell)]) >> step & 1 != 0
 
     def opened(self, cell: int, last: int) -> int:
         """Return a bit for each straight step that is legal from a cell, but was not before the last step."""
@@ -140,38 +148,56 @@ class JumpRules(NamedTuple):
         for index in range(max(len(goals), 1)):
             target = goals[index] if len(goals) else goal[0]
             if self.leads_to(cell, steps, target) and self.ground.between(cell, target) < least:
-                count, least = _listed(out, 0, 0, target), self.ground.between(cell, target)
+                count, least = self.list_point(out, 0, 0, target), self.ground.between(cell, target)
         if count and not len(goals):  # no way to the only goal is shorter
             return count
 
         while steps:
             step, steps = lowest_bit(steps), steps & (steps - 1)
-            if step >= self.first_sweep():
-                count = self.sweep(cell, step, out, count)
-            else:
+            if step < self.first_sweep():
                 count = self.jump(cell, step, out, count)
+            elif len(self.table.lengths):
+                count = self.look_up_sweep(cell, step, out, count)
+            else:
+                count = self.scan_sweep(cell, step, out, count)
         return count
 
     def jump(self, cell: int, step: int, out: Array, count: int) -> int:
         """List the jump point that lies straight ahead, if one does. Return the new count of moves."""
         length = self.reach(cell, step)
-        point = cell + max(length, 0) * self.ground.offsets[step]
-        prefetch(self.ground.landmarks, point)
-        prefetch(self.table, point)
-        _listed(out, count, step, point)  # in any case, as a branch here could not be predicted
-        return count + int(length > 0)
+        self.list_point(out, count, step, cell + max(length, 0) * self.ground.offsets[step])
+        return count + int(length > 0)  # a branch here could not be predicted
 
-    def sweep(self, cell: int, step: int, out: Array, count: int) -> int:
+    def list_point(self, out: Array, count: int, step: int, point: int) -> int:
+        prefetch(self.ground.landmarks, point)
+        prefetch(self.table.lengths, point)
+        slot = np.uint32(_SLOTS * count)
+        out[slot], out[slot + 1], out[slot + 2] = step, point & 0xFFFF, point >> 16
+        return count + 1
+
+    def scan_sweep(self, cell: int, step: int, out: Array, count: int) -> int:
         """List the jump points to the sides of a sweep, and return the new count of moves."""
-        enough = count + _PER_SWEEP
-        while count < enough:
-            length = self.reach(cell, step)
-            if length <= 0:
-                return count
-            cell += length * self.ground.offsets[step]
+        most = count + _PER_SWEEP
+        while self.is_legal(cell, step):
+            cell += self.ground.offsets[step]
             for side in range(2):
                 count = self.jump(cell, SIDES[step, side], out, count)
-        return _listed(out, count, step, cell)
+            if count > most:
+                return self.list_point(out, most, step, cell)
+        return count
+
+    def look_up_sweep(self, cell: int, step: int, out: Array, count: int) -> int:
+        """As `scan_sweep`, from the table."""
+        first = self.table.firsts[np.uint32(cell), np.uint32(step | 4)]
+        for index in range(_PER_SWEEP):
+            entry = signed(self.table.points[np.uint32(first + index)])
+            if entry == END:
+                return count
+            count = self.list_point(out, count, entry & 3, entry >> 2)
+        entry = signed(self.table.points[np.uint32(first + _PER_SWEEP)])
+        if entry == END:
+            return count
+        return self.list_point(out, count, step, cell + self.legs(cell, entry >> 2)[1] * self.ground.offsets[step])
 
     def legs(self, cell: int, target: int) -> tuple[int, int, int, int]:
         """Return the way between two cells on open ground: a sweep and its length, then a straight step and its."""
@@ -189,13 +215,14 @@ class JumpRules(NamedTuple):
         sweep, sweeps, straight, straights = self.legs(cell, target)
         if not steps >> (sweep if sweeps else straight) & 1:
             return False
-        while sweeps:
-            length = self.reach(cell, sweep)
-            if length <= 0 and -length < sweeps:
-                return False
-            length = min(abs(length), sweeps)
-            cell, sweeps = cell + length * self.ground.offsets[sweep], sweeps - length
-        return not straights or abs(self.reach(cell, straight)) >= straights
+        offset = self.ground.offsets[sweep]
+        if not len(self.table.lengths):
+            for done in range(sweeps):
+                if not self.is_legal(cell + done * offset, sweep):
+                    return False
+        elif sweeps and self.table.lengths[np.uint32(cell), np.uint32(sweep)] < sweeps:
+            return False
+        return not straights or abs(self.reach(cell + sweeps * offset, straight)) >= straights
 
     def candidate(self, state: Array, last: int, out: Array, index: int) -> int:
         slot = np.uint32(_SLOTS * index)

@@ -4,7 +4,7 @@ import copy
 import io
 import math
 from functools import cached_property
-from typing import Any, SupportsIndex
+from typing import Any, NamedTuple, SupportsIndex
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -29,12 +29,33 @@ _MOVE_NAMES = np.array(list(maps.STEPS), object)
 _NO_COSTS = np.zeros(0)
 
 
+class _CostSummary(NamedTuple):
+    least: float
+    most: float
+    usual: float
+    most_if_whole: float
+    unit: float
+
+
+def _summary_of(costs: Array) -> _CostSummary:
+    usual = float(np.median(costs[:: len(costs) // 1000 + 1]))
+    return _CostSummary(float(costs.min()), float(costs.max()), usual, max_whole_cost(costs), cost_unit(costs))
+
+
+_UNIT_COSTS = _CostSummary(1.0, 1.0, 1.0, 1.0, 1.0)
+
+
 def check_connectivity(connectivity: int) -> None:
     one_of("connectivity", connectivity, (4, 8))
 
 
 def _usual_heuristic(connectivity: int) -> str:
     return "manhattan" if connectivity == 4 else "octile"
+
+
+def _type_of(rules: Any) -> tuple[type, str]:
+    """Here a class of rules always holds the same types. Asking Numba would take longer than a small map's search."""
+    return type(rules), ""
 
 
 class Grid(Routes):
@@ -53,25 +74,25 @@ class Grid(Routes):
         self.is_heuristic_named, self.memo, self.forms = heuristic is not None, Memo(), Memo()
         self._terrain, self._costs, self.connectivity = terrain, costs, int(connectivity)
         self.height, self.width = terrain.shape
-        entered = costs[np.isfinite(costs)] if costs.size else np.ones(1)
-        least, saving = float(entered.min()), 0.0 if connectivity == 4 else 2 - DIAGONAL
+        entered = _summary_of(costs[np.isfinite(costs)]) if costs.size else _UNIT_COSTS
+        least, saving = entered.least, 0.0 if connectivity == 4 else 2 - DIAGONAL
         exits = maps.exits(terrain, self.connectivity)
         rules = GridRules if costs.size else ManhattanRules if connectivity == 4 else OctileRules
-        self._most_cost = float(entered.max())
+        self._most_cost = entered.most
         offsets, layout = maps.offsets(self.width), maps.layout(self.width)
         self.rules = rules(exits, offsets, costs.ravel(), layout, least, saving, False, landmarks.NONE, NO_GOALS)
         self.traits = Traits(
             self.connectivity,
             consistent=True,
-            max_whole_cost=max_whole_cost(entered) if connectivity == 4 else math.inf,
+            max_whole_cost=entered.most_if_whole if connectivity == 4 else math.inf,
             max_h=least * (self.width + self.height),
-            usual_cost=float(np.median(entered[:: len(entered) // 1000 + 1])),
+            usual_cost=entered.usual,
             optimal_below=0.75,
             optimal_algorithm="jps" if least == self._most_cost else "astar",
             state_count=terrain.size,
             stride=self.width,
             least_edge=least,
-            cost_unit=cost_unit(entered) if connectivity == 4 else 0.0,
+            cost_unit=entered.unit if connectivity == 4 else 0.0,
             h_rises_slowly=True,
             is_symmetric=least == self._most_cost,
         )
@@ -87,14 +108,18 @@ class Grid(Routes):
     def _form(self, jumps: bool, prepared: Prepared) -> Form:
         rules, traits = self._with_landmarks() if LANDMARKS in prepared else (self.rules, self.traits)
         if not jumps:
-            return Form.of(rules, traits)
+            return Form(rules, traits, _type_of(rules))
         if not traits.is_symmetric:
             raise InputError("jps needs a map whose free cells all cost the same, and these differ; use astar")
         stops, places = self.memo.get("stops", lambda: jump_tables.stop_bits(rules.exits, self.width))
         jumping = JumpRules(NearestRules(*rules), stops, places, NO_TABLE)
         if (JUMP_TABLES in prepared or self.heuristic == LANDMARKS) and self._can_have_jump_table():
             jumping = jumping._replace(table=self.memo.get(JUMP_TABLES, lambda: jump_tables.table_for(jumping)))
-        return Form.of(jumping, jumping_traits(traits))
+        return Form(jumping, jumping_traits(traits), _type_of(jumping))
+
+    @property
+    def rules_type(self) -> tuple[type, str]:
+        return _type_of(self.rules)
 
     def _can_have_jump_table(self) -> bool:
         return max(self.width, self.height) <= jump_tables.LONGEST_SIDE
@@ -188,7 +213,6 @@ class Grid(Routes):
     def _with_goals(self, goals: Array) -> Grid:
         city = copy.copy(self)
         city._original, city.forms, city.rules = self, Memo(), NearestRules(*self.rules)._replace(goals=goals)
-        city.rules_type = self.memo.get("type with goals", lambda: Form.of(city.rules, city.traits).rules_type)
         if len(goals) > MOST_AIMED_AT:  # a jump looks for each goal
             city.traits = self.traits._replace(optimal_algorithm="astar")
         return city

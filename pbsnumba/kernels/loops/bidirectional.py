@@ -69,6 +69,7 @@ def bidirectional(
                 return signals.full(search.path_moves)
             outcome["cost"] = math.inf  # it has asked for room, and got none
         if not within(outcome["cost"], 1.0, plan["cost_bound"], plan["is_whole"], outcome["path_size"]):
+            outcome["lower_bound"] = min(outcome["lower_bound"], outcome["cost"])  # it bounds only the other paths
             outcome["cost"], outcome["path_size"] = math.inf, 0
         judge(plan, progress, outcome, stop)
         if plan["keeps_paths"]:
