@@ -68,20 +68,31 @@ def offsets(width: int) -> Array:
 
 def exits(terrain: Array, connectivity: int) -> Array:
     """Return each cell's legal moves, a bit each. 0 is a wall; a move stays on one terrain, and cuts no corner."""
-    height, width = terrain.shape
-    framed = np.zeros((height + 2, width + 2), terrain.dtype)
-    framed[1:-1, 1:-1] = terrain
-    legal, is_open = np.zeros(terrain.shape, np.uint8), np.empty(terrain.shape, bool)
-    bits = is_open.view(np.uint8)
-    for move, (dx, dy) in enumerate(_OFFSETS[:connectivity].tolist()):
-        np.equal(framed[1 + dy : 1 + dy + height, 1 + dx : 1 + dx + width], terrain, out=is_open)
-        if dx and dy:
-            both_sides = 1 << (dy > 0) | 4 << (dx > 0)
-            is_open &= legal & both_sides == both_sides
-        bits *= np.uint8(1 << move)
-        legal |= bits
-    legal *= terrain != 0
-    return legal.ravel()
+    width, cells = terrain.shape[1], terrain.ravel()
+    legal, is_open = np.full(len(cells), 0, np.uint8), np.empty(len(cells), bool)
+    flags = is_open.view(np.uint8)  # a large map's time goes into new arrays, so this one serves every move
+
+    def allow(first_move: int, offsets: list[int]) -> None:
+        """Let each of some moves in turn set out from the cells that lie at its offset from an open one."""
+        np.multiply(flags, 1 << first_move, out=flags)
+        for offset in offsets:
+            legal[offset:] |= flags[: len(legal[offset:])]
+            np.add(flags, flags, out=flags)
+
+    for move, offset, edge in (0, width, np.s_[-width:]), (2, 1, np.s_[width - 1 :: width]):  # up, down; left, right
+        np.equal(cells[:-offset], cells[offset:], out=is_open[:-offset])
+        is_open[edge] = False
+        allow(move, [offset, 0])
+    np.not_equal(cells, 0, out=is_open)
+    legal *= flags
+    if connectivity == 8:  # all four diagonals of a square are open if three of its sides are
+        down, right = 1 << 1, 1 << 3
+        np.bitwise_or(legal[1:], right, out=flags[:-1])
+        flags &= legal
+        flags &= down | right
+        np.equal(flags, down | right, out=is_open)
+        allow(4, [width + 1, 0, width, 1])
+    return legal
 
 
 def matrix(legal: Array, width: int, costs: Array) -> Any:

@@ -53,7 +53,7 @@ def progress_of(
     planned = planning.plan(search, form.traits, form.rules.defers(), limits, keep, is_python())
     buffers = workspace.acquire(form.traits, queries.packed_starts.shape[1], planned.layout, limits.memory)
     try:
-        slices = Slices(queries, search, planned, limits, keep, watch, buffers, outcomes)
+        slices = Slices(queries, search, form, planned, limits, keep, watch, buffers, outcomes)
         for query, outcome in slices.run():
             yield query, slices.answers(outcome)
         last = slices.answers(outcomes)

@@ -5,6 +5,7 @@ a query ends at once. Those that were searched before are given the same outcome
 """
 
 import math
+from typing import cast
 
 from pbsnumba.domains.problem import Problems, Space
 from pbsnumba.domains.routes import Routes
@@ -33,8 +34,7 @@ def may_skip_apart(space: Space, search: Search, limits: Limits, keep: Keep) -> 
 
 def mark_apart(queries: Problems, outcomes: Array, done: int) -> None:
     """Tell the loop which queries to skip, and correct the first `done` outcomes."""
-    space = queries.space.base
-    assert isinstance(space, Routes)
+    space = cast(Routes, queries.space.base)
     if not (_has_failure(outcomes, done) if done else space.knows_parts):
         return
     is_apart = outcomes["is_apart"] = space.are_apart(queries.packed_starts, queries.packed_goals)

@@ -107,6 +107,8 @@ def result_of(answers: Answers, index: int) -> Result:
         ties, iterations = "first-move", answers.iterations[index]
     elif isinstance(search.algorithm, Beam):
         ties, iterations = "least-f", ()
+    elif search.algorithm.jumps:
+        ties, iterations = "least-h", ()
     else:
         is_stacked = planning.layout(search, planning.form_for(search, space).traits).open_list in (Stacks, Rounded)
         ties, iterations = "newest" if is_stacked else "least-h", ()

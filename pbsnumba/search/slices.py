@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from pbsnumba import machine
-from pbsnumba.domains.problem import Problems, Sides
+from pbsnumba.domains.problem import Problems, Sides, Space
+from pbsnumba.domains.routes import Form
 from pbsnumba.errors import InputError
 from pbsnumba.kernels import signals
 from pbsnumba.kernels.compiling import Array
@@ -44,6 +45,7 @@ class Slices:
         self,
         queries: Problems,
         search: Search,
+        form: Form | Space,
         planned: planning.Planned,
         limits: Limits,
         keep: Keep,
@@ -53,29 +55,29 @@ class Slices:
     ) -> None:
         self._queries, self._space, self._search, self._usual = queries, queries.space, search, planned
         self._limits, self._keep, self._watch, self._buffers, self._outcomes = limits, keep, watch, buffers, outcomes
+        self._form = form
         self._trace = np.empty((keep.trace, 2 + buffers.shape.words), np.int64) if keep.trace else None
         self._progress = buffers.fresh_progress()
         self._wide_layers: WideLayers | None = None
-        self._form = planning.form_for(search, queries.space)
         self._skips_apart = may_skip_apart(queries.space, search, limits, keep)
         self._begin_stretch(0)
 
     def run(self) -> Iterator[tuple[int, Array]]:
         """Call the kernel until the outcomes are filled. Yield a query's number and outcome at each solution."""
         progress = self._progress
-        self._mark_apart()
+        self._mark_apart(done=0)
         while True:
             signal = self._call_kernel()
             if signal == signals.OK:
                 if self._earlier_counts:
                     self._outcomes[self._end - 1] = self._outcome_of(self._end - 1)[0]
                 if self._end == len(self._outcomes):
-                    self._mark_apart()
+                    self._mark_apart(done=self._end)
                     return
                 self._watch(self._end, 0)
                 self._begin_stretch(self._end)
             elif signal == signals.PAUSED:
-                self._mark_apart()
+                self._mark_apart(done=int(progress["query"]))
                 self._goes_on()
             elif signal == signals.NEEDS_GUIDE:
                 self._evaluate_guide()
@@ -107,9 +109,9 @@ class Slices:
             labelled = layers.kept[:end].copy(), layers.states[:end].copy()
         return Answers(self._space, self._search, outcomes, paths, nodes=nodes, trace=trace, labelled=labelled)
 
-    def _mark_apart(self) -> None:
+    def _mark_apart(self, done: int) -> None:
         if self._skips_apart:
-            mark_apart(self._queries, self._outcomes, done=int(self._progress["query"]))
+            mark_apart(self._queries, self._outcomes, done)
 
     def _begin_stretch(self, first: int) -> None:
         self._planned, self._open_list = self._usual, self._usual.layout.open_list

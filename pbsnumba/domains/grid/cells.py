@@ -48,6 +48,9 @@ def read_image(path: Path) -> Array:
 def cells_of(values: Any, free: FreeLike | None, cost: str | None) -> Cells:
     """NaN, inf and a masked entry are walls, whatever `free` says."""
     one_of("cost", cost, (None, "unit", "cell"))
+    if free is None and type(values) is np.ndarray and values.dtype == bool and values.ndim == 2:  # with no copy
+        maps.check_size(*values.shape[::-1])
+        return Cells(values, wall_advice=_IF_ZERO_IS_FREE)
     array, has_value = _array_of(values, may_have_colours=free is not None)
     if free is None:
         return _as_they_are(array, has_value, cost)

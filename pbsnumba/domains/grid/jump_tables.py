@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from pbsnumba import machine
-from pbsnumba.domains import maps
 from pbsnumba.domains.grid.jumps import DOWN, END, LEFT, RIGHT, SIDES, UP, JumpRules, JumpTable, beside
 from pbsnumba.kernels.compiling import Array, always_compiled_if, cache, inlined, signed
 
@@ -14,6 +13,7 @@ EXPANSION_PRICE = 1.5  # with a table, in the units of `Prices`
 
 _PER_SWEPT_CELL, _PER_CELL = 0.4, 0.6  # the work of scanning, and of making the table
 _BYTES_PER_CELL = 64  # at most; half of that is for the lists of jump points
+_BITS = np.array([1 << place for place in range(8)], np.uint8)
 _MOST_IN_PYTHON = 10_000  # cells
 
 
@@ -23,41 +23,39 @@ def stop_bits(exits: Array, width: int) -> tuple[Array, Array]:
     A straight jump stops at a jump point, or before a wall. Each of the four steps has a bit for each cell, in the
     order in which that step passes them, so that one word shows 64 cells ahead.
     """
-    height = len(exits) // width
-    column_bits = -(-height // 8) * 8
+    column_bits = -(-len(exits) // width // 8) * 8
     part_bits = -(-column_bits * width // 64) * 64
-    stops, places = np.zeros((4, part_bits // 8), np.uint8), np.zeros((4, 3), np.int64)
-    for step in UP, DOWN, LEFT, RIGHT:
-        is_stop = _is_stop(exits, width, step, column_bits)
-        is_reversed, is_vertical = step in (UP, LEFT), step in (UP, DOWN)
-        if is_vertical:
-            packed = _packed_columns(is_stop.reshape(-1, 8, width), is_reversed)
+    stops, places = np.zeros((4, part_bits // 8), np.uint8), []
+    flags = np.empty(column_bits * width, np.uint8)
+    flags[len(exits) :] = 0  # rows that fill the last band of eight
+    for step, offset in (UP, -width), (DOWN, width), (LEFT, -1), (RIGHT, 1):
+        _flag_stops(exits, step, offset, flags[: len(exits)])
+        if step in (UP, DOWN):
+            packed, strides = _packed_columns(flags.reshape(-1, 8, width), offset < 0), (column_bits, 1)
         else:
-            packed = np.packbits(is_stop, bitorder="big" if is_reversed else "little")
-        stops[step, : len(packed)] = packed[::-1] if is_reversed else packed
-        strides = np.array([column_bits, 1] if is_vertical else [1, width])
-        places[step, 0] = step * part_bits + (8 * len(packed) - 1 if is_reversed else 0)
-        places[step, 1:] = -strides if is_reversed else strides
-    return stops.ravel().view("<i8"), places
+            packed, strides = np.packbits(flags.view(bool), bitorder="big" if offset < 0 else "little"), (1, width)
+        if offset < 0:
+            stops[step, : len(packed)] = packed[::-1]
+            places.append((step * part_bits + 8 * len(packed) - 1, -strides[0], -strides[1]))
+        else:
+            stops[step, : len(packed)] = packed
+            places.append((step * part_bits, *strides))
+    return stops.ravel().view("<i8"), np.array(places, np.int64)
 
 
-def _is_stop(exits: Array, width: int, step: int, rows: int) -> Array:
-    """Return a flag for each cell, and for those of the rows that are added below the map."""
-    offset = int(maps.offsets(width)[step])
-    before = np.roll(exits, offset)  # it wraps around only where no jump arrives
-    before &= beside(step)
-    flags = exits & (beside(step) | 1 << step)
-    flags ^= 1 << step
-    flags &= np.invert(before, out=before)
-    is_stop = np.zeros(rows * width, bool)
-    np.not_equal(flags, 0, out=is_stop[: len(exits)])
-    return is_stop
+def _flag_stops(exits: Array, step: int, offset: int, flags: Array) -> None:
+    """Set 1 where a straight step stops. This works in place, as a large map's time goes into new arrays."""
+    arrived, left = (np.s_[offset:], np.s_[:-offset]) if offset > 0 else (np.s_[:offset], np.s_[-offset:])
+    np.invert(exits[left], out=flags[arrived])  # the steps that were shut before; no jump arrives at the other cells
+    flags |= 1 << step
+    flags &= exits
+    flags &= beside(step) | 1 << step
+    np.not_equal(flags, 1 << step, out=flags.view(bool))  # all but those where it can go on, and nothing has opened
 
 
 def _packed_columns(bands: Array, is_reversed: bool) -> Array:
     """Pack each band of eight rows before the transpose, which is the slow part."""
-    weights = (1 << np.arange(8)).astype(np.uint8)[:: -1 if is_reversed else 1]
-    return np.einsum("brx,r->bx", bands.view(np.uint8), weights).T.ravel()
+    return np.einsum("brx,r->bx", bands, _BITS[::-1] if is_reversed else _BITS).T.ravel()
 
 
 def scanning_price(exits: Array, width: int) -> float:
