@@ -56,8 +56,12 @@ def coverage(study, generator, method, *, limited=False, too_bold=False, leaks=F
     `leaks` gives the fit a guide that has learned its training problems by heart. The other options are for `fit`.
     """
     optimal = pbs.solve_many(study.pool, paths=leaks)
-    limit = int(np.quantile(optimal.expanded, 1 - LIMITED_SHARE * study.delta)) if limited else None
-    sample, random, by_search, rates = pbs.measure(study.pool, expansion_limit=limit), np.random.default_rng(0), {}, []
+    labeller = study.pool[0].space.traits.optimal_algorithm
+    label_limit, limit = None, None
+    if limited:  # the searches that are tested step from cell to cell, and so need more expansions than jps
+        label_limit, limit = (limit_for(study, name) for name in (labeller, labeller.replace("jps", "astar")))
+    sample = pbs.measure(study.pool, expansion_limit=label_limit)
+    random, by_search, rates = np.random.default_rng(0), {}, []
     options |= {"method": method, "generator": generator, "confidence": 0.25 if too_bold else study.confidence}
     for _ in range(study.fits):
         rows = random.integers(len(sample), size=study.trained_on)
@@ -72,6 +76,11 @@ def coverage(study, generator, method, *, limited=False, too_bold=False, leaks=F
     exceeded = int(np.sum(np.array(rates) > study.delta))
     p_value = binomtest(exceeded, study.fits, 1 - study.confidence, alternative="greater").pvalue
     return Coverage(np.array(rates), exceeded, bool(p_value < SIGNIFICANCE))
+
+
+def limit_for(study, algorithm):
+    expanded = pbs.solve_many(study.pool, algorithm, paths=False).expanded
+    return int(np.quantile(expanded, 1 - LIMITED_SHARE * study.delta))
 
 
 def failure_rate(model, sample, optima, most):

@@ -158,7 +158,7 @@ def test_steps_to_go_is_the_heuristic_under_unit_costs():
 def test_the_default_suits_the_domain():
     stack, (room,), (route,) = pbs.pancake([2, 0, 3, 1]), pbs.generate("vacuum", 1), pbs.generate("grid", 1, size=30)
     picks = [[pbs.solve(problem, epsilon=e).algorithm for e in (0, 0.1, 0.5, 2)] for problem in (stack, room, route)]
-    assert picks == [["astar", "pwxd", "pwxd", "xdp"], ["astar", "astar", "pwxd", "xdp"], ["astar"] * 3 + ["xdp"]]
+    assert picks == [["astar", "pwxd", "pwxd", "xdp"], ["astar", "astar", "pwxd", "xdp"], ["jps"] * 4]
 
 
 @pytest.mark.parametrize("algorithm", ["apts", "awastar", "arastar"])
@@ -200,7 +200,8 @@ def test_improve_ends_at_a_limit_or_with_no_solution():
         (lambda problem: pbs.solve(problem, "pts"), "pts needs a bound"),
         (lambda problem: pbs.solve(problem, "bees", bound=5, epsilon=0.1), "bees takes no epsilon"),
         (lambda problem: pbs.solve(problem, "pts", bound=-1), "bound must be"),
-        (lambda problem: pbs.solve(problem, bound=5), "takes no bound; these do: pts, bees"),
+        (lambda problem: pbs.solve(problem, "apts", bound=5), "takes no bound; these do: astar, .*pts, bees"),
+        (lambda problem: pbs.solve(problem, "wastar", bound=5, reopen=False), "could miss a solution"),
         (lambda problem: pbs.solve(problem, "astar", weight=2), "takes no weight; these do: wastar, .*, arastar"),
         (lambda problem: pbs.solve(problem, "arastar", weight=0.5), "weight must be"),
         (lambda problem: pbs.improve(problem, "astar"), "astar is no anytime algorithm"),

@@ -13,8 +13,8 @@ from pbsnumba.domains import archive
 from pbsnumba.guarantees import ladders
 from pbsnumba.guarantees.methods import METHODS
 from pbsnumba.guarantees.state_ratios import bin_by_h
-from pbsnumba.kernels.open_lists.buckets import Buckets
 from pbsnumba.kernels.open_lists.heap import Heap
+from pbsnumba.kernels.open_lists.rounded import Rounded
 from pbsnumba.search import planning
 from pbsnumba.search.algorithms import PRESETS
 from pbsnumba.search.limits import Limits
@@ -200,7 +200,7 @@ def test_validate_tells_a_kept_promise_from_a_broken_one(routes, model):
 
 
 def test_validate_leaves_problems_at_a_limit_undecided(routes, model):
-    found = model.validate(routes[300:].problems, expansion_limit=30)
+    found = model.validate(routes[300:].problems, expansion_limit=8)
     assert found.undecided > 350
     assert (found.refuted, found.holds, found.confirmed) == (False, False, False)
 
@@ -220,7 +220,7 @@ def test_every_kind_of_model_explains_itself_and_survives_a_file(routes, method,
 def test_a_model_whose_search_has_changed_is_certain_and_asks_for_a_refit(routes, model, tmp_path, monkeypatch):
     model.save(tmp_path / "model.json")
     with monkeypatch.context() as patch:
-        patch.setattr(planning, "_open_lists", lambda *_: (Buckets, Heap))  # as if a release broke ties otherwise
+        patch.setattr(planning, "_open_lists", lambda *_: (Rounded, Heap))  # as if a release ranked nodes otherwise
         for name in "layout", "plan":
             patch.setattr(planning, name, getattr(planning, name).__wrapped__)  # they remember earlier answers
         with pytest.warns(UserWarning, match="fit it again"):

@@ -61,6 +61,7 @@ def test_a_batch_gets_the_tables_that_it_repays():
     assert "landmarks" not in problems[0].space.memo
     many = pbs.solve_many(problems)
     assert (many[0].algorithm, many[0].prepared, many[-1].prepared) == ("jps", BOTH, BOTH)
+    assert repr(many) == "<1,500 results, 1,500 solved; with jump tables and landmarks>"
     starts, goals = (np.array([getattr(problem, end) for problem in problems[:100]]) for end in ("start", "goal"))
     np.testing.assert_allclose(many.cost[:100], exact_costs(rubble() * 1, 8, starts, goals), rtol=1e-12)
 
@@ -97,6 +98,7 @@ def test_weighted_maps_and_graphs_get_landmarks(command):
         np.testing.assert_allclose(prepared.cost, plain.cost, rtol=1e-12)
     pbs.write(problems, "trips")
     assert json.loads(command("solve", "graph", "trips", "--json")[1].splitlines()[0])["prepared"] == ["landmarks"]
+    assert command("solve", "graph", "trips")[2] == "Solved with landmarks.\n"
 
 
 def test_a_model_keeps_its_tables(tmp_path):

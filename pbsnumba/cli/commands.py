@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
@@ -154,8 +155,10 @@ def solve(
         search = fitted.search_for(problems)._replace(block=choose(block=block).block)
     name_width = max(len(output.printable(problem.name)) for problem in problems)
     results = stream(problems, search, limits, ThreadExecutor(resources.threads), json, may_prepare=model is None)
+    prepared = set[str]()
     with contextlib.closing(results):
         for problem, result in zip(problems, results, strict=True):
+            prepared.update(result.prepared)
             if problem is problems[0] and not json:
                 print(output.result_header(name_width))
             print(
@@ -164,6 +167,8 @@ def solve(
                 else output.result_line(name_width, problem.name, result),
                 flush=True,
             )
+    if prepared and not json:
+        print(f"Solved with {' and '.join(sorted(prepared))}.", file=sys.stderr)
 
 
 @app.command

@@ -183,4 +183,5 @@ class Results(Sequence[Result]):
 
     def __repr__(self) -> str:
         counts = "".join(f", {count:,} {status}" for status, count in Counter(self.status.tolist()).items())
-        return f"<{len(self):,} results{counts}>"
+        tables = " and ".join(sorted({name for part in self._parts for name in part.search.prepared}))
+        return f"<{len(self):,} results{counts}{f'; with {tables}' * bool(tables)}>"
