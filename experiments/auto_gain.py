@@ -28,7 +28,7 @@ def expansions(problems, algorithm, most):
 
 
 gains = []
-OPTIONS = {"grid": {"map": setup.problems("grid")[0].space}, "tiles": {"heuristic": "pdb"}}
+OPTIONS = {"grid": {"map": setup.problems("grid")[0].space, "heuristic": "landmarks"}, "tiles": {"heuristic": "pdb"}}
 for domain in ["pancake"] if setup.quick else [*FOLDERS, "tiles"]:
     options = OPTIONS.get(domain, {})
     train, test = (pbs.generate(domain, COUNT, seed, **options) for seed in (10, 11))
@@ -37,7 +37,7 @@ for domain in ["pancake"] if setup.quick else [*FOLDERS, "tiles"]:
     model = pbs.fit(train)
     seconds = time.perf_counter() - started
     found, least, best = model.validate(test), 2**62, None
-    for algorithm in CERTAIN:
+    for algorithm in ["jps"] * (domain == "grid") + CERTAIN:
         if (total := expansions(test, algorithm, least)) < least:
             least, best = total, algorithm
     gains.append(least / found.results.expanded.sum())

@@ -33,7 +33,7 @@ def gain(title, domain, count, tests, **options):
     model = pbs.fit(train)
     minutes, own = (time.perf_counter() - started) / 60, min(seconds(model.solve, test, 1e9) for _ in range(3))
     least, best = min(CUT_OFF * own, max(30 * own, 5)), "none in time"
-    for name in CERTAIN:
+    for name in ["jps"] * (domain == "grid") + CERTAIN:
 
         def solve(problem, time_limit, name=name):
             return pbs.solve(problem, name, epsilon=0.1, time_limit=time_limit, threads=1)
@@ -48,7 +48,7 @@ def gain(title, domain, count, tests, **options):
 
 
 if __name__ == "__main__":
-    options = {"grid": {"map": setup.problems("grid")[0].space}}
+    options = {"grid": {"map": setup.problems("grid")[0].space, "heuristic": "landmarks"}}  # as `auto` adds them
     gains = [gain(domain, domain, 500, 200, **options.get(domain, {})) for domain in FOLDERS]
     gains.append(gain("heavy 15-puzzles", "tiles", 200, 20, cost="heavy"))
     gains.append(gain("Hanoi, 12 disks", Hanoi, 100, 10, disks=12))

@@ -189,7 +189,7 @@ def test_what_is_written_reads_back(tmp_path, problems):
         ("pancake", b"0 1\n\xff\xfe", 2, "not UTF-8"),
         ("grid", "map: city.map\nstart: 2,0\ngoals: 0,0", 2, "on a wall; swapping x and y would fit"),
         ("grid", "map: city.map\nstart: 0,0\ngoals: 9,9", 3, "off the 4 × 3 map"),
-        ("grid", "map: city.map\nstart: 0,0\ngoals: 1,1 3,0", 3, "expected 'x y'"),
+        ("grid", "map: city.map\nstart: 0,0\ngoals: 1,1 3", 3, "expected 'x y'"),
         ("grid", "map: city.map\nstart: 0,0", 2, "no 'goal:' line"),
         ("grid", "map: lost.map\nstart: 0,0\ngoals: 1,1", 1, "cannot find the map 'lost.map'"),
         ("grid", "version 2\n", 1, "version 1"),

@@ -141,3 +141,9 @@ def test_solve_jumps_wherever_costs_are_equal():
         pbs.solve(pbs.grid([[1]]).problem((0, 0), (0, 0)), "jps", reopen=False)
     with pytest.raises(pbs.InputError, match="reopen of jps cannot be changed"):
         pbs.BestFirst("jps", reopen=False)
+
+
+def test_the_baseline_of_an_evaluation_is_optimal():
+    problems = pbs.generate("grid", 40, map=np.random.default_rng(0).random((60, 60)) > 0.25, connectivity=8)
+    evaluation = pbs.evaluate(problems, epsilon=0.5, methods=["jps"])
+    assert (evaluation.baseline, set(evaluation.results["jps"].guarantee)) == ("jps", {"optimal"})

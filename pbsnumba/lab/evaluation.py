@@ -277,6 +277,8 @@ def _settings(
             assert setting.search
             # Every search is judged by epsilon, even greedy, whose own settings have none.
             search = setting.search._replace(epsilon=promise.epsilon)
+            if not settings and search.algorithm.jumps:  # the baseline is optimal, and jps would take a weight
+                search = search._replace(weight=1.0)
             setting = setting._replace(values=setting.values | {"epsilon": promise.epsilon}, search=search)
         else:
             setting = setting_of(
