@@ -24,6 +24,7 @@ SUFFIXES = (".csv", ".tsv")
 
 _END_COLUMNS = [("source", "target"), ("from", "to"), ("u", "v"), ("src", "dst"), ("source", "destination")]
 _END_COLUMNS += [("origin", "destination"), ("start", "end"), ("tail", "head"), ("node1", "node2")]
+_LONGEST_HEADER = 100_000  # characters; the csv module refuses a longer field
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9]\d{0,17}", re.ASCII)  # 007 is a name
 _WAYS_TO_GIVE = (
     "pass a scipy.sparse matrix, a NetworkX graph, a list of (source, target, weight) tuples, a DataFrame of edges, "
@@ -159,15 +160,25 @@ def read_edge_list(path: Path, weight: Hashable | None) -> EdgeList:
     ends: list[Any] = [*sources, *targets]
     if all(map(_PLAIN_INTEGER.fullmatch, set(ends) - {""})):
         ends = [int(end) if end else end for end in ends]
-    numbers = [float(cell) if is_number(cell) else cell for cell in weights[0]] if weights else None
-    return EdgeList(
-        ends[: len(lines)], ends[len(lines) :], numbers, lambda row, cause: Line(path, lines[row], "").error(cause)
-    )
+    numbers = [_number_or_text(cell, separator) for cell in weights[0]] if weights else None
+
+    def fault(row: int, cause: str) -> InputError:
+        return Line(path, lines[row], "").error(cause)
+
+    return EdgeList(ends[: len(lines)], ends[len(lines) :], numbers, fault)
+
+
+def _number_or_text(cell: str, separator: str) -> float | str:
+    """A spreadsheet that writes semicolons writes decimal commas too."""
+    text = cell.replace(",", ".") if separator == ";" else cell
+    return float(text) if is_number(text) else cell
 
 
 def _is_blank_or_comment(row: list[str]) -> bool:
-    """A node's name may begin with #, but then its row has the other values too."""
-    return not "".join(row).strip() or (row[0].startswith("#") and not "".join(row[1:]).strip())
+    """A node's name may begin with #, but then no space follows, and its row has the other values too."""
+    if not "".join(row).strip():
+        return True
+    return row[0].startswith("# ") or (row[0].startswith("#") and not "".join(row[1:]).strip())
 
 
 def _header(path: Path, text: str, weight: Hashable | None) -> tuple[int, str, list[int]]:
@@ -177,13 +188,14 @@ def _header(path: Path, text: str, weight: Hashable | None) -> tuple[int, str, l
         if line.is_blank():
             continue
         separator = max(",;\t", key=content.count)
-        cells = [cell.strip(' "#') for cell in line.text.split(separator)]
+        row = next(csv.reader([line.text[:_LONGEST_HEADER]], delimiter=separator, skipinitialspace=True))
+        cells = [cell.strip(" #") for cell in row]
         with line:
             if places := _columns(cells, weight):
                 return number, separator, places
         filled = [cell for cell in cells if cell]
         if len(filled) > 1 and not line.is_comment():
-            if len(filled) > 3 or weight is not None or not all(map(is_number, filled)):
+            if len(filled) > 3 or weight is not None or not all(is_number(cell.replace(",", ".")) for cell in filled):
                 raise line.error(_describe_columns(cells))
             return number - 1, separator, list(range(len(filled)))
         if any(map(is_number, line.fields())) and not line.is_comment() and not line.text.lstrip()[0].isalpha():
