@@ -116,8 +116,12 @@ def test_a_sweep_with_more_jump_points_than_a_move_list_holds():
 
 
 def test_a_map_too_wide_for_a_table():
-    problem = pbs.grid(np.ones((2, 70_000), bool), heuristic="landmarks").problem((0, 0), (69_999, 1))
-    assert len(pbs.solve(problem).moves) == 70_000
+    random = np.random.default_rng(0)
+    terrain = np.full((11, 40_000), GROUND)
+    terrain[random.integers(11, size=4000), random.integers(1, 39_999, 4000)] = 0
+    starts, goals = np.array([(0, 0), (39_999, 3)]), np.array([(39_999, 10), (0, 9)])
+    results = run(city_of(terrain, 8).problems(starts, goals), prepared=("jump tables",))
+    np.testing.assert_allclose(results.cost, exact_costs(terrain, 8, starts, goals), rtol=1e-11)
 
 
 def test_jumps_in_plain_python():

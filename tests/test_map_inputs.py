@@ -142,7 +142,7 @@ def test_estimates_and_coordinates_by_name():
         '\ufeffRoads\r\n\r\n"From";"To";"Cost"\r\n"0"; 1 ;1.0\r\n;;\r\n1;2;2\r\n# the long way\r\n0;2;5\r\n',
         ",source,target,weight\n0,0,1,1\n1,1,2,2\n2,0,2,5\n",
         '"name, in full",source,target,weight\nx,0,1,1\n# a note, with commas, too\ny,1,2,2\n',
-        "source;target;weight\n0;1;1,0\n1;2;2\n0;2;3,5\n",
+        "source;target;weight\n0.0;1.0;1,0\n1;2;2\n0;2;3,5\n",
         "0\t1\t1\n1\t2\t2\n0\t2\t5\n",
     ],
 )

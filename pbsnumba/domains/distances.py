@@ -6,14 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pbsnumba.kernels import signals
-from pbsnumba.kernels.compiling import Array, Kernel, cache, is_python
+from pbsnumba.kernels.compiling import Array, cache
 from pbsnumba.kernels.open_lists.binary_heap import ENTRY
 from pbsnumba.kernels.tools import flood
 
 _FIRST_ENTRIES = 4096
 _MOST_WORK = 2  # times the number of edges, before the ring gives way to a heap
-
-_kernels: dict[type, Kernel] = {}
 
 
 class Edges(NamedTuple):
@@ -47,20 +45,10 @@ def _flooded(edges: Edges, sources: Array, grain: float, bands_per_cost: float) 
     entries = np.zeros(_FIRST_ENTRIES, ENTRY)
     while True:
         arguments = edges.arrays, sources, distances, is_due, ring, entries, progress
-        signal = _kernel_for(arguments)(*arguments)
+        signal = cache.remembered(flood.flood, arguments)(*arguments)
         if signal == signals.OK:
             return distances
         if signal == signals.TOO_SPREAD:
             return None
         if signal != signals.PAUSED:
             entries = np.concatenate([entries, np.zeros_like(entries)])
-
-
-def _kernel_for(arguments: tuple[Any, ...]) -> Kernel:
-    """Looking a kernel up in the cache takes longer than a small map does."""
-    if is_python():
-        return cache.load(flood.flood, arguments)
-    kind = type(arguments[0])
-    if kind not in _kernels:
-        _kernels[kind] = cache.load(flood.flood, arguments)
-    return _kernels[kind]

@@ -25,7 +25,7 @@ SUFFIXES = (".csv", ".tsv")
 _END_COLUMNS = [("source", "target"), ("from", "to"), ("u", "v"), ("src", "dst"), ("source", "destination")]
 _END_COLUMNS += [("origin", "destination"), ("start", "end"), ("tail", "head"), ("node1", "node2")]
 _LONGEST_HEADER = 100_000  # characters; the csv module refuses a longer field
-_PLAIN_INTEGER = re.compile(r"0|-?[1-9]\d{0,17}", re.ASCII)  # 007 is a name
+_PLAIN_INTEGER = re.compile(r"(0|-?[1-9]\d{0,17})(\.0+)?", re.ASCII)  # 007 is a name
 _WAYS_TO_GIVE = (
     "pass a scipy.sparse matrix, a NetworkX graph, a list of (source, target, weight) tuples, a DataFrame of edges, "
     "or a .csv or .gr file"
@@ -159,7 +159,7 @@ def read_edge_list(path: Path, weight: Hashable | None) -> EdgeList:
     sources, targets, *weights = columns
     ends: list[Any] = [*sources, *targets]
     if all(map(_PLAIN_INTEGER.fullmatch, set(ends) - {""})):
-        ends = [int(end) if end else end for end in ends]
+        ends = [int(end.partition(".")[0]) if end else end for end in ends]
     numbers = [_number_or_text(cell, separator) for cell in weights[0]] if weights else None
 
     def fault(row: int, cause: str) -> InputError:

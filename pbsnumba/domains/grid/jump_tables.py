@@ -1,11 +1,11 @@
-"""What jumps read: a bit for each cell where one must stop, and for many queries a table of their lengths (JPS+)."""
+"""Jumps that are worked out once for many queries (JPS+), and what that takes and saves."""
 
 import math
 
 import numpy as np
 
 from pbsnumba import machine
-from pbsnumba.domains.grid.jumps import DOWN, END, LEFT, RIGHT, SIDES, UP, JumpRules, JumpTable, beside
+from pbsnumba.domains.grid.jumps import END, RIGHT, SIDES, JumpRules, JumpTable, beside
 from pbsnumba.kernels.compiling import Array, always_compiled_if, cache, inlined, signed
 
 LONGEST_SIDE = 2**15 - 1  # of a map that can have a table
@@ -13,49 +13,7 @@ EXPANSION_PRICE = 1.5  # with a table, in the units of `Prices`
 
 _PER_SWEPT_CELL, _PER_CELL = 0.4, 0.6  # the work of scanning, and of making the table
 _BYTES_PER_CELL = 64  # at most; half of that is for the lists of jump points
-_BITS = np.array([1 << place for place in range(8)], np.uint8)
 _MOST_IN_PYTHON = 10_000  # cells
-
-
-def stop_bits(exits: Array, width: int) -> tuple[Array, Array]:
-    """Return `stops` and `places` for `JumpRules`.
-
-    A straight jump stops at a jump point, or before a wall. Each of the four steps has a bit for each cell, in the
-    order in which that step passes them, so that one word shows 64 cells ahead.
-    """
-    column_bits = -(-len(exits) // width // 8) * 8
-    part_bits = -(-column_bits * width // 64) * 64
-    stops, places = np.zeros((4, part_bits // 8), np.uint8), []
-    flags = np.empty(column_bits * width, np.uint8)
-    flags[len(exits) :] = 0  # rows that fill the last band of eight
-    for step, offset in (UP, -width), (DOWN, width), (LEFT, -1), (RIGHT, 1):
-        _flag_stops(exits, step, offset, flags[: len(exits)])
-        if step in (UP, DOWN):
-            packed, strides = _packed_columns(flags.reshape(-1, 8, width), offset < 0), (column_bits, 1)
-        else:
-            packed, strides = np.packbits(flags.view(bool), bitorder="big" if offset < 0 else "little"), (1, width)
-        if offset < 0:
-            stops[step, : len(packed)] = packed[::-1]
-            places.append((step * part_bits + 8 * len(packed) - 1, -strides[0], -strides[1]))
-        else:
-            stops[step, : len(packed)] = packed
-            places.append((step * part_bits, *strides))
-    return stops.ravel().view("<i8"), np.array(places, np.int64)
-
-
-def _flag_stops(exits: Array, step: int, offset: int, flags: Array) -> None:
-    """Set 1 where a straight step stops. This works in place, as a large map's time goes into new arrays."""
-    arrived, left = (np.s_[offset:], np.s_[:-offset]) if offset > 0 else (np.s_[:offset], np.s_[-offset:])
-    np.invert(exits[left], out=flags[arrived])  # the steps that were shut before; no jump arrives at the other cells
-    flags |= 1 << step
-    flags &= exits
-    flags &= beside(step) | 1 << step
-    np.not_equal(flags, 1 << step, out=flags.view(bool))  # all but those where it can go on, and nothing has opened
-
-
-def _packed_columns(bands: Array, is_reversed: bool) -> Array:
-    """Pack each band of eight rows before the transpose, which is the slow part."""
-    return np.einsum("brx,r->bx", bands, _BITS[::-1] if is_reversed else _BITS).T.ravel()
 
 
 def scanning_price(exits: Array, width: int) -> float:
@@ -73,7 +31,7 @@ def table_for(rules: JumpRules) -> JumpTable:
     cells = len(rules.ground.exits)
     machine.require_memory("the jump table", cells * _BYTES_PER_CELL)
     rules = rules._replace(table=JumpTable.new(cells))
-    fill = cache.load(fill_table, (rules,))
+    fill = cache.remembered(fill_table, (rules,))
     rules = rules._replace(table=rules.table._replace(points=np.empty(fill(rules), np.int32)))
     fill(rules)
     return rules.table

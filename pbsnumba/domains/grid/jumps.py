@@ -103,7 +103,7 @@ class JumpRules(NamedTuple):
     """A move is the cell where it ends, above the 16 bits that the table keeps, which hold its last step."""
 
     ground: NearestRules
-    stops: Array  # see `jump_tables.stop_bits`
+    stops: Array  # see `stops.stop_bits`
     places: Array  # of a cell in `stops`, for each straight step: at (0, 0), and what x and y add to it
     table: JumpTable  # empty, unless it has been prepared
 

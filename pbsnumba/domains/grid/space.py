@@ -15,6 +15,7 @@ from pbsnumba.domains.grid.cells import Cells
 from pbsnumba.domains.grid.edges import ways_of
 from pbsnumba.domains.grid.jumps import NO_TABLE, JumpRules, jumping_traits
 from pbsnumba.domains.grid.rules import DIAGONAL, GridRules, LandmarkRules, ManhattanRules, NearestRules, OctileRules
+from pbsnumba.domains.grid.stops import stop_bits
 from pbsnumba.domains.own.functions import Function
 from pbsnumba.domains.own.heuristic import with_heuristic
 from pbsnumba.domains.problem import Kind, Problem, Problems, Sides, Traits
@@ -111,7 +112,7 @@ class Grid(Routes):
             return Form(rules, traits, _type_of(rules))
         if not traits.is_symmetric:
             raise InputError("jps needs a map whose free cells all cost the same, and these differ; use astar")
-        stops, places = self.memo.get("stops", lambda: jump_tables.stop_bits(rules.exits, self.width))
+        stops, places = self.memo.get("stops", lambda: stop_bits(rules.exits, self.width))
         jumping = JumpRules(NearestRules(*rules), stops, places, NO_TABLE)
         if (JUMP_TABLES in prepared or self.heuristic == LANDMARKS) and self._can_have_jump_table():
             jumping = jumping._replace(table=self.memo.get(JUMP_TABLES, lambda: jump_tables.table_for(jumping)))

@@ -29,6 +29,7 @@ _NOWHERE = Path(os.devnull)  # nothing can be read or written below it
 _lock = threading.Lock()
 _loaded: dict[str, machine_code.Loaded] = {}
 _called_back: list[machine_code.Loaded] = []  # so that their machine code stays
+_remembered: dict[object, machine_code.Kernel] = {}
 _first_digests: dict[object, str] = {}
 _warned_of: set[Path] = set()
 
@@ -92,6 +93,15 @@ def load(function: Callable[..., int], arguments: tuple[Any, ...]) -> machine_co
     if python_mode.runs_as_python(function, arguments):
         return python_mode.as_kernel(function)
     return load_compiled(function, arguments)
+
+
+def remembered(function: Callable[..., int], arguments: tuple[Any, ...]) -> machine_code.Kernel:
+    """As `load`, but in microseconds from the second time. The class of the first argument must settle every type."""
+    if python_mode.runs_as_python(function, arguments):
+        return python_mode.as_kernel(function)
+    if (key := (function, type(arguments[0]))) not in _remembered:
+        _remembered[key] = load_compiled(function, arguments)
+    return _remembered[key]
 
 
 def load_compiled(function: Callable[..., int], arguments: tuple[Any, ...]) -> machine_code.Kernel:
