@@ -60,7 +60,7 @@ def test_block_one_gives_the_textbook_count():
     for _ in range(20):
         free = random.random((30, 30)) > 0.25
         free[:, -1] = free[-1] = free[0, 0] = True
-        result = pbs.solve(pbs.grid(free).problem((0, 0), (29, 29)), block=1)
+        result = pbs.solve(pbs.grid(free).problem((0, 0), (29, 29)), "astar", block=1)
         frontier, best, expanded, stamp = [(58, 0, 0, 0, 0)], {(0, 0): 0}, 0, 0
         while frontier and frontier[0][3:] != (29, 29):
             _, minus_g, _, x, y = heapq.heappop(frontier)

@@ -74,7 +74,7 @@ def tabulate(ways: Ways, parts: Array, is_whole: bool) -> Array:
 
     # Rounded down to a grain, the weights add up exactly. Otherwise a difference of long sums could overestimate.
     # The grain depends on the longest distance, so the first one is a guess.
-    grain = _grain(rows[:COUNT], is_whole)
+    grain = _grain(rows[:COUNT] if ways.is_symmetric else from_nearest(ways.forward, chosen[0])[None], is_whole)
     if grain or not ways.is_symmetric:
         _fill(rows, ways, chosen, grain)
     found = rows[:COUNT] if ways.is_symmetric else rows

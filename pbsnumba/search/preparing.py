@@ -19,7 +19,7 @@ from pbsnumba.search.limits import Limits
 from pbsnumba.search.pricing import MINUTE, price_of
 from pbsnumba.search.settings import Keep, Search
 
-_SAVED_SHARE = {JUMP_TABLES: 0.4, LANDMARKS: 0.5}  # of the work that is left
+_SAVED_SHARE = {JUMP_TABLES: 0.55, LANDMARKS: 0.5}  # of the work that is left
 _TO_LOAD = 1e5  # the work of reading a table's kernel from the cache
 _MOST_TRIED, _ONE_TRIED_IN = 12, 8  # problems
 _PASSES_OF_A_FIT = 20  # over its problems, about

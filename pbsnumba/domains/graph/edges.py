@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pbsnumba.domains.distances import Edges
-from pbsnumba.kernels.compiling import Array, inlined_methods
+from pbsnumba.kernels.compiling import Array, inlined_methods, prefetch
 
 
 @inlined_methods
@@ -22,6 +22,11 @@ class GraphEdges(NamedTuple):
 
     def span(self, node: int) -> tuple[int, int]:
         return self.firsts[node], self.firsts[np.uint32(node + 1)]
+
+    def fetch(self, node: int, distances: Array) -> None:
+        prefetch(distances, node)
+        prefetch(self.targets, self.firsts[np.uint32(node)])
+        prefetch(self.weights, self.firsts[np.uint32(node)])
 
     def follow(self, node: int, edge: int) -> tuple[np.uint32, float, int]:
         return self.targets[np.uint64(edge)], self.weights[np.uint64(edge)], edge + 1

@@ -7,7 +7,7 @@ import numpy as np
 from pbsnumba.domains.distances import Edges
 from pbsnumba.domains.grid.rules import DIAGONAL, GridRules
 from pbsnumba.domains.landmarks import Ways
-from pbsnumba.kernels.compiling import Array, inlined_methods, lowest_bit, signed
+from pbsnumba.kernels.compiling import Array, inlined_methods, lowest_bit, prefetch, signed
 
 FORWARD, BACKWARD, EITHER_WAY = range(3)
 
@@ -23,6 +23,12 @@ class GridEdges(NamedTuple):
 
     def span(self, cell: int) -> tuple[int, int]:
         return signed(self.exits[cell]), 0
+
+    def fetch(self, cell: int, distances: Array) -> None:
+        for row in range(-1, 2):
+            prefetch(distances, cell + row * self.offsets[1])
+            prefetch(self.cell_costs, cell + row * self.offsets[1] if len(self.cell_costs) else 0)
+        prefetch(self.exits, cell)
 
     def follow(self, cell: int, moves: int) -> tuple[np.uint32, float, int]:
         move = np.uint32(lowest_bit(moves))

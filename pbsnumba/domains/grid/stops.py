@@ -40,8 +40,8 @@ def fill_stops(exits: Array, width: int, column_bytes: int, stops: Array) -> int
                 _flag(exits, step, 1, first, count, flags, 1)
                 for word in range((count + 7) >> 3):
                     place = (first >> 3) + word
-                    gathered = words[np.uint32(word)] * (_FALLING if is_reversed else _RISING) >> 56 & 255
-                    stops[step, np.uint32(last - place if is_reversed else place)] = gathered
+                    gathered = words[np.uint64(word)] * (_FALLING if is_reversed else _RISING) >> 56 & 255
+                    stops[step, np.uint64(last - place if is_reversed else place)] = gathered
             continue
         for left in range(0, width, _CHUNK):
             count = min(_CHUNK, width - left)
@@ -52,7 +52,7 @@ def fill_stops(exits: Array, width: int, column_bytes: int, stops: Array) -> int
                     _flag(exits, step, width, (8 * band + row) * width + left, count, flags, bit)
                 for x in range(count):
                     place = (left + x) * column_bytes + band
-                    stops[step, np.uint32(last - place if is_reversed else place)] = flags[np.uint32(x)]
+                    stops[step, np.uint64(last - place if is_reversed else place)] = flags[np.uint64(x)]
     return 0
 
 
@@ -68,8 +68,8 @@ def _flag(exits: Array, step: int, stride: int, first: int, count: int, flags: A
     offset = stride if step in (DOWN, RIGHT) else -stride
     begin, end = max(first, offset), min(first + count, len(exits) + offset)
     here, before, out = exits[begin:end], exits[begin - offset : end - offset], flags[begin - first :]
-    ahead, watched = np.uint8(1 << step), np.uint8(1 << step | beside(step))
+    ahead, watched, mark = np.uint8(1 << step), np.uint8(1 << step | beside(step)), np.uint8(bit)
     for index in range(end - begin):
-        place = np.uint32(index)
-        goes_on = np.uint8(here[place] & (~before[place] | ahead) & watched) == ahead  # and nothing has opened
-        out[place] |= np.uint8(0 if goes_on else bit)
+        place = np.uint64(index)
+        opened = np.uint8(here[place] & np.uint8(np.uint8(~before[place]) | ahead))  # the casts keep the lanes narrow
+        out[place] |= np.uint8(mark * (np.uint8(opened & watched) != ahead))

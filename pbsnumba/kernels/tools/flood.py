@@ -4,6 +4,7 @@ The edges are a NamedTuple under `@inlined_methods`, on nodes that are numbered 
 
     span(node)             a cursor at the node's first edge, and its value after the last
     follow(node, cursor)   the edge's target and weight, and the next cursor
+    fetch(node, distances) `prefetch` what following the node's edges will read
 
 Nodes wait in a ring of lists, each for a band of distances (Dial 1969). No node can improve another of its band if the
 bands are no wider than the lightest edge. Where they are wider, a node that improves is expanded again, so the
@@ -38,6 +39,7 @@ def flood(
     """
     progress = progresses[0]
     grain, has_ring = progress["grain"], progress["bands_per_cost"] > 0
+    per_grain = 1 / grain if grain else 0.0  # exact, as a grain is a power of two
     for _ in range(_EXPANSIONS_PER_CALL):
         if progress["waiting"] + progress["max_degree"] + 2 >= len(entries):
             return signals.full(entries)
@@ -51,6 +53,7 @@ def flood(
             return signals.TOO_SPREAD
         node = _take_from_ring(ring, entries, progress) if has_ring else _take_from_heap(entries)
         progress["waiting"] -= 1
+        edges.fetch(signed(entries[progress["taken"] if has_ring else 0]["tie"]), distances)  # the next of its band
         if not is_due[node]:
             continue
         is_due[node], distance, followed = False, distances[node], 0
@@ -58,7 +61,7 @@ def flood(
         while cursor != end:
             target, weight, cursor = edges.follow(node, cursor)
             if grain:
-                weight = np.floor(weight / grain) * grain
+                weight = np.floor(weight * per_grain) * grain
             if distance + weight < distances[target]:
                 _reach(target, distance + weight, distances, is_due, ring, entries, progress)
             followed += 1
