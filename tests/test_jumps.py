@@ -147,6 +147,14 @@ def test_solve_jumps_wherever_costs_are_equal():
         pbs.BestFirst("jps", reopen=False)
 
 
+def test_solve_steps_where_scattered_walls_make_that_quicker():
+    rubble = np.random.default_rng(0).random((200, 200)) > 0.2
+    rooms = pbs.generate("grid", 1, size=200)[0].space.free
+    cases = (rubble, 4), (rubble, 8), (rooms, 4)
+    picks = [pbs.solve(*pbs.generate("grid", 1, map=free, connectivity=each)).algorithm for free, each in cases]
+    assert picks == ["astar", "jps", "jps"]
+
+
 def test_the_baseline_of_an_evaluation_is_optimal():
     problems = pbs.generate("grid", 40, map=np.random.default_rng(0).random((60, 60)) > 0.25, connectivity=8)
     evaluation = pbs.evaluate(problems, epsilon=0.5, methods=["jps"])

@@ -55,13 +55,13 @@ def test_distances_and_landmarks_on_graphs_are_scipys(weights):
 
 
 def test_a_batch_gets_the_tables_that_it_repays():
-    problems = pbs.generate("grid", 1500, map=rubble(), connectivity=8)
+    problems = pbs.generate("grid", 4000, map=rubble(), connectivity=8)
     few = pbs.solve_many(problems[:10])
     assert {result.prepared for result in few} == {()}
     assert "landmarks" not in problems[0].space.memo
     many = pbs.solve_many(problems)
     assert (many[0].algorithm, many[0].prepared, many[-1].prepared) == ("jps", BOTH, BOTH)
-    assert repr(many) == "<1,500 results, 1,500 solved; with jump tables and landmarks>"
+    assert repr(many) == "<4,000 results, 4,000 solved; with jump tables and landmarks>"
     starts, goals = (np.array([getattr(problem, end) for problem in problems[:100]]) for end in ("start", "goal"))
     np.testing.assert_allclose(many.cost[:100], exact_costs(rubble() * 1, 8, starts, goals), rtol=1e-12)
 
@@ -76,8 +76,8 @@ def test_a_batch_gets_the_tables_that_it_repays():
 
 
 def test_what_was_named_is_never_replaced():
-    problems = pbs.generate("grid", 1500, map=rubble(), connectivity=8)
-    named = pbs.generate("grid", 1500, map=problems[0].space, heuristic="octile")
+    problems = pbs.generate("grid", 4000, map=rubble(), connectivity=8)
+    named = pbs.generate("grid", 4000, map=problems[0].space, heuristic="octile")
     for results, prepared in [
         (pbs.solve_many(problems, "jps"), ("jump tables",)),
         (pbs.solve_many(named), ("jump tables",)),

@@ -12,14 +12,27 @@ LONGEST_SIDE = 2**15 - 1  # of a map that can have a table
 EXPANSION_PRICE = 1.5  # with a table, in the units of `Prices`
 
 _PER_SWEPT_CELL, _PER_CELL = 0.4, 0.6  # the work of scanning, and of making the table
+_SAMPLED_CELLS = 2**14
+_LEAST_CELLS_PER_CORNER = 14
 _BYTES_PER_CELL = 64  # at most; half of that is for the lists of jump points
 _MOST_IN_PYTHON = 10_000  # cells
 
 
+def cells_per_corner(exits: Array, width: int) -> float:
+    """Return about how many free cells there are for each jump point of a step to the right, from some of the rows."""
+    rows = exits.reshape(-1, width)[:: len(exits) // _SAMPLED_CELLS | 1]
+    corners = np.count_nonzero((rows[:, 1:] & ~rows[:, :-1] & beside(RIGHT)) * (rows[:, :-1] >> RIGHT & 1))
+    return np.count_nonzero(rows) / (corners + 1)
+
+
+def is_too_cluttered(exits: Array, width: int) -> bool:
+    """Whether A* is the quicker on a 4-connected map. Its steps are so cheap there that short jumps do not pay."""
+    return len(exits) > _SAMPLED_CELLS and cells_per_corner(exits, width) < _LEAST_CELLS_PER_CORNER
+
+
 def scanning_price(exits: Array, width: int) -> float:
     """Return about the work of an expansion with no table. The fewer the jump points, the longer the sweeps."""
-    corners = np.count_nonzero(exits[1:] & ~exits[:-1] & beside(RIGHT)) + 1
-    return EXPANSION_PRICE + _PER_SWEPT_CELL * min(math.sqrt(np.count_nonzero(exits) / corners), width)
+    return EXPANSION_PRICE + _PER_SWEPT_CELL * min(math.sqrt(cells_per_corner(exits, width)), width)
 
 
 def price(cells: int) -> tuple[float, int]:

@@ -39,7 +39,7 @@ UP, DOWN, LEFT, RIGHT = range(4)
 END = -1  # of a sweep's jump points
 
 _PER_SWEEP = 16  # after so many jump points, a sweep ends at a node and goes on from there
-_USUAL_STEPS = 128  # of a jump; only speed depends on it
+_USUAL_STEPS = 64  # of a jump; only speed depends on it
 _SLOTS = 3  # of a list of 16-bit moves, for one jump: its last step, and the halves of the cell where it ends
 _MOST_SLOTS = _SLOTS * (4 * (_PER_SWEEP + 2) + 4 + 1)  # four sweeps, four straight jumps, and one to a goal
 

@@ -80,6 +80,9 @@ class Grid(Routes):
         exits = maps.exits(terrain, self.connectivity)
         rules = GridRules if costs.size else ManhattanRules if connectivity == 4 else OctileRules
         self._most_cost = entered.most
+        jumps_pay = least == entered.most and not (
+            connectivity == 4 and jump_tables.is_too_cluttered(exits, self.width)
+        )
         offsets, layout = maps.offsets(self.width), maps.layout(self.width)
         self.rules = rules(exits, offsets, costs.ravel(), layout, least, saving, False, landmarks.NONE, NO_GOALS)
         self.traits = Traits(
@@ -89,7 +92,7 @@ class Grid(Routes):
             max_h=least * (self.width + self.height),
             usual_cost=entered.usual,
             optimal_below=0.75,
-            optimal_algorithm="jps" if least == self._most_cost else "astar",
+            optimal_algorithm="jps" if jumps_pay else "astar",
             state_count=terrain.size,
             stride=self.width,
             least_edge=least,
