@@ -119,6 +119,14 @@ def test_networkx_graphs_keep_their_names_and_lightest_edges(kind, name_of, tmp_
     assert pbs.solve(*pbs.read("graph", tmp_path)) == pbs.solve(nearest)
 
 
+def test_your_own_functions_see_names_that_are_whole_numbers():
+    with pbs.python_kernels():
+        trip = pbs.graph([(1, 2, 1), (2, 3, 1), (3, 1, 9)], lambda state, goal: goal[0] - state[0]).problem(1, 3)
+        assert (trip.start_h, trip.h([2]), trip.goal.tolist(), trip.is_goal([3])) == (2, 1, [3], True)
+        assert [(move, child.tolist()) for move, child, _ in trip.successors(trip.start)] == [(2, [2])]
+        assert pbs.solve(trip).moves == (2, 3)
+
+
 def test_estimates_and_coordinates_by_name():
     edges = [("a", "b", 1), ("b", "c", 2)]
     assert pbs.graph(edges, {"c": 0, "b": 2, "a": 3}).problem("a", "c").start_h == 3

@@ -9,8 +9,6 @@ from pbsnumba.errors import InputError
 from pbsnumba.kernels.compiling import Array
 
 COST_LIMIT = 1e100  # of one move: no sum or product in a search can then overflow
-MOST_AIMED_AT = 64  # goals; with more, finding the nearest would cost more than it saves
-NO_GOALS = np.zeros(0, np.int64)  # in rules that are given their one goal
 
 
 def has_mask(values: object) -> bool:

@@ -9,9 +9,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from pbsnumba import machine
+from pbsnumba.domains.nearest import MOST_AIMED_AT
 from pbsnumba.domains.problem import Problem, Problems, Space, spaces_of
 from pbsnumba.domains.routes import JUMP_TABLES, LANDMARKS, Prepared, Routes
-from pbsnumba.domains.values import MOST_AIMED_AT
 from pbsnumba.search import driver, planning
 from pbsnumba.search.algorithms import AUTOMATIC, Algorithm
 from pbsnumba.search.batch import chunks_of

@@ -80,7 +80,8 @@ def _from_networkx(graph: Any, weight: Hashable | None) -> EdgeList:
             f"weight= with another of the edges' attributes: {held or 'they have none'}"
         )
 
-    return EdgeList(sources, targets, weights, fault, list(graph.nodes), graph.is_directed())
+    nodes = [int(node) if isinstance(node, np.integer) else node for node in graph.nodes]
+    return EdgeList(sources, targets, weights, fault, nodes, graph.is_directed())
 
 
 def _from_data_frame(frame: Any, weight: Hashable | None) -> EdgeList:

@@ -18,8 +18,8 @@ class Names:
     """A name is anything hashable. A node's number is its place in the list."""
 
     def __init__(self, names: Sequence[Hashable]) -> None:
-        are_whole = all(type(name) is int and abs(name) < 2**63 for name in names)
-        self.array: Array = np.fromiter(names, np.int64 if are_whole else object, len(names))
+        self.are_whole = all(type(name) is int and abs(name) < 2**63 for name in names)
+        self.array: Array = np.fromiter(names, np.int64 if self.are_whole else object, len(names))
 
     @classmethod
     def unless_numbers(cls, names: Sequence[Hashable]) -> Names | None:

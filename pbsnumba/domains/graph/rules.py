@@ -5,9 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pbsnumba.domains import landmarks
-from pbsnumba.domains.values import MOST_AIMED_AT
-from pbsnumba.kernels.bounds import count_below
+from pbsnumba.domains import landmarks, nearest
 from pbsnumba.kernels.compiling import Array, prefetch, signed
 from pbsnumba.kernels.contract import rules
 
@@ -25,6 +23,7 @@ class GraphRules(NamedTuple):
     cost_per_length: float
     landmarks: Array
     first_node: int  # the number that users give to node 0
+    whole_names: Array  # or their number for each node, if they have their own
     is_backward: bool = False
     inverts_estimates: bool = False  # they are consistent, and toward the other end
 
@@ -41,12 +40,10 @@ class GraphRules(NamedTuple):
         child[0] = signed(self.targets[np.uint64(self.firsts[np.uint32(state[0])] + move)])
 
     def is_goal(self, state: Array, goal: Array) -> bool:
-        if not len(self.goals):
-            return state[0] == goal[0]
-        return self.goals[count_below(self.goals, 0, len(self.goals) - 1, state[0])] == state[0]
+        return nearest.is_goal(self.goals, state[0], goal[0])
 
     def unpack(self, state: Array, row: Array) -> None:
-        row[0] = state[0] + self.first_node
+        row[0] = self.whole_names[np.uint32(state[0])] if len(self.whole_names) else state[0] + self.first_node
 
     def heuristic(self, state: Array, goal: Array) -> float:
         if len(self.estimates):
@@ -54,12 +51,7 @@ class GraphRules(NamedTuple):
             if not self.inverts_estimates:
                 return h
             return self.estimates[goal[0]] - h if h < self.estimates[goal[0]] else 0.0
-        if len(self.goals) > MOST_AIMED_AT:
-            return 0.0
-        least = math.inf
-        for index in range(max(len(self.goals), 1)):
-            least = min(least, self.toward(state[0], self.goals[index] if len(self.goals) else goal[0]))
-        return least
+        return nearest.heuristic(self, state[0], goal[0])
 
     def prefetch_h(self, state: Array, last: int, goal: Array) -> None:
         for edge in range(self.firsts[np.uint32(state[0])], self.firsts[np.uint32(state[0] + 1)]):

@@ -14,11 +14,12 @@ from pbsnumba.domains import distances, landmarks, maps
 from pbsnumba.domains.graph.edges import GraphEdges, measured, side_by_side
 from pbsnumba.domains.graph.network import Network, checked_estimates, inconsistency, least_of_parallel
 from pbsnumba.domains.graph.rules import GraphRules
+from pbsnumba.domains.nearest import NO_GOALS
 from pbsnumba.domains.own.functions import Function
 from pbsnumba.domains.own.heuristic import with_heuristic
 from pbsnumba.domains.problem import Kind, Prices, Problem, Problems, Sides, Traits, check_problem
 from pbsnumba.domains.routes import LANDMARKS, Form, Memo, Prepared, Routes
-from pbsnumba.domains.values import NO_GOALS, max_whole_cost, numbers, read_only
+from pbsnumba.domains.values import max_whole_cost, numbers, read_only
 from pbsnumba.errors import InputError, one_of
 from pbsnumba.kernels.bounds import exceeds, tolerance
 from pbsnumba.kernels.compiling import Array, cache
@@ -28,7 +29,7 @@ HEURISTICS = ("coordinates", "landmarks", "none")
 PLAIN_HEURISTIC = "none"
 SMALL_SIZE = 5000  # edges; a model may carry a few graphs of this size
 
-_NO_ESTIMATES, _NO_POINTS = np.zeros(0), np.zeros((0, 0))
+_NO_ESTIMATES, _NO_POINTS, _NO_NAMES = np.zeros(0), np.zeros((0, 0)), np.zeros(0, np.int64)
 
 
 class Graph(Routes):
@@ -63,7 +64,8 @@ class Graph(Routes):
                 raise InputError("this heuristic needs coordinates: an array with a row for each node, or a .co file")
             points, scale = network.points, network.cost_per_length
         table = self._landmark_table() if self.heuristic == LANDMARKS else landmarks.NONE
-        self.rules = GraphRules(*network.forward, NO_GOALS, estimates, points, scale, table, network.first)
+        whole_names = network.names.array if network.names and network.names.are_whole else _NO_NAMES
+        self.rules = GraphRules(*network.forward, NO_GOALS, estimates, points, scale, table, network.first, whole_names)
 
     def _landmark_table(self) -> Array:
         return self._landmarks(has_whole_weights=self.network.traits.max_whole_cost < math.inf)
@@ -248,10 +250,10 @@ class Graph(Routes):
         return self.network.names.array[states] if self.network.names else self.rows(states)
 
     def rows(self, states: Array) -> Array:
-        return states + self.network.first
+        return self.rules.whole_names[states] if len(self.rules.whole_names) else states + self.network.first
 
     def pack_row(self, row: Array, goal: Array) -> Array:
-        return self.checked_numbers("the value", row, 1)
+        return (self._nodes if len(self.rules.whole_names) else self.checked_numbers)("the value", row, 1)
 
     def name_steps(self, moves: Array, children: Array) -> list[Any]:
         return self.unpack(children)[:, 0].tolist()
@@ -271,8 +273,8 @@ class Graph(Routes):
         lines = {
             "graph": f"{self.network.digest}.gr",
             "first": self.network.first,
-            "start": self.rows(start)[0],
-            "goals": " ".join(map(str, self.rows(self.goals_of(goal)))),
+            "start": start[0] + self.network.first,
+            "goals": " ".join(map(str, self.goals_of(goal) + self.network.first)),
         }
         if self.heuristic != ("none" if self.network.coordinates is None else "coordinates"):
             lines["heuristic"] = self.heuristic  # an array's file takes its place below

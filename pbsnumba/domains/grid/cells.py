@@ -90,6 +90,8 @@ def _array_of(values: Any, may_have_colours: bool) -> tuple[Array, Array]:
 
 
 def _picked_by(free: Any, array: Array) -> Array:
+    if isinstance(free, str):
+        raise InputError(f"free= is a number, a list of numbers, a function or FILE.py:NAME, not {free!r}")
     if callable(free):
         picked = np.ma.filled(free(read_only(array)), False)
     elif (picked := numbers("free=", list(free) if isinstance(free, set) else free, (0, 1, 2))).ndim < 2:

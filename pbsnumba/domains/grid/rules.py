@@ -5,9 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pbsnumba.domains import landmarks, maps
-from pbsnumba.domains.values import MOST_AIMED_AT
-from pbsnumba.kernels.bounds import count_below
+from pbsnumba.domains import landmarks, maps, nearest
 from pbsnumba.kernels.compiling import Array
 from pbsnumba.kernels.contract import rules
 
@@ -93,20 +91,13 @@ class NearestRules(LandmarkRules):
     """Toward the nearest of `goals`, if there are any. They need no landmarks."""
 
     def is_goal(self, state: Array, goal: Array) -> bool:
-        if not len(self.goals):
-            return state[0] == goal[0]
-        return self.goals[count_below(self.goals, 0, len(self.goals) - 1, state[0])] == state[0]
+        return nearest.is_goal(self.goals, state[0], goal[0])
 
     def heuristic(self, state: Array, goal: Array) -> float:
-        if len(self.goals) > MOST_AIMED_AT:
-            return 0.0
-        least = math.inf
-        for index in range(max(len(self.goals), 1)):
-            least = min(least, self.toward(state[0], self.goals[index] if len(self.goals) else goal[0]))
-        return least
+        return nearest.heuristic(self, state[0], goal[0])
 
     def steps_to_go(self, state: Array, goal: Array) -> float:
-        if len(self.goals) > MOST_AIMED_AT:
+        if len(self.goals) > nearest.MOST_AIMED_AT:
             return 0.0
         least = math.inf
         for index in range(max(len(self.goals), 1)):

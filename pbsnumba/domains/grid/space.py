@@ -16,11 +16,12 @@ from pbsnumba.domains.grid.edges import ways_of
 from pbsnumba.domains.grid.jumps import NO_TABLE, JumpRules, jumping_traits
 from pbsnumba.domains.grid.rules import DIAGONAL, GridRules, LandmarkRules, ManhattanRules, NearestRules, OctileRules
 from pbsnumba.domains.grid.stops import stop_bits
+from pbsnumba.domains.nearest import MOST_AIMED_AT, NO_GOALS
 from pbsnumba.domains.own.functions import Function
 from pbsnumba.domains.own.heuristic import with_heuristic
 from pbsnumba.domains.problem import Kind, Problem, Problems, Sides, Traits
 from pbsnumba.domains.routes import JUMP_TABLES, LANDMARKS, Form, Memo, Prepared, Routes
-from pbsnumba.domains.values import MOST_AIMED_AT, NO_GOALS, cost_unit, max_whole_cost, read_only
+from pbsnumba.domains.values import cost_unit, max_whole_cost, read_only
 from pbsnumba.errors import InputError, one_of
 from pbsnumba.kernels.compiling import Array
 
@@ -80,9 +81,7 @@ class Grid(Routes):
         exits = maps.exits(terrain, self.connectivity)
         rules = GridRules if costs.size else ManhattanRules if connectivity == 4 else OctileRules
         self._most_cost = entered.most
-        jumps_pay = least == entered.most and not (
-            connectivity == 4 and jump_tables.is_too_cluttered(exits, self.width)
-        )
+        is_cluttered = connectivity == 4 and jump_tables.is_too_cluttered(exits, self.width)
         offsets, layout = maps.offsets(self.width), maps.layout(self.width)
         self.rules = rules(exits, offsets, costs.ravel(), layout, least, saving, False, landmarks.NONE, NO_GOALS)
         self.traits = Traits(
@@ -92,7 +91,7 @@ class Grid(Routes):
             max_h=least * (self.width + self.height),
             usual_cost=entered.usual,
             optimal_below=0.75,
-            optimal_algorithm="jps" if jumps_pay else "astar",
+            optimal_algorithm="jps" if least == entered.most and not is_cluttered else "astar",
             state_count=terrain.size,
             stride=self.width,
             least_edge=least,
