@@ -64,6 +64,7 @@ def times_of(family: str, model: pbs.Model) -> dict[str, np.ndarray]:
     print(
         f"{family}: the quickest certain search is {quickest}; the peer ran out of time {peer.count(PEER_LIMIT)} times"
     )
+    assert setup.quick or times["auto"][:, 0].max() < OUR_LIMIT  # so a limit can only lower a ratio
     for name, seconds in times.items():
         (search, whole), (search_ratio, whole_ratio) = gmean(seconds), gmean(seconds / times["auto"])
         print(

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
@@ -112,7 +113,7 @@ def solve(
         float | None, Parameter(help="1 + epsilon for wastar and its like; awastar's or arastar's own.")
     ] = None,
     width: Annotated[int | None, Parameter(help="How many nodes a beam keeps in each layer.")] = None,
-    bound: Annotated[float | None, Parameter(help="The greatest cost that pts or bees may return.")] = None,
+    bound: Annotated[float | None, Parameter(help="The greatest cost that is wanted.")] = None,
     pathmax: Annotated[str | None, Parameter(help="forward or bidirectional; for an inconsistent heuristic.")] = None,
     reopen: Annotated[bool | None, Parameter(negative="--no-reopen", help="Reopen closed nodes, or do not.")] = None,
     guide: Guide = None,
@@ -160,8 +161,11 @@ def solve(
         search = fitted.search_for(problems)._replace(block=choose(block=block).block)
     name_width = max(len(output.printable(problem.name)) for problem in problems)
     executor, needs_moves = ThreadExecutor(resources.threads), json or bool(plans)
-    with contextlib.closing(stream(problems, search, limits, executor, needs_moves)) as results:
+    results = stream(problems, search, limits, executor, needs_moves, may_prepare=model is None)
+    prepared = set[str]()
+    with contextlib.closing(results):
         for problem, result in zip(problems, results, strict=True):
+            prepared.update(result.prepared)
             if plan_files:
                 plan_files.write(problem, result)
             if problem is problems[0] and not json:
@@ -172,6 +176,8 @@ def solve(
                 else output.result_line(name_width, problem.name, result),
                 flush=True,
             )
+    if prepared and not json:
+        print(f"Solved with {' and '.join(sorted(prepared))}.", file=sys.stderr)
 
 
 @app.command

@@ -1,6 +1,7 @@
 """What the domains on a rectangle of cells share. x is the column and y the row, from the top left."""
 
 import hashlib
+from collections.abc import Iterator, Set
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -67,16 +68,31 @@ def offsets(width: int) -> Array:
 
 def exits(terrain: Array, connectivity: int) -> Array:
     """Return each cell's legal moves, a bit each. 0 is a wall; a move stays on one terrain, and cuts no corner."""
-    height, width = terrain.shape
-    framed = np.zeros((height + 2, width + 2), terrain.dtype)
-    framed[1:-1, 1:-1] = terrain
-    legal = np.zeros(terrain.shape, np.uint8)
-    for move, (dx, dy) in enumerate(_OFFSETS[:connectivity].tolist()):
-        is_open = terrain != 0
-        for x, y in {(dx, dy), (dx, 0), (0, dy)} - {(0, 0)}:
-            is_open &= framed[1 + y : 1 + y + height, 1 + x : 1 + x + width] == terrain
-        legal |= is_open.view(np.uint8) * np.uint8(1 << move)
-    return legal.ravel()
+    width, cells = terrain.shape[1], terrain.ravel()
+    legal, is_open = np.full(len(cells), 0, np.uint8), np.empty(len(cells), bool)
+    flags = is_open.view(np.uint8)  # a large map's time goes into new arrays, so this one serves every move
+
+    def allow(first_move: int, offsets: list[int]) -> None:
+        """Let each of some moves in turn set out from the cells that lie at its offset from an open one."""
+        np.multiply(flags, 1 << first_move, out=flags)
+        for offset in offsets:
+            legal[offset:] |= flags[: len(legal[offset:])]
+            np.add(flags, flags, out=flags)
+
+    for move, offset, edge in (0, width, np.s_[-width:]), (2, 1, np.s_[width - 1 :: width]):  # up, down; left, right
+        np.equal(cells[:-offset], cells[offset:], out=is_open[:-offset])
+        is_open[edge] = False
+        allow(move, [offset, 0])
+    np.not_equal(cells, 0, out=is_open)
+    legal *= flags
+    if connectivity == 8:  # all four diagonals of a square are open if three of its sides are
+        down, right = 1 << 1, 1 << 3
+        np.bitwise_or(legal[1:], right, out=flags[:-1])
+        flags &= legal
+        flags &= down | right
+        np.equal(flags, down | right, out=is_open)
+        allow(4, [width + 1, 0, width, 1])
+    return legal
 
 
 def matrix(legal: Array, width: int, costs: Array) -> Any:
@@ -124,8 +140,8 @@ def points(cells: Array, width: int) -> Array:
     return rows
 
 
-def free_cell(name: str, point: object, terrain: Array) -> int:
-    """Return the number of the cell at (x, y), which must be on the map and free."""
+def free_cell(name: str, point: object, terrain: Array, advice: str = "") -> int:
+    """Return the number of the cell at (x, y), which must be on the map and free. `advice` is for one on a wall."""
     pair = numbers(name, point, 1, whole=True).tolist()
     if len(pair) != 2:
         raise InputError(f"{name} must be a pair (x, y), not {len(pair)} numbers")
@@ -135,10 +151,11 @@ def free_cell(name: str, point: object, terrain: Array) -> int:
         return y * width + x
     fits_swapped = 0 <= y < width and 0 <= x < height and terrain[x, y]
     hint = "; swapping x and y would fit: x is the column, y the row" if fits_swapped else ""
+    hint += advice if on_map else ""
     raise InputError(f"{name} ({x}, {y}) is {'on a wall' if on_map else f'off the {width} × {height} map'}{hint}")
 
 
-def free_cells(name: str, pairs: object, terrain: Array) -> Array:
+def free_cells(name: str, pairs: object, terrain: Array, advice: str = "") -> Array:
     """As `free_cell`, for an (x, y) row each."""
     if isinstance(pairs, list | tuple | np.ndarray) and len(pairs) == 0:
         return np.zeros(0, np.int64)
@@ -149,8 +166,18 @@ def free_cells(name: str, pairs: object, terrain: Array) -> Array:
     good = (x >= 0) & (x < width) & (y >= 0) & (y < height)
     good &= terrain[y * good, x * good] != 0
     if not good.all():
-        free_cell(f"{name} {good.argmin()} at", rows[good.argmin()], terrain)
+        free_cell(f"in row {good.argmin()}, the {name}", rows[good.argmin()], terrain, advice)
     return y * width + x
+
+
+def one_or_several(name: str, pairs: object, terrain: Array, advice: str) -> Array:
+    """Return the sorted numbers of the free cells at one (x, y), or at some."""
+    pairs = list(pairs) if isinstance(pairs, Set | Iterator) else pairs
+    if (given := numbers(f"the {name}", pairs, (1, 2), whole=True)).size == 0:
+        raise InputError(f"there must be at least one {name}")
+    if given.ndim == 1:
+        return np.array([free_cell(f"the {name}", given, terrain, advice)])
+    return np.unique(free_cells(name, given, terrain, advice))
 
 
 def regions(terrain: Array) -> Array:

@@ -4,13 +4,15 @@ All of this is tuning. What a search may claim is decided in `claims`.
 """
 
 import math
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from pbsnumba import machine
-from pbsnumba.domains.problem import Traits
+from pbsnumba.domains.problem import Problem, Space, Traits, spaces_of
+from pbsnumba.domains.routes import Form, Routes
 from pbsnumba.errors import InputError
 from pbsnumba.kernels.bounds import EXACT_LIMIT, LONGEST_SUM, TOLERANCE, raised
 from pbsnumba.kernels.compiling import Array
@@ -78,10 +80,35 @@ def settled(search: Search, traits: Traits) -> Search:
         )
     if type(search.algorithm) is not type(AUTOMATIC):
         return search
-    if search.epsilon <= 0 or search.epsilon < traits.optimal_below:
-        return search._replace(algorithm=PRESETS[traits.optimal_algorithm])
+    optimal = PRESETS[traits.optimal_algorithm]
+    if optimal.jumps or search.epsilon <= 0 or search.epsilon < traits.optimal_below:  # jps takes a weight itself
+        return search._replace(algorithm=optimal)
     # Chen and Sturtevant's orders expand the fewest nodes in most domains, and pwxd gains little past a weight of 2.
     return search._replace(algorithm=PRESETS["pwxd" if search.epsilon < 1 else "xdp"])
+
+
+def optimal_for_all(problems: Sequence[Problem]) -> str:
+    """Return the first problem's optimal algorithm; but jps only if it suits every problem of their kind."""
+    name = problems[0].space.traits.optimal_algorithm
+    if not PRESETS[name].jumps:
+        return name
+    spaces = [space for space, _ in spaces_of(problems)]
+    is_one_map = len(problems) > 1 and len({space.shared for space in spaces}) == 1
+    can_jump = (
+        space.traits.optimal_algorithm == name and (is_one_map or space.kind["cost"] == "unit") for space in spaces
+    )
+    return name if all(can_jump) else "astar"
+
+
+def form_for(search: Search, space: Space) -> Form | Space:
+    """Return the rules that a settled search runs on, with their traits."""
+    jumps = search.algorithm.jumps
+    if not (jumps or (search.prepared and isinstance(search.algorithm, BestFirst))):
+        return space
+    if jumps and (space.domain != "grid" or not isinstance(space, Routes)):
+        lack = "a built-in heuristic" if space.base.domain == "grid" else f"a grid, not {space.domain}"
+        raise InputError(f"{search.algorithm.name} needs {lack}; use astar")
+    return space.form(jumps, search.prepared) if isinstance(space, Routes) else space
 
 
 def fallback(search: Search, traits: Traits) -> Search:
@@ -129,6 +156,8 @@ def _open_lists(search: Search, traits: Traits) -> tuple[type, type]:
     if search.guide or algorithm.corrects or "depth" in reads or ("d" in reads and traits.max_whole_cost > 1):
         return Focal, Focal
     general = Focal if algorithm.focal else Heap
+    if algorithm.jumps:
+        return general, general
     if traits.state_count and search.is_overweight:
         return Rounded, general
     if not _fits_buckets(traits):
@@ -146,7 +175,7 @@ def plan(search: Search, traits: Traits, can_defer: bool, limits: Limits, keep: 
         weight=1 + search.epsilon,
         stop_weight=search.stop_weight,
         cost_bound=raised(search.bound, traits.has_whole_costs),
-        cutoff=_cutoff(search.bound, traits),
+        cutoff=cutoff_for(search.bound, traits),
         proven_weight=math.inf,
         claim=PROOFS[search.guarantee],
         least_start_h=least_start_h,
@@ -259,7 +288,7 @@ def _order(search: Search, traits: Traits) -> Order:
     )
 
 
-def _cutoff(bound: float, traits: Traits) -> float:
+def cutoff_for(bound: float, traits: Traits) -> float:
     """Return the least f that is surely over a bound. A real f may be a long sum, with much rounding."""
     is_exact = traits.max_whole_cost < math.inf and bound <= EXACT_LIMIT
     return math.nextafter(raised(bound, True) if is_exact else bound * (1 + LONGEST_SUM), math.inf)
