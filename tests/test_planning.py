@@ -10,10 +10,12 @@ import pytest
 from planning_tasks import Operator, Task, errands, holds, random_task
 
 import pbsnumba as pbs
-from pbsnumba.domains.planning import space as planning_space
+from pbsnumba.domains.planning.rules import PlanningRules
+from pbsnumba.kernels.compiling import cache
 from pbsnumba.search.algorithms import PRESETS
 
 HEURISTICS = ["blind", "hmax", "lmcut", "scp", "auto"]
+FORWARD = [name for name, each in PRESETS.items() if not (isinstance(each, pbs.Bidirectional) or each.jumps)]
 KINDS = [
     (name, is_advanced)
     for name in HEURISTICS
@@ -41,7 +43,7 @@ def h_values(problem, states):
         estimator.scratch.h.fill(0)
         block = packed[len(values) :]
         for part in estimator.parts:
-            block = block[: int(planning_space.calls.call(part, estimator.tables, estimator.scratch, block))]
+            block = block[: int(cache.call(part, estimator.tables, estimator.scratch, block))]
         values += estimator.scratch.h[: len(block)].tolist()
     return values
 
@@ -127,7 +129,7 @@ def test_variables_that_derive_each_other_can_become_false(posed):
     assert pbs.solve(posed(task, "hmax")).cost == 3
 
 
-@pytest.mark.parametrize("name", [name for name, each in PRESETS.items() if not isinstance(each, pbs.Bidirectional)])
+@pytest.mark.parametrize("name", FORWARD)
 def test_every_forward_algorithm_keeps_its_label(posed, name):
     takes = PRESETS[name].takes
     for task in errands(1, 3, 2), random_task(2), random_task(7, is_advanced=True):
@@ -230,3 +232,17 @@ def test_a_model_under_ff_is_saved_and_keeps_its_promise(posed, tmp_path):
     assert model.solve(posed(errands(0, parcels=5), "hmax")).reason == "unlike-training"
     with pytest.raises(pbs.InputError, match="its list of actions is act0"):
         model.solve(posed(random_task(0), "hmax"))
+
+
+@pytest.mark.parametrize("algorithm", ["beam", "idastar", "ees"])
+def test_past_its_time_limit_a_search_evaluates_no_more_children(posed, monkeypatch, algorithm):
+    """Each evaluation takes a second here, on a clock of the test's own."""
+    hops = [Operator(f"hop {there}", {0: 0}, [({}, 0, there)], 1) for there in range(1, 50)]
+    problem = posed(Task([51], [-1], [0], {0: 50}, [*hops, Operator("end", {0: 7}, [({}, 0, 50)], 1)]), "hmax")
+    evaluated, heuristics = [], PlanningRules.heuristics
+    monkeypatch.setattr(PlanningRules, "heuristics", lambda *given: evaluated.append(1) or heuristics(*given))
+    monkeypatch.setattr("time.perf_counter", lambda: float(len(evaluated)))
+    with pbs.python_kernels():
+        result = pbs.solve(problem, algorithm, time_limit=10)
+    assert (result.status, result.lower_bound) == ("time-limit", 2)
+    assert len(evaluated) < 15

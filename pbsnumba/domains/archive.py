@@ -33,6 +33,7 @@ def pack(problems: Sequence[Problem]) -> str | None:
     files = {
         "domain": problems[0].domain if len(problems) else None,
         "problems": [(problem.name, problem.text(), _choices(problem.space)) for problem in problems],
+        "published_costs": [problem.published_cost for problem in problems],
         "shared": {name: base64.b64encode(data).decode() for name, data in shared.items()},
     }
     unpacked = json.dumps(files).encode()
@@ -71,7 +72,8 @@ def unpack(domain: str, packed: str, own: object = None, heuristic: HeuristicLik
                     path.write_text(text, "utf-8")
                 found = catalog.read(own or domain, paths, **_options(choices, heuristic))
                 problems += [replace(problem, name=str(name)) for problem, name in zip(found, names, strict=True)]
-            return problems
+            costs = files.get("published_costs", [""] * len(problems))
+            return [replace(problem, published_cost=str(cost)) for problem, cost in zip(problems, costs, strict=True)]
         except (zlib.error, ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
             raise InputError(f"the stored problems cannot be read: {error}") from None
 

@@ -71,6 +71,9 @@ calls rules passes them through `for_this_thread` first, so each thread writes t
 depend on what an earlier call left there. Rules that wrap others hold them in a field named `inner`, and those may have
 scratch too.
 
+One expansion under a slow heuristic may take seconds. So such rules may have a field named `deadline`, after which
+`child_heuristic` returns 0. That is admissible, and the search ends at its next look at the clock.
+
 Kernels check no bounds, so a domain validates its input before it builds its rules.
 """
 
@@ -90,6 +93,7 @@ LANE_WORDS = 2
 H_BLOCK = 16
 SCRATCH = "scratch"  # the name of the field
 
+_GRACE_SECONDS = 0.01  # so that the search's own clock is surely past its limit by then
 _MARGIN = 128  # bytes around a thread's scratch, so that it shares no cache line with another's
 
 
@@ -245,6 +249,11 @@ def for_this_thread(rules: Any) -> Any:
     if (scratch := getattr(rules, SCRATCH, None)) is not None and (own := _copies.of(scratch)) is not scratch:
         rules = rules._replace(scratch=own)
     return rules
+
+
+def with_deadline(rules: Any, deadline: float) -> Any:
+    """`deadline` is when a search's time is up, on `time.perf_counter`."""
+    return rules._replace(deadline=deadline + _GRACE_SECONDS) if hasattr(rules, "deadline") else rules
 
 
 class _ThreadCopies(threading.local):

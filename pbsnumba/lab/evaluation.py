@@ -223,7 +223,7 @@ class _Runner:
         baseline, *others = settings
         self._run(baseline, _FOR_THE_BASELINE * budget.total)
         if _NEARLY_ALL <= np.mean(found.results[baseline.label].guarantee == "optimal") < 1:
-            self._run(found.settings.pop(), _FOR_A_NEAR_BASELINE * budget.total)
+            self._run(baseline, _FOR_A_NEAR_BASELINE * budget.total)
         self._tests.take(found.results[baseline.label])
         self._tests.label(np.arange(len(found.test)), _FOR_OPTIMA * budget.total / len(found.test), budget)
         others.sort(key=lambda setting: not _is_auto(setting))
@@ -244,8 +244,9 @@ class _Runner:
         search: Search = setting.search or found.models[setting.label].search_for(found.test)
         self._budget.announce(setting.label)
         results = results_within(found.test, search, setting.limits, self._executor, self._budget.part(work))
+        if setting.label not in found.results:  # the baseline may get a second try
+            found.settings.append(setting)
         found.results[setting.label] = results
-        found.settings.append(setting)
 
     def evaluation(self, asked: list[Setting]) -> Evaluation:
         """Return what has been found, in the order in which the methods were asked for."""

@@ -20,7 +20,7 @@ from pbsnumba import machine
 from pbsnumba.domains.problem import Space
 from pbsnumba.kernels import signals
 from pbsnumba.kernels.compiling import Array, is_python
-from pbsnumba.kernels.contract import for_this_thread
+from pbsnumba.kernels.contract import for_this_thread, with_deadline
 from pbsnumba.kernels.loops import census, frames, records
 from pbsnumba.kernels.loops.depth_first import TALLY, TASK, Tally, Task, depth_first
 from pbsnumba.kernels.structures import zeros
@@ -160,7 +160,8 @@ class Passes:
                 stop = records.TIME_LIMIT
             else:
                 tally["pause_at"] = min(time.perf_counter() + compiled.SLICE_SECONDS, self.deadline)
-                arguments = for_this_thread(self._rules), stack.frames, stack.task, stack.tally, *self._ends
+                rules = with_deadline(for_this_thread(self._rules), self.deadline)
+                arguments = rules, stack.frames, stack.task, stack.tally, *self._ends
                 stop = compiled.call(self._kernel, arguments, self._space)
                 del arguments  # or they would keep the old buffers alive as they grow
             if tally["sampled"] and (stop < 0 or stop == signals.SAMPLED):

@@ -1,5 +1,6 @@
 """Running a kernel that has a node table in slices: between them, buffers grow and Ctrl-C is heard."""
 
+import math
 import time
 from collections.abc import Iterator
 from typing import Any
@@ -13,7 +14,7 @@ from pbsnumba.errors import InputError
 from pbsnumba.kernels import signals
 from pbsnumba.kernels.compiling import Array
 from pbsnumba.kernels.compiling.python_mode import as_kernel
-from pbsnumba.kernels.contract import for_this_thread
+from pbsnumba.kernels.contract import for_this_thread, with_deadline
 from pbsnumba.kernels.loops import records
 from pbsnumba.kernels.loops.beam import beam
 from pbsnumba.kernels.loops.best_first import best_first
@@ -143,6 +144,9 @@ class Slices:
         """The arguments last no longer than the call, or they would keep the old buffers alive as they grow."""
         space, sides, goals, progress = self._space, self._sides, self._queries.packed_goals, self._progress
         rules = for_this_thread(self._form.rules)
+        if self._limits.seconds < math.inf and len(goals) == 1:
+            began = time.perf_counter() if progress["phase"] == records.FRESH else float(progress["began"])
+            rules = with_deadline(rules, began + self._limits.seconds)
         table, parts = self._buffers.table_for(space, rules), self._optional_parts()
         state = self._buffers.search_state._replace(**parts) if parts else self._buffers.search_state
         arguments: tuple[Any, ...] = (
@@ -165,6 +169,7 @@ class Slices:
             paused_at = time.perf_counter()
             kernel = compiled.load_compiled(key, loop, arguments, lambda: self._watch(int(progress["query"]), 0))
             progress["began"] += time.perf_counter() - paused_at  # compiling is not searching
+            return signals.PAUSED  # as the deadline has moved
         progress["pause_at"] = time.perf_counter() + compiled.SLICE_SECONDS
         return compiled.call(kernel, arguments, space)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pbsnumba.domains.planning import calls, heuristics
+from pbsnumba.domains.planning import heuristics
 from pbsnumba.domains.planning.exploration import FOR_HMAX, FOR_LMCUT, Exploration, explore
 from pbsnumba.domains.planning.heuristics import HeuristicScratch, Tables
 from pbsnumba.domains.planning.hmax import LANES, fits_lanes, in_sweep_order
@@ -15,7 +15,7 @@ from pbsnumba.domains.planning.scp import NO_DATABASES, Databases, build_databas
 from pbsnumba.domains.planning.task import Task
 from pbsnumba.domains.planning.walks import Walker
 from pbsnumba.errors import InputError
-from pbsnumba.kernels.compiling import Array
+from pbsnumba.kernels.compiling import Array, cache
 from pbsnumba.kernels.contract import for_this_thread
 
 type Parts = tuple[Callable[..., float], ...]
@@ -36,11 +36,12 @@ class Estimator(NamedTuple):
         scratch = for_this_thread(self).scratch
         scratch.h.fill(0)
         for part in self.parts:
-            calls.call(part, self.tables, scratch, state[None].copy())
+            cache.call(part, self.tables, scratch, state[None].copy())
         return float(scratch.h[0])
 
     def addresses(self) -> list[int]:
-        return [calls.address_of(part, (self.tables, self.scratch, np.zeros((1, 1), np.int64))) for part in self.parts]
+        arguments = self.tables, self.scratch, np.zeros((1, 1), np.int64)
+        return [cache.remembered(part, arguments, cache.address_of) for part in self.parts]
 
 
 def require_admissible(heuristic: str, task: Task) -> None:
@@ -92,7 +93,7 @@ def _estimator(parts: Parts, variables: Array, relaxation: Relaxation | None) ->
 
 def _for_sweeps(relaxation: Relaxation, start_row: Array) -> Relaxation:
     found = Exploration.new(relaxation, FOR_HMAX)
-    calls.call(_find_all_distances, relaxation, found, np.ascontiguousarray(start_row))
+    cache.call(_find_all_distances, relaxation, found, np.ascontiguousarray(start_row))
     return in_sweep_order(relaxation, found.distances)
 
 

@@ -12,10 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pbsnumba.domains.planning import calls
 from pbsnumba.domains.planning.projections import Projections
 from pbsnumba.domains.planning.queue import Queue
-from pbsnumba.kernels.compiling import Array, always_compiled_if, inlined
+from pbsnumba.kernels.compiling import Array, always_compiled_if, cache, inlined
 
 DEAD = -1  # in place of the distance of a state that reaches no goal
 
@@ -40,7 +39,7 @@ class Partitioner:
         self._work = _Scratch(Queue.new(pushes), *(np.zeros(size, np.int64) for size in (states, labels, labels)))
         self.alone = np.zeros(states, np.int32)  # each projection's distances under the whole costs
         order = np.arange(len(firsts) - 1)
-        self._kernel = calls.kernel_for(_partition, (projections, self._work, costs, order, order, self.alone, False))
+        self._kernel = cache.remembered(_partition, (projections, self._work, costs, order, order, self.alone, False))
         self._run(order, order, self.alone, shares=False)
         self._stolen = self._stolen_costs()
 

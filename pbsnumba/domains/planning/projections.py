@@ -8,11 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pbsnumba.domains.planning import calls
 from pbsnumba.domains.planning.lists import Lists, lists_of
 from pbsnumba.domains.planning.patterns import MOST_VARIABLES, Pattern
 from pbsnumba.domains.planning.task import Task
-from pbsnumba.kernels.compiling import Array, always_compiled_if, inlined, scratch, signed
+from pbsnumba.kernels.compiling import Array, always_compiled_if, cache, inlined, scratch, signed
 
 EDGE = np.dtype([("source", "u4"), ("target", "u4"), ("label", "u4")])
 MEMBER = np.dtype([("operator", "u4"), ("label", "u4")])
@@ -66,7 +65,7 @@ def project(task: Task, changers: Lists, patterns: list[Pattern], room: int) -> 
         slots=np.zeros(4 << len(task.costs).bit_length(), _SLOT),
         unsorted=np.empty(room, EDGE),
     )
-    count = calls.call(_project_all, given, lists_of(patterns), made, work)
+    count = cache.call(_project_all, given, lists_of(patterns), made, work)
     states, _, members, edges = made.firsts[count].item()
     parts = made.firsts[: count + 1], made.members[:members], made.edges[:edges], made.first_edges[: states + 1]
     return Projections(*parts, made.is_goal[:states]), count

@@ -1,5 +1,6 @@
 """The rules of every planning task. The task is data, so they are compiled once."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from pbsnumba.domains.planning.actions import Actions, ActionScratch
 from pbsnumba.domains.planning.heuristics import HeuristicScratch, Tables, unpack_into
 from pbsnumba.errors import InputError
-from pbsnumba.kernels.compiling import Array, call_back, seldom, signed
+from pbsnumba.kernels.compiling import Array, call_back, clock, seldom, signed
 from pbsnumba.kernels.contract import NO_MOVE, rules
 from pbsnumba.kernels.states import copy_state, is_same
 
@@ -35,6 +36,7 @@ class PlanningRules(NamedTuple):
     second_heuristic: int  # h is the greater of the two
     least_cost: float
     scratch: Scratch
+    deadline: float = math.inf
 
     def list_moves(self, state: Array, last: int, out: Array) -> int:
         count = self.list_operators(state)
@@ -73,6 +75,9 @@ class PlanningRules(NamedTuple):
     def heuristic(self, state: Array, goal: Array) -> float:
         copy_state(state, self.scratch.lone_state[0], len(state))
         return self.heuristics(self.scratch.lone_state, goal)[0]
+
+    def child_heuristic(self, state: Array, h: float, move: int, child: Array, goal: Array) -> float:
+        return 0.0 if self.deadline < math.inf and clock() > self.deadline else self.heuristic(child, goal)
 
     def has_slow_h(self) -> bool:
         return True

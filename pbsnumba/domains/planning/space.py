@@ -5,7 +5,7 @@ from typing import Any, SupportsIndex
 
 import numpy as np
 
-from pbsnumba.domains.planning import calls, heuristics, packing
+from pbsnumba.domains.planning import heuristics, packing
 from pbsnumba.domains.planning.actions import Actions, ActionScratch, build_actions
 from pbsnumba.domains.planning.estimators import HEURISTICS, Estimator, prepare, require_admissible, usual_cost
 from pbsnumba.domains.planning.ff import RelaxedPlan, cost_at
@@ -15,7 +15,7 @@ from pbsnumba.domains.planning.sas import SasFile
 from pbsnumba.domains.planning.walks import Walker
 from pbsnumba.domains.problem import ANY, Kind, OwnGuide, Prices, Problem, Space, Traits, stand_in_options
 from pbsnumba.errors import InputError, one_of
-from pbsnumba.kernels.compiling import Array, is_python
+from pbsnumba.kernels.compiling import Array, cache, is_python
 from pbsnumba.kernels.contract import for_this_thread
 
 DOMAIN_FILE = "domain file"  # an option of a kind
@@ -70,7 +70,7 @@ class TaskSpace(Space):
 
     @cached_property
     def rules_type(self) -> tuple[type, Any]:
-        return PlanningRules, calls.form_of(self.rules)
+        return PlanningRules, cache.form_of(self.rules)
 
     @property
     def rules(self) -> PlanningRules:
@@ -129,7 +129,7 @@ class TaskSpace(Space):
 
     def own_guide(self, name: str) -> OwnGuide:
         new = partial(RelaxedPlan.new, self._relaxation)
-        return OwnGuide(new, lambda row: calls.call(cost_at, new(), np.array(row)), _size_of(self._relaxation) / 55)
+        return OwnGuide(new, lambda row: cache.call(cost_at, new(), np.array(row)), _size_of(self._relaxation) / 55)
 
     def stronger_heuristics(self) -> dict[str, float]:
         return {"auto": 0.001} if self._heuristic != "auto" else {}

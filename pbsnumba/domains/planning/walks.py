@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from pbsnumba.domains.planning import calls
 from pbsnumba.domains.planning.actions import Actions, ActionScratch
-from pbsnumba.kernels.compiling import Array, always_compiled_if, scratch
+from pbsnumba.kernels.compiling import Array, always_compiled_if, cache, scratch
 from pbsnumba.kernels.states import copy_state
 
 
@@ -14,7 +13,7 @@ class Walker:
     def __init__(self, actions: Actions, work: ActionScratch, start: Array) -> None:
         self.start, self._actions, self._work = start, actions, ActionScratch(*map(np.copy, work))
         self._random = np.random.RandomState(0)  # unlike a `Generator`, it is the same in every release of NumPy
-        self._kernel = calls.kernel_for(_walk, (actions, self._work, start, start))
+        self._kernel = cache.remembered(_walk, (actions, self._work, start, start))
 
     def walk(self, length: int) -> tuple[Array, float]:
         """Return where a walk from the start ends, and how many operators apply at its usual state."""

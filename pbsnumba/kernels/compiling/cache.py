@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 import numba
+import numpy as np
 import platformdirs
 
 from pbsnumba import trust
@@ -29,7 +30,7 @@ _NOWHERE = Path(os.devnull)  # nothing can be read or written below it
 _lock = threading.Lock()
 _loaded: dict[str, machine_code.Loaded] = {}
 _called_back: list[machine_code.Loaded] = []  # so that their machine code stays
-_remembered: dict[object, machine_code.Kernel] = {}
+_remembered: dict[object, Any] = {}
 _first_digests: dict[object, str] = {}
 _warned_of: set[Path] = set()
 
@@ -95,13 +96,24 @@ def load(function: Callable[..., int], arguments: tuple[Any, ...]) -> machine_co
     return load_compiled(function, arguments)
 
 
-def remembered(function: Callable[..., int], arguments: tuple[Any, ...]) -> machine_code.Kernel:
-    """As `load`, but in microseconds from the second time. The class of the first argument must settle every type."""
-    if python_mode.runs_as_python(function, arguments):
+def remembered(function: Callable[..., Any], arguments: tuple[Any, ...], find: Callable[..., Any] = load) -> Any:
+    """As `load`, or as `address_of` if that is to `find` it; but in microseconds from the second time."""
+    if find is load and python_mode.runs_as_python(function, arguments):
         return python_mode.as_kernel(function)
-    if (key := (function, type(arguments[0]))) not in _remembered:
-        _remembered[key] = load_compiled(function, arguments)
+    if (key := (function, find, python_mode.is_python(), form_of(arguments))) not in _remembered:
+        _remembered[key] = find(function, arguments)
     return _remembered[key]
+
+
+def call(function: Callable[..., Any], *arguments: Any) -> Any:
+    return remembered(function, arguments)(*arguments)
+
+
+def form_of(value: Any) -> object:
+    """Return all that Numba's type of a value depends on. Numba may take a millisecond to find the type itself."""
+    if isinstance(value, np.ndarray):
+        return value.dtype, value.ndim, value.flags.c_contiguous, value.flags.f_contiguous, value.flags.writeable
+    return (type(value), *map(form_of, value)) if isinstance(value, tuple) else type(value)
 
 
 def load_compiled(function: Callable[..., int], arguments: tuple[Any, ...]) -> machine_code.Kernel:
