@@ -13,6 +13,7 @@ from test_labels import graphs, pose
 import pbsnumba as pbs
 from pbsnumba.guarantees import calibration
 from pbsnumba.guarantees.trials import Trials, targets_of
+from pbsnumba.lab import evaluation
 from pbsnumba.search.algorithms import PRESETS
 from pbsnumba.search.limits import Limits
 from pbsnumba.search.settings import Search
@@ -62,6 +63,8 @@ def test_published_costs_come_from_a_files_column(tmp_path):
     (tmp_path / "boards.csv").write_text("id,board,optimal\n1,1 0 2 3,1\n2,1 3 2 0,\n")
     sample = pbs.measure(pbs.read("tiles", tmp_path / "boards.csv"), costs="published", expansion_limit=0)
     assert (sample.cost.tolist(), sample.exact.tolist()) == ([1, 2], [True, False])
+    sample.save(tmp_path / "sample.json")
+    assert [problem.published_cost for problem in pbs.load(tmp_path / "sample.json").problems] == ["1", ""]
 
 
 def test_published_costs_of_real_files(data):
@@ -191,6 +194,22 @@ def test_ctrl_c_keeps_the_methods_that_have_run(monkeypatch):
     with pytest.raises(pbs.Interrupted) as caught:
         pbs.evaluate(STACKS, 0.2, methods=["wastar", "calibrated-weight"])
     assert list(caught.value.evaluation.results) == ["astar", "wastar"]
+
+
+def test_ctrl_c_in_the_baselines_second_try_keeps_its_first(monkeypatch):
+    tries, results_within = [], evaluation.results_within
+
+    def only_once(problems, search, limits, *means):
+        if tries:
+            raise KeyboardInterrupt
+        tries.append(1)
+        hardest = pbs.solve_many(problems).expanded.max()
+        return results_within(problems, search, limits._replace(expansions=int(hardest) - 1), *means)
+
+    monkeypatch.setattr(evaluation, "results_within", only_once)
+    with pytest.raises(pbs.Interrupted) as caught:
+        pbs.evaluate(STACKS, 0.2, methods=["wastar"])
+    assert [row.method for row in caught.value.evaluation.rows] == ["astar"]
 
 
 def test_the_command_keeps_the_costs_of_an_interrupted_fit(command, monkeypatch, costs):
