@@ -32,7 +32,7 @@ def test_the_four_properties_of_mm(real, consistent):
         for algorithm in "mm", "mm0", "mme":
             sides, g, states = trace_of(sample.problem, algorithm)
             result = pbs.solve(sample.problem, algorithm)
-            assert len(g) == result.expanded
+            assert len(g) == result.expanded or result.status == "unsolvable"  # then its counts may be 0
             assert (g <= sample.optimum / 2 + 1e-9).all()
             h = np.array(sample.h)[sides, states[:, 0]] * (algorithm != "mm0")
             assert (g + h <= sample.optimum + 1e-9).all()

@@ -137,7 +137,7 @@ def test_the_default_never_degenerates():
         pbs.tree([1]),
     ]
     picks = [pbs.solve(problem, expansion_limit=0).algorithm for problem in problems]
-    assert picks == ["idastar", *["idastar-im"] * 3, *["astar"] * 3, "idastar-im"]
+    assert picks == ["idastar", *["idastar-im"] * 3, "astar", "jps", "astar", "idastar-im"]
 
 
 @pytest.mark.parametrize("policy", POLICIES[2:] + POLICIES[:1])

@@ -41,7 +41,7 @@ def test_far_longer_routes_get_the_certain_bound(routes, short):
 def test_far_shorter_routes_do_too(routes, method):
     model = pbs.fit(routes[routes.start_h > 200], 0.05, 0.2, method=method)
     assert model.guarantee != "certain"
-    check_guarded(model, routes[routes.start_h < 100])
+    check_guarded(model, routes[routes.cost < 100])  # landmarks may see a long way where h does not
 
 
 def test_one_long_route_in_training_does_not_make_all_between_familiar(routes):
