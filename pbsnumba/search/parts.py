@@ -29,7 +29,8 @@ _UNSOLVABLE = {
 def may_skip_apart(space: Space, search: Search, limits: Limits, keep: Keep) -> bool:
     """A search that a count or a cost cuts short must stay as quick as that allows, so it never asks for labels."""
     is_cut_short = search.bound < math.inf or limits.expansions < _NO_LIMITS.expansions
-    return isinstance(space.base, Routes) and not (is_cut_short or keep.nodes or keep.trace or keep.labelled_depth)
+    wants_every_node = search.block == 1 or keep.nodes or keep.trace or keep.labelled_depth
+    return isinstance(space.base, Routes) and not (is_cut_short or wants_every_node)
 
 
 def mark_apart(queries: Problems, outcomes: Array, done: int) -> None:
