@@ -204,3 +204,30 @@ def test_the_voxel_example():
     space = pbs.domain(Voxels(free))
     results = pbs.solve_many([space.problem(voxels[0, ::-1], goal) for goal in voxels[:, ::-1]])
     np.testing.assert_allclose(results.cost, dijkstra(csr_array(weights), indices=0), rtol=1e-12)
+
+
+def test_stored_problems_find_their_nodes_in_another_graph_by_name(tmp_path):
+    edges = [("Ayr", "Perth", 9), ("Perth", "Wick", 20)]
+    pbs.write([pbs.graph(edges).problem("Ayr", "Perth")], tmp_path / "named")
+    assert pbs.solve(pbs.read("graph", tmp_path / "named", graph=pbs.graph(edges[::-1]))[0], "astar").cost == 9
+    with pytest.raises(pbs.InputError, match="'Ayr'"):
+        pbs.read("graph", tmp_path / "named", graph=pbs.graph(edges[1:]))
+    for name, first in ("counted", 0), ("numbered", 10):
+        edges = [(first, first + 1, 9), (first + 1, first + 2, 20)]
+        pbs.write([pbs.graph(edges).problem(first, first + 1)], tmp_path / name)
+        (problem,) = pbs.read("graph", tmp_path / name, graph=pbs.graph([*edges, (-5, first, 1)]))
+        assert pbs.solve(problem, "astar").cost == 9
+
+
+def test_what_may_not_be_a_list_of_edges_is_refused(tmp_path):
+    matrix = (0, 1, 0), (1, 0, 1), (0, 1, 0)
+    (tmp_path / "matrix.csv").write_text("0,1,0\n1,0,1\n0,1,0\n")
+    for given in matrix, pandas.DataFrame(matrix), tmp_path / "matrix.csv":
+        with pytest.raises(pbs.InputError, match="could be a matrix or three edges"):
+            pbs.graph(given)
+    with pytest.raises(pbs.InputError, match="pass the NetworkX graph itself"):
+        pbs.graph(networkx.MultiDiGraph([("a", "b", {"weight": 4})]).edges)
+
+
+def test_a_free_value_is_matched_in_the_arrays_own_precision():
+    assert pbs.grid(np.array([[0.2, 0.7]], np.float32), free=0.2, cost="unit").free.tolist() == [[True, False]]

@@ -101,7 +101,7 @@ def typed(options: dict[str, str]) -> dict[str, Any]:
     for name, text in options.items():
         if name in ("domain", "path", "count", "seed"):
             raise InputError(f"this command has no option --{name}")
-        parts = text.split("x")
+        parts = text.split("," if name == "free" else "x")
         values = [float(part) for part in parts] if name not in FILE_OPTIONS and all(map(is_number, parts)) else []
         numbers = tuple(int(value) if value.is_integer() else value for value in values)
         word = _TRUTHS.get(text.lower(), text) if name not in FILE_OPTIONS else text

@@ -149,7 +149,10 @@ class _Listed:
 
 
 class Stepping:
-    """The defaults of rules that do not jump."""
+    """The defaults of rules that do not jump, and whose h is found for each child in turn."""
+
+    def has_slow_h(self) -> bool:
+        return False
 
     def jumps(self) -> bool:
         return False
@@ -170,9 +173,6 @@ class _Defaults(Stepping):
             row[word] = state[word]
 
     def defers(self) -> bool:
-        return False
-
-    def has_slow_h(self) -> bool:
         return False
 
     def is_unsolvable(self, state: Array, goal: Array) -> bool:

@@ -74,7 +74,7 @@ def choose(
         epsilon=slack,
         block=None if block is None else whole_number("block", block, 1, MAX_BLOCK),
         weight=weight,
-        bound=math.inf if bound is None else real_number("bound", bound, 0, COST_LIMIT**2),
+        bound=math.inf if bound in (None, math.inf) else real_number("bound", bound, 0, COST_LIMIT**2),
         pathmax=pathmax if isinstance(pathmax, str) else "forward" if pathmax else "",
         reopen=reopen,
         guide=None if guide is None else as_guide(guide),

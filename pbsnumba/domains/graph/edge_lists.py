@@ -46,6 +46,8 @@ class EdgeList(NamedTuple):
 def edge_list_of(edges: Any, weight: Hashable | None) -> EdgeList:
     if hasattr(edges, "is_multigraph"):
         return _from_networkx(edges, weight)
+    if type(edges).__module__.startswith("networkx."):  # a view hides the direction, and may hold keys for weights
+        raise InputError(f"pass the NetworkX graph itself, not its {type(edges).__name__}")
     if hasattr(edges, "columns"):
         return _from_data_frame(edges, weight)
     if isinstance(edges, np.ndarray) or not isinstance(edges, Iterable) or isinstance(edges, dict | bytes):
@@ -91,6 +93,7 @@ def _from_data_frame(frame: Any, weight: Hashable | None) -> EdgeList:
         if titles != [0, 1] and titles != [0, 1, 2]:
             raise InputError(_describe_columns(titles))
         places = titles
+        _refuse_matrix(frame.head(4).to_numpy().tolist())
     sources, targets, *weights = (frame[titles[place]].to_list() for place in places)
     return EdgeList(
         sources, targets, weights[0] if weights else None, lambda row, cause: InputError(f"row {row}: {cause}")
@@ -108,8 +111,18 @@ def _from_tuples(rows: list[Any]) -> EdgeList:
                 f"edge {number} is {repr(row)[:60]}; every edge must be (source, target, weight), or every one "
                 "(source, target)"
             )
+    _refuse_matrix(rows)
     sources, targets, *weights = ([row[column] for row in rows] for column in range(len(rows[0])))
     return EdgeList(sources, targets, weights[0] if weights else None)
+
+
+def _refuse_matrix(rows: Sequence[Sequence[Any]]) -> None:
+    """Three edges with no titles look like the matrix of three nodes, if their diagonal is 0."""
+    if len(rows) == len(rows[0]) == 3 and all(row[place] in (0, "0", "0.0") for place, row in enumerate(rows)):
+        raise InputError(
+            "these rows could be a matrix or three edges: pass scipy.sparse.csr_array(matrix), or put the edges in "
+            "another order"
+        )
 
 
 def _columns(titles: Sequence[Any], weight: Hashable | None) -> list[int] | None:
@@ -123,6 +136,7 @@ def _columns(titles: Sequence[Any], weight: Hashable | None) -> list[int] | None
         wanted = others[0]
     if wanted not in others and (weight is not None or others):
         advice = f"pass weight= with one of {', '.join(map(repr, others))}" if others else "drop weight="
+        advice += " (it is edge_weight= to read and generate, and --edge-weight to the command)"
         raise InputError(f"there is no column {wanted!r}; {advice}")
     chosen = [*ends, wanted] if others else list(ends)
     if repeated := [word for word in chosen if words.count(word) > 1]:
@@ -157,6 +171,9 @@ def read_edge_list(path: Path, weight: Hashable | None) -> EdgeList:
     if not lines:
         raise FileError(f"{path}: the file holds no edges")
 
+    if not width and len(lines) == 3:
+        with Line(path, lines[0], ""):
+            _refuse_matrix(list(zip(*columns, strict=True)))
     sources, targets, *weights = columns
     ends: list[Any] = [*sources, *targets]
     if all(map(_PLAIN_INTEGER.fullmatch, set(ends) - {""})):

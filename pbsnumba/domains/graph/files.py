@@ -172,11 +172,12 @@ def read(
             network, read_array(forward) if isinstance(forward, Path) else forward, backward and read_array(backward)
         )
 
+    names_in = cache(Names.read)
     for path in paths:
         if kind_of(path) in (".gr", ".co") or _is_edge_list_file(path):
             raise FileError(f"{path}: a graph holds no problems: read its .p2p file, or generate some with graph=FILE")
         if kind_of(path) != ".p2p":
-            yield _read_query(path, load, graph is None)
+            yield _read_query(path, load, names_in, graph is None)
             continue
         table, beside = Table(path, "p aux sp p2p QUERIES", "q FROM TO"), companion(path, ".gr")
         if graph is None and not beside:
@@ -190,7 +191,7 @@ def read(
             yield with_heuristic(Problem(space, pair[:1], pair[1:], f"{path.name}:{number}"), space.user_heuristic)
 
 
-def _read_query(path: Path, load: _Load, uses_own_graph: bool) -> Problem:
+def _read_query(path: Path, load: _Load, names_in: Callable[[Path], Names], uses_own_graph: bool) -> Problem:
     optional = "first", "name", "heuristic", "backward-heuristic"
     entries = keyed_lines(filled_lines(path), ("graph", "start", "goal"), optional)
 
@@ -211,14 +212,27 @@ def _read_query(path: Path, load: _Load, uses_own_graph: bool) -> Problem:
         space = load(own_graph, first, own_names, forward, file_of("backward-heuristic"))
     if _is_edge_list_file(entries["graph"].text) or (space.network.names and "first" not in entries):
         return replace(_posed_by_name(space, entries["start"], entries["goal"]), name=path.name)
-    shift = space.network.first - first
+    stored_names = None if uses_own_graph else file_of("name")
+
+    def nodes(role: str, numbers: list[int]) -> Array:
+        """Another graph may list the same nodes in another order, so there they are found by their names."""
+        if uses_own_graph or not (stored_names or space.network.names):
+            return space.checked_numbers(role, np.array(numbers, np.int64) + space.network.first - first, 1)
+        names = numbers
+        if stored_names:
+            known = names_in(stored_names).array
+            names = known[
+                [whole_number(role, each, first, len(known) + first - 1) - first for each in numbers]
+            ].tolist()
+        if space.network.names:
+            return np.array([space.network.names.number_of(role, name) for name in names], np.int64)
+        return space.checked_numbers(role, names, 1)
+
     with entries["start"] as line:
-        starts = space.checked_numbers("the start", line.integers(line.fields(), "node")[0] + shift, 0)
+        starts = nodes("the start", line.integers(line.fields(), "node"))
     with entries["goal"] as line:
-        goals = np.array(line.integers(line.text.translate(str.maketrans(',;"', "   ")).split()), np.int64)
-        return replace(
-            space.numbered_problem(starts, space.checked_numbers("the goal", goals + shift, 1)), name=path.name
-        )
+        goals = nodes("the goal", line.integers(line.text.translate(str.maketrans(',;"', "   ")).split()))
+        return replace(space.numbered_problem(starts, goals), name=path.name)
 
 
 def _posed_by_name(space: Graph, start: Line, goals: Line) -> Problem:

@@ -66,14 +66,14 @@ class Names:
         return json.dumps(self.array.tolist(), default=plain).encode()
 
     @classmethod
-    def read(cls, path: Path, count: int) -> Names:
+    def read(cls, path: Path, count: int | None = None) -> Names:
         try:
             names = _as_tuples(json.loads(read_text(path)))
-            is_whole = isinstance(names, tuple) and len(set(names)) == len(names) == count
+            is_whole = isinstance(names, tuple) and len(set(names)) == len(names) and count in (None, len(names))
         except json.JSONDecodeError, TypeError, RecursionError:
             is_whole = False
         if not is_whole:
-            raise FileError(f"{path}: expected a JSON list of {count:,} different names, one for each node")
+            raise FileError(f"{path}: expected a JSON list of different names, one for each node")
         return cls(names)
 
 

@@ -19,7 +19,7 @@ type FreeLike = Callable[[Array], ArrayLike] | ArrayLike  # or FILE.py:NAME
 IMAGE_SUFFIXES = (".png", ".pgm", ".pbm", ".ppm", ".bmp", ".gif", ".tif", ".tiff", ".jpg", ".jpeg")
 HOW_TO_SAY_FREE = (
     "say which cells are free: free=0 for an occupancy grid or a maze whose walls are 1, free=255 for an image, or a "
-    "function such as free=lambda cells: cells > 200"
+    "function such as free=lambda cells: cells > 250"
 )
 
 _IMAGE_FORMATS = ("PNG", "PPM", "BMP", "GIF", "TIFF", "JPEG")  # in Pillow's words; PPM covers PGM and PBM
@@ -95,7 +95,7 @@ def _picked_by(free: Any, array: Array) -> Array:
     if callable(free):
         picked = np.ma.filled(free(read_only(array)), False)
     elif (picked := numbers("free=", list(free) if isinstance(free, set) else free, (0, 1, 2))).ndim < 2:
-        picked = np.isin(array, picked)
+        picked = np.isin(array, picked.astype(array.dtype) if array.dtype.kind == "f" else picked)  # as 0.2 in float32
     if picked.dtype != bool or picked.shape != array.shape[:2]:
         raise InputError(
             f"free= must give a boolean for each cell, in the shape {array.shape[:2]}, not {picked.dtype} of shape "

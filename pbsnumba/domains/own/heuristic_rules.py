@@ -118,9 +118,6 @@ class HeuristicRules(NamedTuple):
     def defers(self) -> bool:
         return False
 
-    def has_slow_h(self) -> bool:
-        return False
-
     def in_lanes(self) -> bool:
         return False
 
