@@ -67,8 +67,10 @@ if __name__ == "__main__":
                 ratios[name][task] = ratio
                 print(f"{task:50} {name:20} {ratio:7.2f}", flush=True)
     for name, by_task in sorted(ratios.items()):
-        values, domains = np.array(list(by_task.values())), {Path(task).parent for task in by_task}
+        values, by_domain = np.array(list(by_task.values())), defaultdict(list)
+        for task, ratio in by_task.items():
+            by_domain[Path(task).parent].append(ratio)
         print(
-            f"{name:20} {gmean(values):6.2f}×, from {values.min():.2f} to {values.max():.1f}, "
-            f"on {len(values)} tasks of {len(domains)} domains"
+            f"{name:20} {gmean(values):6.2f}×, from {values.min():.2f} to {values.max():.1f}, on {len(values)} tasks; "
+            f"{gmean(list(map(gmean, by_domain.values()))):.2f}× if its {len(by_domain)} domains count alike"
         )
