@@ -21,6 +21,7 @@ class Exploration(NamedTuple):
     # By fact.
     distances: Array
     best_achievers: Array
+    has_free_achiever: Array
     marks: Array  # all 0 between two uses
     facts: Array  # for a list of them
     # By step.
@@ -39,6 +40,7 @@ class Exploration(NamedTuple):
             queue=Queue.new(pushes),
             distances=np.zeros(facts, np.int64),
             best_achievers=np.zeros(facts, np.uint32),
+            has_free_achiever=np.zeros(facts, np.uint8),
             marks=np.zeros(facts, np.uint8),
             facts=np.zeros(facts + 1, np.uint32),
             missing=np.zeros(steps, np.int32),

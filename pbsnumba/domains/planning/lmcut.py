@@ -27,6 +27,8 @@ def landmark_cut(relaxation: Relaxation, found: Exploration, row: Array) -> floa
         return math.inf
     for step in range(len(found.costs)):
         found.costs[step] = relaxation.costs[step]
+    for fact in range(len(found.has_free_achiever)):
+        found.has_free_achiever[fact] = relaxation.has_free_achiever[fact]
     h = 0.0
     while found.distances[relaxation.goal] > 0:
         size, least = _find_cut(relaxation, found)
@@ -69,11 +71,32 @@ def _mark_goal_zone(relaxation: Relaxation, found: Exploration) -> tuple[int, in
                 if found.costs[step]:
                     found.missing[step] = _ENTERS
                     found.steps[np.uint64(entering)], entering = step, entering + 1
-                elif not found.marks[found.supporters[step]]:
+                elif not (found.marks[found.supporters[step]] or found.marks[_break_tie(relaxation, found, step)]):
                     found.marks[found.supporters[step]] = _IN_ZONE
                     zone[np.uint64(size)], size = found.supporters[step], size + 1
         done += 1
     return size, entering
+
+
+@inlined
+def _break_tie(relaxation: Relaxation, found: Exploration, step: int) -> np.uint32:
+    """Make one of a free step's dearest preconditions its supporter, and return it.
+
+    A small zone gives a small cut. So best is one that is in the zone already, and next one that no free step leads to
+    (Lauer and Fickert, HSDIP 2020).
+    """
+    best = found.supporters[step]
+    distance = found.distances[best]
+    for place in relaxation.preconditions.places(step):
+        fact = relaxation.preconditions.items[place]
+        if found.distances[fact] == distance:
+            if found.marks[fact]:
+                best = fact
+                break
+            if found.has_free_achiever[best] and not found.has_free_achiever[fact]:
+                best = fact
+    found.supporters[step] = best
+    return best
 
 
 @inlined
@@ -109,6 +132,9 @@ def _make_cheaper(relaxation: Relaxation, found: Exploration, size: int, saving:
     for index in range(size):
         step = found.steps[index]
         found.costs[step] -= saving
+        if found.costs[step] == 0:
+            for place in relaxation.effects.places(step):
+                found.has_free_achiever[relaxation.effects.items[place]] = True
         used = _update(relaxation, found, used, step)
     distance, link = queue.take(0)
     while link:

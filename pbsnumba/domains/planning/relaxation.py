@@ -33,12 +33,23 @@ class Relaxation(NamedTuple):
     precondition_counts: Array
     costs: Array
     operators: Array  # by step; one more than the last operator, for a step that is none
+    has_free_achiever: Array  # by fact
     always: int  # a fact that is true in every state
     goal: int  # the last fact
 
 
 NO_RELAXATION = Relaxation(
-    np.zeros(0, np.int64), _NONE, _NONE, _NONE, _NONE, np.zeros(0, np.int32), np.zeros(0, np.int64), _NONE.items, 0, 0
+    first_facts=np.zeros(0, np.int64),
+    preconditions=_NONE,
+    effects=_NONE,
+    consumers=_NONE,
+    achievers=_NONE,
+    precondition_counts=np.zeros(0, np.int32),
+    costs=np.zeros(0, np.int64),
+    operators=np.zeros(0, np.uint32),
+    has_free_achiever=np.zeros(0, np.uint8),
+    always=0,
+    goal=0,
 )
 
 
@@ -66,6 +77,8 @@ def relax(task: Task) -> Relaxation:
     is_kept = is_needed[effects.items]
     effects = grouped(owners_of(effects)[is_kept], effects.items[is_kept], len(operators))
     preconditions = _never_empty(preconditions, always)
+    costs, has_free_achiever = np.append(task.costs, 0)[operators], np.zeros(always + 2, np.uint8)
+    has_free_achiever[effects.items[costs[owners_of(effects)] == 0]] = True
     whole = Relaxation(
         first_facts=task.first_facts[:-1].copy(),
         preconditions=preconditions,
@@ -73,8 +86,9 @@ def relax(task: Task) -> Relaxation:
         consumers=_NONE,
         achievers=_NONE,
         precondition_counts=lengths_of(preconditions).astype(np.int32),
-        costs=np.append(task.costs, 0)[operators],
+        costs=costs,
         operators=operators,
+        has_free_achiever=has_free_achiever,
         always=always,
         goal=always + 1,
     )
