@@ -10,6 +10,7 @@ import pytest
 from planning_tasks import Operator, Task, errands, holds, random_task
 
 import pbsnumba as pbs
+from pbsnumba.domains.planning.exploration import FOR_HMAX, Exploration
 from pbsnumba.domains.planning.rules import PlanningRules
 from pbsnumba.kernels.compiling import cache
 from pbsnumba.search.algorithms import PRESETS
@@ -111,6 +112,20 @@ def test_lmcut_lies_above_hmax_and_ff_above_both(posed):
             assert task.hmax(state) <= h <= guide.value_at(np.array(state))
             leads += h > task.hmax(state)
     assert leads > 100
+
+
+def test_leaving_out_dominated_effects_changes_no_distance(posed):
+    fewer = 0
+    for seed in range(30):
+        task = random_task(seed, operators=60)
+        space = posed(task, "hmax").space
+        whole, pruned = space._estimator, space._ff_relaxation
+        fewer += len(pruned.effects.items) < len(whole.tables.relaxation.effects.items)
+        without = whole._replace(tables=whole.tables._replace(relaxation=pruned))
+        scratch = without.scratch._replace(found=Exploration.new(pruned, FOR_HMAX))
+        for state in list(task.costs_to_go())[:5]:
+            assert without._replace(scratch=scratch).at(space.pack_row(np.array(state), None)) == task.hmax(state)
+    assert fewer > 20
 
 
 def test_ff_pays_once_for_an_operator_with_two_conditional_effects(posed):

@@ -7,6 +7,7 @@ import numpy as np
 
 from pbsnumba.domains.planning import heuristics, packing
 from pbsnumba.domains.planning.actions import Actions, ActionScratch, build_actions
+from pbsnumba.domains.planning.dominance import without_dominated
 from pbsnumba.domains.planning.estimators import HEURISTICS, Estimator, prepare, require_admissible, usual_cost
 from pbsnumba.domains.planning.ff import RelaxedPlan, cost_at
 from pbsnumba.domains.planning.relaxation import Relaxation, relax
@@ -124,12 +125,12 @@ class TaskSpace(Space):
         return Prices(children * 0.3 + every_child / 2, every_child, every_child, children)
 
     @cached_property
-    def _relaxation(self) -> Relaxation:
-        return relax(self.task)
+    def _ff_relaxation(self) -> Relaxation:
+        return without_dominated(relax(self.task))
 
     def own_guide(self, name: str) -> OwnGuide:
-        new = partial(RelaxedPlan.new, self._relaxation)
-        return OwnGuide(new, lambda row: cache.call(cost_at, new(), np.array(row)), _size_of(self._relaxation) / 55)
+        new = partial(RelaxedPlan.new, self._ff_relaxation)
+        return OwnGuide(new, lambda row: cache.call(cost_at, new(), np.array(row)), _size_of(self._ff_relaxation) / 55)
 
     def stronger_heuristics(self) -> dict[str, float]:
         return {"auto": 0.001} if self._heuristic != "auto" else {}
