@@ -15,7 +15,7 @@ from pbsnumba.guarantees.methods import METHODS
 from pbsnumba.guarantees.state_ratios import bin_by_h
 from pbsnumba.kernels.open_lists.heap import Heap
 from pbsnumba.kernels.open_lists.rounded import Rounded
-from pbsnumba.search import planning
+from pbsnumba.search import tuning
 from pbsnumba.search.algorithms import PRESETS
 from pbsnumba.search.limits import Limits
 from pbsnumba.search.settings import Search
@@ -220,9 +220,9 @@ def test_every_kind_of_model_explains_itself_and_survives_a_file(routes, method,
 def test_a_model_whose_search_has_changed_is_certain_and_asks_for_a_refit(routes, model, tmp_path, monkeypatch):
     model.save(tmp_path / "model.json")
     with monkeypatch.context() as patch:
-        patch.setattr(planning, "_open_lists", lambda *_: (Rounded, Heap))  # as if a release ranked nodes otherwise
+        patch.setattr(tuning, "_open_lists", lambda *_: (Rounded, Heap))  # as if a release ranked nodes otherwise
         for name in "layout", "plan":
-            patch.setattr(planning, name, getattr(planning, name).__wrapped__)  # they remember earlier answers
+            patch.setattr(tuning, name, getattr(tuning, name).__wrapped__)  # they remember earlier answers
         with pytest.warns(UserWarning, match="fit it again"):
             stale = pbs.load(tmp_path / "model.json")
     assert set(stale.solve_many(routes.problems).guarantee) <= {"certain", "optimal"}

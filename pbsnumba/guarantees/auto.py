@@ -24,9 +24,9 @@ from pbsnumba.learning.learner import Learner
 from pbsnumba.search.algorithms import BOUNDED_COST, PRESETS, Algorithm, Beam, BestFirst
 from pbsnumba.search.claims import is_certain
 from pbsnumba.search.guides import DomainGuide, Guide
-from pbsnumba.search.planning import optimal_for_all
 from pbsnumba.search.preparing import repaid_by_a_fit
 from pbsnumba.search.settings import Search
+from pbsnumba.search.tuning import optimal_for_all
 
 _WEIGHTED = tuple(PRESETS[name] for name in ("wastar", "xdp", "pwxd"))
 _ANYTIME = PRESETS["apts"], BOUNDED_COST

@@ -20,10 +20,10 @@ from pbsnumba.search.batch import Executor
 from pbsnumba.search.budget import Budget, check_budget, run_within
 from pbsnumba.search.executors import executor_for
 from pbsnumba.search.limits import Limits, check_limits
-from pbsnumba.search.planning import settled
 from pbsnumba.search.pricing import MINUTE
 from pbsnumba.search.result import Results
 from pbsnumba.search.settings import Keep, Search
+from pbsnumba.search.tuning import settled
 
 type Costs = ArrayLike | str | Sample
 

@@ -13,8 +13,8 @@ from pbsnumba.guarantees.population import Population
 from pbsnumba.guarantees.promise import FittedSearch, Saving, check_promise
 from pbsnumba.guarantees.reference import Reference
 from pbsnumba.guarantees.user_code import GivenCode, GuideProbe, stored_algorithm, stored_guide
-from pbsnumba.search.planning import PROOFS
 from pbsnumba.search.settings import Familiar, OpenBased, Search, Spans, Threshold
+from pbsnumba.search.tuning import PROOFS
 from pbsnumba.storage import nulled, restored
 
 _PLAIN = ("method", "epsilon", "delta", "confidence", "trained_on", "limited")

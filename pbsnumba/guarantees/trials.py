@@ -11,7 +11,7 @@ import numpy as np
 from pbsnumba.guarantees.sample import Sample
 from pbsnumba.kernels.bounds import all_within
 from pbsnumba.kernels.compiling import Array
-from pbsnumba.search import planning
+from pbsnumba.search import tuning
 from pbsnumba.search.algorithms import AUTOMATIC
 from pbsnumba.search.answers import Answers
 from pbsnumba.search.batch import Executor, run_batch
@@ -71,8 +71,8 @@ class Trials:
     def usual_search(self, epsilon: float) -> Search:
         """Return the certain search that `solve` would use."""
         problems = self.sample.problems
-        traits = problems[0].space.traits._replace(optimal_algorithm=planning.optimal_for_all(problems))
-        return planning.settled(Search(AUTOMATIC, epsilon), traits)
+        traits = problems[0].space.traits._replace(optimal_algorithm=tuning.optimal_for_all(problems))
+        return tuning.settled(Search(AUTOMATIC, epsilon), traits)
 
     def limits_for(self, search: Search, work: float = math.inf) -> Limits:
         """Return the limits of one search, which may do that much work at most."""

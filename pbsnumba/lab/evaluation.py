@@ -36,10 +36,10 @@ from pbsnumba.search.budget import Budget, check_budget, results_within
 from pbsnumba.search.choosing import AlgorithmLike
 from pbsnumba.search.guides import GuideLike, as_guide
 from pbsnumba.search.limits import Limits, check_limits
-from pbsnumba.search.planning import optimal_for_all
 from pbsnumba.search.result import Results
 from pbsnumba.search.settings import Search
 from pbsnumba.search.thread_executor import ThreadExecutor
+from pbsnumba.search.tuning import optimal_for_all
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

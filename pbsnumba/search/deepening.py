@@ -24,8 +24,8 @@ from pbsnumba.search.compiled import Watcher
 from pbsnumba.search.incremental import simulator
 from pbsnumba.search.limits import Limits
 from pbsnumba.search.passes import Pass, Passes
-from pbsnumba.search.planning import PROOFS, cutoff_for
 from pbsnumba.search.settings import Keep, Search
+from pbsnumba.search.tuning import PROOFS, cutoff_for
 
 
 class Descent(NamedTuple):

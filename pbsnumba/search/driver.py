@@ -9,7 +9,7 @@ from pbsnumba.domains.problem import Problems
 from pbsnumba.kernels.compiling import Array, is_python
 from pbsnumba.kernels.loops import records
 from pbsnumba.kernels.structures import zeros
-from pbsnumba.search import deepening, guard, planning, workspace
+from pbsnumba.search import deepening, guard, tuning, workspace
 from pbsnumba.search.algorithms import AUTOMATIC, Deepening
 from pbsnumba.search.answers import Answers
 from pbsnumba.search.compiled import Watcher
@@ -20,7 +20,7 @@ from pbsnumba.search.slices import Slices
 
 def run(queries: Problems, search: Search, limits: Limits, keep: Keep, watch: Watcher) -> Answers:
     """Answer each query in turn."""
-    search = planning.settled(search, queries.space.traits)
+    search = tuning.settled(search, queries.space.traits)
     queries.space.require_sound(queries.packed_goals)
     if not search.familiar and search.worst == math.inf:
         return _answer(queries, search, limits, keep, watch)
@@ -49,8 +49,8 @@ def progress_of(
     space, outcomes = queries.space, zeros(records.OUTCOME, len(queries))
     if search.threshold:
         outcomes["threshold"] = _thresholds(queries, search, limits, lambda _, expanded: watch(0, expanded))
-    form = planning.form_for(search, space)
-    planned = planning.plan(search, form.traits, form.rules.defers(), limits, keep, is_python())
+    form = tuning.form_for(search, space)
+    planned = tuning.plan(search, form.traits, form.rules.defers(), limits, keep, is_python())
     buffers = workspace.acquire(form.traits, queries.packed_starts.shape[1], planned.layout, limits.memory)
     try:
         slices = Slices(queries, search, form, planned, limits, keep, watch, buffers, outcomes)

@@ -9,7 +9,7 @@ from pbsnumba.domains.problem import Problems
 from pbsnumba.kernels.bounds import within
 from pbsnumba.kernels.compiling import Array
 from pbsnumba.kernels.loops import records
-from pbsnumba.search import planning
+from pbsnumba.search import tuning
 from pbsnumba.search.algorithms import PRESETS
 from pbsnumba.search.answers import Answers, Iteration
 from pbsnumba.search.limits import Limits
@@ -32,7 +32,7 @@ def guarded(queries: Problems, search: Search, limits: Limits, run: Runner) -> A
         is_unlike = (outcomes["stop"] == records.UNLIKE) | (is_odd & (outcomes["proof"] >= records.PROBABLE))
         outcomes["is_unlike"], outcomes["proof"][is_unlike] = is_unlike, records.UNPROVEN
         if search.can_fall_back and is_unlike.any():
-            second_searches = dict.fromkeys(np.flatnonzero(is_unlike).tolist(), planning.fallback(search, traits))
+            second_searches = dict.fromkeys(np.flatnonzero(is_unlike).tolist(), tuning.fallback(search, traits))
     if search.worst < math.inf:
         for query, outcome in enumerate(outcomes):
             if query not in second_searches and _may_break_cap(outcome, search.worst, traits.has_whole_costs):

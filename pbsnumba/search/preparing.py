@@ -12,7 +12,7 @@ from pbsnumba import machine
 from pbsnumba.domains.nearest import MOST_AIMED_AT
 from pbsnumba.domains.problem import Problem, Problems, Space, spaces_of
 from pbsnumba.domains.routes import JUMP_TABLES, LANDMARKS, Prepared, Routes
-from pbsnumba.search import driver, planning
+from pbsnumba.search import driver, tuning
 from pbsnumba.search.algorithms import AUTOMATIC, Algorithm
 from pbsnumba.search.batch import chunks_of
 from pbsnumba.search.limits import Limits
@@ -94,7 +94,7 @@ def _on_offer(space: Routes, search: Search, limits: Limits) -> dict[str, float]
     if space.heuristic == LANDMARKS:  # it has all of them
         return {}
     may_add = {
-        JUMP_TABLES: planning.settled(search, space.traits).algorithm.jumps,
+        JUMP_TABLES: tuning.settled(search, space.traits).algorithm.jumps,
         LANDMARKS: search.algorithm == AUTOMATIC
         and not space.is_heuristic_named
         and len(space.rules.goals) <= MOST_AIMED_AT,

@@ -8,7 +8,7 @@ from pbsnumba.domains.routes import Routes
 from pbsnumba.kernels.open_lists.focal import Focal
 from pbsnumba.kernels.open_lists.rectangle import Rectangle
 from pbsnumba.kernels.open_lists.rounded import Rounded
-from pbsnumba.search import planning
+from pbsnumba.search import tuning
 from pbsnumba.search.algorithms import Beam, Deepening
 from pbsnumba.search.guides import Batched, DomainGuide, Guide
 from pbsnumba.search.learned_guide import LearnedGuide
@@ -21,7 +21,7 @@ _BY_OPEN_LIST = {Rounded: 0.7, Focal: 2.0, Rectangle: 2.0}
 
 def price_of(search: Search, space: Space) -> float:
     """Return the work of one expansion."""
-    search, prices = planning.settled(search, space.traits), space.prices
+    search, prices = tuning.settled(search, space.traits), space.prices
     if isinstance(search.algorithm, Deepening):
         return prices.depth_first
     if isinstance(search.algorithm, Beam):
@@ -32,9 +32,9 @@ def price_of(search: Search, space: Space) -> float:
         return space.jump_price(search.prepared)
     if search.guide:
         return 3.5 * prices.with_every_child + prices.children * (0.5 + _price_of_guide(search.guide, space))
-    if space.traits.state_count and planning.is_by_f(search):
+    if space.traits.state_count and tuning.is_by_f(search):
         return 0.6 * prices.best_first
-    return _BY_OPEN_LIST.get(planning.layout(search, space.traits).open_list, 1.0) * prices.best_first
+    return _BY_OPEN_LIST.get(tuning.layout(search, space.traits).open_list, 1.0) * prices.best_first
 
 
 def price_of_network(units: int, places: int) -> float:

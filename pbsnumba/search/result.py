@@ -16,7 +16,7 @@ from pbsnumba.kernels.compiling import Array
 from pbsnumba.kernels.loops import records
 from pbsnumba.kernels.open_lists.rounded import Rounded
 from pbsnumba.kernels.open_lists.stacks import Stacks
-from pbsnumba.search import planning
+from pbsnumba.search import tuning
 from pbsnumba.search.algorithms import Beam, Deepening
 from pbsnumba.search.answers import Answers, Iteration
 from pbsnumba.search.settings import Search
@@ -49,7 +49,7 @@ _REASONS = {
     records.OVER_BOUND: "bound",
     records.IMPROVED: "improved",
 } | {stop: status.value for stop, status in LIMITS.items()}
-_GUARANTEES = {proof: name for name, proof in planning.PROOFS.items()}
+_GUARANTEES = {proof: name for name, proof in tuning.PROOFS.items()}
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,7 @@ def result_of(answers: Answers, index: int) -> Result:
     space, outcome = answers.space, records.Outcome._make(answers.outcomes.item(index))
     search = answers.search
     if outcome.is_unlike and search.can_fall_back:
-        search = planning.fallback(search, space.traits)
+        search = tuning.fallback(search, space.traits)
     moves = path = None
     if outcome.path_size and answers.paths:
         steps = slice(outcome.path_at, outcome.path_at + outcome.path_size)
@@ -110,7 +110,7 @@ def result_of(answers: Answers, index: int) -> Result:
     elif search.algorithm.jumps:
         ties, iterations = "least-h", ()
     else:
-        is_stacked = planning.layout(search, planning.form_for(search, space).traits).open_list in (Stacks, Rounded)
+        is_stacked = tuning.layout(search, tuning.form_for(search, space).traits).open_list in (Stacks, Rounded)
         ties, iterations = "newest" if is_stacked else "least-h", ()
     result = object.__new__(Result)  # a frozen class sets its fields one by one, which is a tenth of a trivial search
     vars(result).update(

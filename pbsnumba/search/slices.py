@@ -25,7 +25,7 @@ from pbsnumba.kernels.loops.layers import Layers
 from pbsnumba.kernels.loops.open_risk import OpenRisk
 from pbsnumba.kernels.loops.pathmax import Pathmax
 from pbsnumba.kernels.loops.rounds import Rounds
-from pbsnumba.search import compiled, planning
+from pbsnumba.search import compiled, tuning
 from pbsnumba.search.algorithms import Beam, BestFirst, Bidirectional
 from pbsnumba.search.answers import Answers, Trace
 from pbsnumba.search.compiled import Watcher
@@ -48,7 +48,7 @@ class Slices:
         queries: Problems,
         search: Search,
         form: Form | Space,
-        planned: planning.Planned,
+        planned: tuning.Planned,
         limits: Limits,
         keep: Keep,
         watch: Watcher,
@@ -224,7 +224,7 @@ class Slices:
         if signal == signals.TOO_SPREAD:
             self._open_list = self._planned.layout.general_list
         else:
-            self._planned = planning.clear_of_rounding(self._usual)
+            self._planned = tuning.clear_of_rounding(self._usual)
 
     def _outcome_of(self, query: int) -> Array:
         """Return a copy of an outcome. Its counts do not fall below those that it had before a restart."""

@@ -15,8 +15,8 @@ from pbsnumba.kernels.loops.layers import COUNTERS, Layers
 from pbsnumba.kernels.loops.records import SearchState
 from pbsnumba.kernels.structures import zeros
 from pbsnumba.search import compiled
-from pbsnumba.search.planning import Planned
 from pbsnumba.search.settings import Search
+from pbsnumba.search.tuning import Planned
 
 _LEAST_SHARE = 2**12  # children
 

@@ -14,7 +14,7 @@ from pbsnumba.kernels.loops.frontiers import LIST_COUNT
 from pbsnumba.kernels.loops.layers import Layers
 from pbsnumba.kernels.loops.records import SearchState
 from pbsnumba.search.buffers import Buffers, machine_has
-from pbsnumba.search.planning import Layout
+from pbsnumba.search.tuning import Layout
 
 _IDLE_BYTES = 2**29  # kept for later searches, in all
 _IDLE_COUNT = 256
