@@ -10,6 +10,7 @@ import pytest
 from planning_tasks import Operator, Task, errands, holds, random_task
 
 import pbsnumba as pbs
+from pbsnumba.domains.planning.dominance import without_dominated
 from pbsnumba.domains.planning.exploration import FOR_HMAX, Exploration
 from pbsnumba.domains.planning.rules import PlanningRules
 from pbsnumba.kernels.compiling import cache
@@ -119,7 +120,7 @@ def test_leaving_out_dominated_effects_changes_no_distance(posed):
     for seed in range(30):
         task = random_task(seed, operators=60)
         space = posed(task, "hmax").space
-        whole, pruned = space._estimator, space._ff_relaxation
+        whole, pruned = space._estimator, without_dominated(space._estimator.tables.relaxation)
         fewer += len(pruned.effects.items) < len(whole.tables.relaxation.effects.items)
         without = whole._replace(tables=whole.tables._replace(relaxation=pruned))
         scratch = without.scratch._replace(found=Exploration.new(pruned, FOR_HMAX))

@@ -74,6 +74,11 @@ def explore(relaxation: Relaxation, found: Exploration, row: Array, purpose: int
             reached, link = queue.links[link]["item"], queue.links[link]["next"]
             if distances[reached] < distance:
                 continue
+            if purpose == FOR_FF:
+                for place in relaxation.shortcuts.places(reached):
+                    short = relaxation.shortcuts.items[place]
+                    through = min(distance + short["cost"], FARTHEST)
+                    used = _lower(found, used, short["effect"], through, short["step"], purpose)
             for place in consumers.places(reached):
                 step = consumers.items[place]
                 found.missing[step] -= 1
@@ -94,11 +99,16 @@ def lower_effects(relaxation: Relaxation, found: Exploration, used: int, step: i
     """Return the number of the queue's links that are used now."""
     distance = min(distance, FARTHEST)
     for place in relaxation.effects.places(step):
-        effect = relaxation.effects.items[place]
-        if distance < found.distances[effect]:
-            found.distances[effect], used = distance, found.queue.push(used, distance, effect)
-            if purpose == FOR_FF:
-                found.best_achievers[effect] = step
+        used = _lower(found, used, relaxation.effects.items[place], distance, step, purpose)
+    return used
+
+
+@inlined
+def _lower(found: Exploration, used: int, fact: int, distance: int, step: int, purpose: int) -> int:
+    if distance < found.distances[fact]:
+        found.distances[fact], used = distance, found.queue.push(used, distance, fact)
+        if purpose == FOR_FF:
+            found.best_achievers[fact] = step
     return used
 
 

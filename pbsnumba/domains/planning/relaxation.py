@@ -21,7 +21,10 @@ from pbsnumba.domains.planning.lists import (
 from pbsnumba.domains.planning.task import NOT_DERIVED, Task
 from pbsnumba.kernels.compiling import Array
 
+SHORTCUT = np.dtype([("cost", "i8"), ("effect", "u4"), ("step", "u4")])
+
 _NONE = lists_of([])
+_NO_SHORTCUTS = Lists(_NONE.firsts, np.zeros(0, SHORTCUT))
 
 
 class Relaxation(NamedTuple):
@@ -36,6 +39,7 @@ class Relaxation(NamedTuple):
     has_free_achiever: Array  # by fact
     always: int  # a fact that is true in every state
     goal: int  # the last fact
+    shortcuts: Lists = _NO_SHORTCUTS  # by fact: the effects of steps that need it alone, if `consumers` omits those
 
 
 NO_RELAXATION = Relaxation(
@@ -106,6 +110,22 @@ def with_steps(relaxation: Relaxation, steps: Array) -> Relaxation:
         precondition_counts=relaxation.precondition_counts[steps],
         costs=relaxation.costs[steps],
         operators=relaxation.operators[steps],
+    )
+
+
+def with_shortcuts(relaxation: Relaxation) -> Relaxation:
+    """A step with one precondition needs no count of those that are missing. Only `ff` reads shortcuts."""
+    preconditions, effects, facts = relaxation.preconditions, relaxation.effects, relaxation.goal + 1
+    is_short = relaxation.precondition_counts == 1
+    steps = owners_of(effects)
+    shortcuts = np.zeros(len(steps), SHORTCUT)
+    shortcuts["cost"], shortcuts["effect"], shortcuts["step"] = relaxation.costs[steps], effects.items, steps
+    shortcuts = shortcuts[is_short[steps]]
+    needers = owners_of(preconditions)
+    is_counted = ~is_short[needers]
+    return relaxation._replace(
+        consumers=grouped(preconditions.items[is_counted], needers[is_counted], facts),
+        shortcuts=grouped(preconditions.items[preconditions.firsts[shortcuts["step"]]], shortcuts, facts),
     )
 
 

@@ -10,7 +10,7 @@ from pbsnumba.domains.planning.actions import Actions, ActionScratch, build_acti
 from pbsnumba.domains.planning.dominance import without_dominated
 from pbsnumba.domains.planning.estimators import HEURISTICS, Estimator, prepare, require_admissible, usual_cost
 from pbsnumba.domains.planning.ff import RelaxedPlan, cost_at
-from pbsnumba.domains.planning.relaxation import Relaxation, relax
+from pbsnumba.domains.planning.relaxation import Relaxation, relax, with_shortcuts
 from pbsnumba.domains.planning.rules import MOST_MOVES, NONE, PlanningRules, Scratch
 from pbsnumba.domains.planning.sas import SasFile
 from pbsnumba.domains.planning.walks import Walker
@@ -126,7 +126,7 @@ class TaskSpace(Space):
 
     @cached_property
     def _ff_relaxation(self) -> Relaxation:
-        return without_dominated(relax(self.task))
+        return with_shortcuts(without_dominated(relax(self.task)))
 
     def own_guide(self, name: str) -> OwnGuide:
         new = partial(RelaxedPlan.new, self._ff_relaxation)
