@@ -31,7 +31,7 @@ _STACK_COLUMNS = ("stack", "permutation", "pancakes")
 
 @inlined
 def _is_gap(upper: np.uint8, lower: np.uint8) -> int:
-    return 1 if abs(signed(upper) - signed(lower)) > 1 else 0
+    return 1 if np.uint32(signed(upper) - signed(lower) + 1) > 2 else 0  # 32 bits, so that a vector holds more
 
 
 @rules

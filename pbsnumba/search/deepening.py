@@ -16,7 +16,8 @@ from pbsnumba.kernels.bounds import raised, within
 from pbsnumba.kernels.compiling import Array
 from pbsnumba.kernels.loops import records
 from pbsnumba.kernels.loops.depth_first import Task
-from pbsnumba.kernels.loops.frames import BLOCK_CHILDREN, LANE_BLOCK
+from pbsnumba.kernels.loops.frames import BLOCK_CHILDREN
+from pbsnumba.kernels.loops.lanes import LANE_BLOCK
 from pbsnumba.kernels.loops.stopping import label
 from pbsnumba.search.algorithms import Deepening, policies
 from pbsnumba.search.answers import Answers, Iteration

@@ -21,7 +21,7 @@ from pbsnumba.domains.problem import Space
 from pbsnumba.kernels import signals
 from pbsnumba.kernels.compiling import Array, is_python
 from pbsnumba.kernels.contract import for_this_thread, with_deadline
-from pbsnumba.kernels.loops import census, frames, records
+from pbsnumba.kernels.loops import census, frames, lanes, records
 from pbsnumba.kernels.loops.depth_first import TALLY, TASK, Tally, Task, depth_first
 from pbsnumba.kernels.structures import zeros
 from pbsnumba.search import compiled
@@ -196,7 +196,7 @@ def _kind_of_frames(space: Space) -> type[frames.Frames]:
         return frames.Frames
     if hasattr(space.rules, "child_entries"):
         return frames.StagedFrames
-    return frames.LaneFrames if space.rules.in_lanes() else frames.Frames
+    return lanes.LaneFrames if space.rules.in_lanes() else frames.Frames
 
 
 def _split(last_pass: Pass | None) -> tuple[int, int]:

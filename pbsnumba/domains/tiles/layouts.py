@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from pbsnumba.kernels.compiling import Array, inlined, lowest_bit
+from pbsnumba.kernels.compiling import Array, bit_field, inlined, lowest_bit
 
 Words = Any  # a state, or a tuple like one
 
@@ -30,13 +30,13 @@ class OneWord:
         return 4
 
     def field(self, words: Words, shift: int) -> int:
-        return words[0] >> shift & 15
+        return bit_field(words[0], shift, 15)
 
     def flip(self, state: Array, shift: int, bits: int) -> None:
         state[0] ^= bits << shift
 
     def blank(self, state: Array) -> int:
-        pairs = state[0] | state[0] >> 2
+        pairs = state[0] | bit_field(state[0], 2, 2**62 - 1)
         return lowest_bit(~(pairs | pairs >> 1) & _NIBBLES)
 
     def some_field(self, shift: int) -> int:
@@ -61,7 +61,7 @@ class TwoWords:
 
     def field(self, words: Words, shift: int) -> int:
         low = np.minimum(shift, _SPLIT)  # `unpack` gives arrays
-        return (words[0] >> low | words[1] << _SPLIT - low >> shift - low) & 31
+        return bit_field(words[0], low, 31) | bit_field(words[1] << _SPLIT - low, shift - low, 31)
 
     def flip(self, state: Array, shift: int, bits: int) -> None:
         low = min(shift, _SPLIT)

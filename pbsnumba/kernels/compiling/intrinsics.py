@@ -99,16 +99,15 @@ def bit_count(word: Any) -> int:
     return int(word).bit_count()
 
 
-def _emit_store_word(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    address = builder.gep(context.make_array(signature.args[0])(context, builder, args[0]).data, [args[1]])
-    builder.store(args[2], builder.bitcast(address, ir.IntType(64).as_pointer()), align=1)
-    return context.get_dummy_value()
+def _emit_bit_field(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    word, shift, mask = (context.cast(builder, *each, types.int64) for each in zip(args, signature.args, strict=True))
+    return builder.and_(builder.lshr(word, shift), mask)
 
 
-@compiles_to(returns=lambda array, index, word: types.none, emit=_emit_store_word)
-def store_word(array: Array, index: int, word: int) -> None:
-    """Write a word over as many narrow items as it covers, from `array[index]` on."""
-    array[index : index + 8 // array.itemsize].view(np.int64)[0] = word
+@compiles_to(returns=lambda word, shift, mask: types.int64, emit=_emit_bit_field)
+def bit_field(word: Any, shift: Any, mask: int) -> int:
+    """Return `word >> shift & mask`, for a field that lies within the word. AVX2 has no signed shift of words."""
+    return word >> shift & mask
 
 
 def _emit_as_bytes(context: Any, builder: Any, signature: Any, args: Any) -> Any:

@@ -199,15 +199,28 @@ def narrowed(words: Vector) -> Vector:
     return words.astype(np.int32)
 
 
+def _as_bits(builder: Any, truths: Any) -> Any:
+    return builder.zext(builder.bitcast(truths, ir.IntType(truths.type.count)), ir.IntType(64))
+
+
 def _emit_differences(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    bits = builder.bitcast(builder.icmp_signed("!=", *args), ir.IntType(args[0].type.count))
-    return builder.zext(bits, ir.IntType(64))
+    return _as_bits(builder, builder.icmp_signed("!=", *args))
 
 
 @compiles_to(returns=lambda one, other: types.int64, emit=_emit_differences)
 def differences(one: Vector, other: Vector) -> int:
     """Return a bit for each place at which two vectors of integers differ. They must have under 64 places."""
     return sum(1 << place for place in np.flatnonzero(one != other).tolist())
+
+
+def _emit_at_most(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return _as_bits(builder, builder.fcmp_ordered("<=", *args))
+
+
+@compiles_to(returns=lambda one, other: types.int64, emit=_emit_at_most)
+def at_most(one: Vector, other: Vector) -> int:
+    """As `differences`, for the places at which one vector of floats is at most the other."""
+    return sum(1 << place for place in np.flatnonzero(one <= other).tolist())
 
 
 def _emit_pair_products(context: Any, builder: Any, signature: Any, args: Any) -> Any:

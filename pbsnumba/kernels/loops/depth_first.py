@@ -16,6 +16,7 @@ from pbsnumba.kernels.compiling import Array, clock, inlined, scratch, signed
 from pbsnumba.kernels.contract import NO_MOVE, Rules
 from pbsnumba.kernels.loops import census, records, trail
 from pbsnumba.kernels.loops.frames import Frames
+from pbsnumba.kernels.loops.lanes import SPARE_NODES
 from pbsnumba.kernels.states import copy_state
 from pbsnumba.kernels.structures import record_type
 
@@ -103,7 +104,7 @@ def depth_first(rules: Rules, frames: Frames, tasks: Array, tallies: Array, star
         count = min(top - first, task["block"], 1 + ((task["earlier"] + tally["expanded"]) >> _WARM_UP_SHIFT))
         if task["checks_cycles"] and depth >= trail.SHALLOW:
             count = 1
-        if top + count * task["max_moves"] >= len(frames.g):
+        if top + count * task["max_moves"] + SPARE_NODES >= len(frames.g):
             return signals.full(frames.g)
         if depth + 2 >= len(levels):
             return signals.full(levels)
@@ -132,9 +133,8 @@ def depth_first(rules: Rules, frames: Frames, tasks: Array, tallies: Array, star
             bound = min(bound, lowered(tally["cost"], task["is_whole"]))
         if task["checks_cycles"]:
             trail.step_to(frames, depth, first, words)
-        end, generated, least = frames.expand(rules, task, goal, first, count, top, bound)
+        end, generated, tally["least"] = frames.expand(rules, task, goal, first, count, top, bound, tally["least"])
         tally["generated"] += generated * counts
-        tally["least"] = min(tally["least"], least)
         _descend(levels, task, tally, top, end)
     return records.EXHAUSTED
 

@@ -1,8 +1,7 @@
-"""The stack of a depth-first search, and the three ways to lay a block's children on it.
+"""The stack of a depth-first search, and how a block's children are laid on it. `lanes.py` has one more way.
 
-Each `expand` returns the new top of the stack, the number of children generated, and the least f that was over the
-bound. To find that in vector instructions, an f is turned into its excess: its bits, less those of the first cost over
-the bound. One that is within the bound is then negative or, unsigned, huge.
+Each `expand` is given the least f that has been pruned so far. It returns the new top of the stack, the number of
+children generated, and that least f as it is now.
 """
 
 import math
@@ -19,9 +18,9 @@ from pbsnumba.kernels.compiling import (
     lowest_bit,
     scratch,
     signed,
-    store_word,
+    vectors,
 )
-from pbsnumba.kernels.contract import ILLEGAL, LANE_MOVES, LANE_WORDS, Rules
+from pbsnumba.kernels.contract import ILLEGAL, Rules
 from pbsnumba.kernels.loops import trail
 from pbsnumba.kernels.loops.pathmax import lift_by_children
 from pbsnumba.kernels.states import copy_state
@@ -29,16 +28,9 @@ from pbsnumba.kernels.structures import FIRST_LENGTH, Groups, state_type, zeros
 
 LEVEL = np.dtype([("next", "i8"), ("end", "i8"), ("expanded", "i8"), *trail.LEVEL_FIELDS])
 BLOCK_CHILDREN = 2048  # at most; they should stay in the cache
-LANE_BLOCK = 256
-LANE_CELLS = LANE_MOVES * LANE_BLOCK
-_LANE_WORDS = LANE_CELLS * LANE_WORDS
 
 _MASK_BITS = 62
-_EACH_FIELD = 0x0001_0001_0001_0001
-# For each set of moves: where their children lie among the lanes, as four 16-bit fields, and how many they are.
-_MOVES_IN = [[move for move in range(LANE_MOVES) if mask >> move & 1] for mask in range(1 << LANE_MOVES)]
-_CELLS = np.array([sum(move * LANE_BLOCK << 16 * at for at, move in enumerate(moves)) for moves in _MOVES_IN])
-_COUNTS = np.array([len(moves) for moves in _MOVES_IN])
+_SCREEN_LENGTH = 64  # those, in whole vectors
 
 
 @inlined_methods
@@ -85,10 +77,23 @@ class Frames(NamedTuple):
     def note(self, node: np.uint64, g: float, h: float, parent: int, move: int) -> None:
         self.g[node], self.h[node], self.links[node] = g, h, parent << 16 | move
 
+    def copy(self, node: np.uint64, place: np.uint64, words: int) -> None:
+        self.g[place], self.h[place], self.links[place] = self.g[node], self.h[node], self.links[node]
+        self.load(node, self.states[np.uint64(signed(place) * words) :][:words])
+
+    def prune(self, first: int, end: int, words: int, bound: float, least: float) -> tuple[int, float]:
+        """Drop those of the topmost nodes that are over the bound. Return the new top, and the least pruned f."""
+        top = first
+        for place in range(first, end):
+            f = self.g[np.uint64(place)] + self.h[np.uint64(place)]
+            self.copy(np.uint64(place), np.uint64(top), words)
+            top, least = top + (f <= bound), min(least, f if f > bound else math.inf)
+        return top, least
+
     def expand(
-        self, rules: Rules, task: np.void, goal: Array, first: int, count: int, top: int, bound: float
+        self, rules: Rules, task: np.void, goal: Array, first: int, count: int, top: int, bound: float, least: float
     ) -> tuple[int, int, float]:
-        words, end, generated, least = len(goal), top, 0, math.inf
+        words, end, generated = len(goal), top, 0
         for place in range(first, first + count):
             rules.prefetch_h(self.states[np.uint64(place * words) :][:words], self.last(np.uint64(place)), goal)
         for place in range(first, first + count):
@@ -106,10 +111,9 @@ class Frames(NamedTuple):
             for base in range(0, tries, _MASK_BITS):
                 wanted = (1 << min(tries - base, _MASK_BITS)) - 1
                 if rules.defers():
-                    wanted, legal, nearest = _screen(
-                        rules, state, goal, g, h, last, base, min(tries - base, _MASK_BITS), bound
-                    )
-                    generated, least = generated + legal, min(least, nearest)
+                    most_f = greatest_f_that_matters(bound, least)
+                    wanted, legal = _screen(rules, state, goal, g, h, last, base, min(tries - base, _MASK_BITS), most_f)
+                    generated += legal
                 while wanted:
                     move, wanted = (
                         rules.candidate(state, last, self.moves, base + lowest_bit(wanted)),
@@ -131,107 +135,43 @@ class Frames(NamedTuple):
 
 
 @inlined
-def _screen(
-    rules: Rules, state: Array, goal: Array, g: float, h: float, last: int, base: int, count: int, bound: float
-) -> tuple[int, int, float]:
-    """Find some children's f before any is built, in vector instructions. Return a bit for each within the bound."""
-    over, wanted, legal = bits_of(bound) + 1, 0, 0
-    least = np.uint64(bits_of(math.inf) - over)
-    for bit in range(count):
-        move = signed(np.uint32(base) + np.uint64(bit))
-        f = g + rules.cost(state, move) + rules.child_heuristic(state, h, move, state, goal)
-        is_legal = rules.allows(state, last, move)
-        excess = bits_of(f if is_legal else math.inf) - over
-        wanted, legal, least = wanted | signed(excess < 0) << bit, legal + is_legal, min(least, np.uint64(excess))
-    return wanted, legal, float_of(signed(least) + over)
+def greatest_f_that_matters(bound: float, least: float) -> float:
+    """A child matters if it is within the bound, or if its f is below the least that has been pruned."""
+    return float_of(max(bits_of(bound), bits_of(least) - 1))
 
 
 @inlined
-def _try_move(
-    rules: Rules,
-    parent: tuple[Array, float, float, int],
-    goal: Array,
-    move: int,
-    tries: int,
-    over: int,
-    lanes: tuple[Array, Array, Array],
-    lane: int,
-    found: tuple[int, int, np.uint64],
-) -> tuple[int, int, np.uint64]:
-    """Write a child in the lanes. `found` is a bit for each kept move, the number of legal ones, the least excess."""
-    if move >= tries:
-        return found
-    (state, g, h, last), (lane_states, lane_g, lane_h), (mask, legal, nearest) = parent, lanes, found
-    child, is_legal = scratch(LANE_WORDS)[: len(state)], signed(rules.allows(state, last, move))
-    copy_state(state, child, len(state))
-    rules.apply(state, move, child)
-    child_g, child_h = g + rules.cost(state, move), rules.child_heuristic(state, h, move, child, goal)
-    excess, cell = bits_of(child_g + child_h) - over, np.uint64(move * LANE_BLOCK + lane)
-    lane_g[cell], lane_h[cell] = bits_of(child_g), bits_of(child_h)
-    for word in range(len(state)):
-        lane_states[np.uint64(word * LANE_CELLS) + cell] = child[word]
-    nearest = min(nearest, np.uint64(excess | (is_legal - 1)))
-    return mask | (signed(excess < 0) & is_legal) << move, legal + is_legal, nearest
+def _screen(
+    rules: Rules, state: Array, goal: Array, g: float, h: float, last: int, base: int, count: int, most_f: float
+) -> tuple[int, int]:
+    """Find some children's f before any is built, in vector instructions.
 
-
-@inlined_methods
-class LaneFrames(Frames):
-    def expand(
-        self, rules: Rules, task: np.void, goal: Array, first: int, count: int, top: int, bound: float
-    ) -> tuple[int, int, float]:
-        """Make every move on every node, legal or not, in vector instructions; then gather the children that count.
-
-        Nothing here branches on a state.
-        """
-        lanes = scratch(_LANE_WORDS), scratch(LANE_CELLS), scratch(LANE_CELLS)
-        masks, excesses, cells = scratch(LANE_BLOCK), scratch(LANE_BLOCK), scratch(LANE_CELLS).view(np.uint16)
-        words, over, generated = len(goal), bits_of(bound) + 1, 0
-        state = scratch(LANE_WORDS)[:words]
-        for lane in range(count):
-            node = np.uint64(first + lane)
-            self.load(node, state)
-            parent, found = (state, self.g[node], self.h[node], self.last(node)), (0, 0, np.uint64(2**63))
-            tries = rules.candidates(state, self.last(node), self.moves)
-            # Only a loop with none inside it is vectorised, and the compiler does not unroll a long one.
-            found = _try_move(rules, parent, goal, signed(0), tries, over, lanes, lane, found)
-            found = _try_move(rules, parent, goal, signed(1), tries, over, lanes, lane, found)
-            found = _try_move(rules, parent, goal, signed(2), tries, over, lanes, lane, found)
-            found = _try_move(rules, parent, goal, signed(3), tries, over, lanes, lane, found)
-            masks[np.uint64(lane)], excesses[np.uint64(lane)] = found[0], signed(found[2])
-            generated += found[1]
-        lane_states, lane_g, lane_h = lanes
-        least = np.uint64(bits_of(math.inf) - over)
-        for lane in range(count):  # in the loop above, this would keep it from being vectorised
-            least = min(least, np.uint64(excesses[np.uint64(lane)]))
-        kept = 0
-        for lane in range(count):
-            moves = np.uint64(masks[np.uint64(lane)])
-            store_word(cells, kept, _CELLS[moves] + lane * _EACH_FIELD)
-            kept += _COUNTS[moves]
-        for number in range(kept):
-            cell, node = np.uint64(cells[np.uint64(number)]), np.uint64(top + number)
-            self.g[node], self.h[node] = float_of(lane_g[cell]), float_of(lane_h[cell])
-            for word in range(words):
-                self.states[np.uint64(signed(node) * words + word)] = lane_states[np.uint64(word * LANE_CELLS) + cell]
-            self.links[node] = (first + signed(cell % np.uint64(LANE_BLOCK))) << 16 | signed(
-                cell // np.uint64(LANE_BLOCK)
-            )
-        return top + kept, generated, float_of(signed(least) + over)
+    Return a bit for each whose f is at most `most_f`, and the number of legal moves.
+    """
+    f, wanted, legal = scratch(_SCREEN_LENGTH).view(np.float64), 0, 0
+    for bit in range(count):
+        move = signed(np.uint32(base) + np.uint64(bit))
+        f[np.uint64(bit)] = g + rules.cost(state, move) + rules.child_heuristic(state, h, move, state, goal)
+    for bit in range(count):
+        legal += rules.allows(state, last, signed(np.uint32(base) + np.uint64(bit)))
+    for bit in range(0, count, 8):
+        some = vectors.load(f, bit, 8)
+        wanted |= vectors.at_most(some, vectors.filled(some, most_f)) << bit
+    return wanted & (1 << count) - 1, legal
 
 
 @inlined_methods
 class StagedFrames(Frames):
     def expand(
-        self, rules: Rules, task: np.void, goal: Array, first: int, count: int, top: int, bound: float
+        self, rules: Rules, task: np.void, goal: Array, first: int, count: int, top: int, bound: float, least: float
     ) -> tuple[int, int, float]:
-        """Look up the first part of every child's h; build those still within the bound; then look up their second.
+        """Look up the first part of every child's h; build those that still matter; then look up their second.
 
         Look-ups have loops to themselves, so short that dozens are on their way from memory at once.
         """
         words, state = len(goal), scratch()[: len(goal)]
         keys, found = scratch(BLOCK_CHILDREN), scratch(BLOCK_CHILDREN).view(np.float64)
-        over, generated, kept, end = bits_of(bound) + 1, 0, top, top
-        least = np.uint64(bits_of(math.inf) - over)
+        most_f, generated, kept = greatest_f_that_matters(bound, least), 0, top
         for lane in range(count):
             self.load(np.uint64(first + lane), state)
             keys[lane] = rules.child_entries(state)
@@ -241,9 +181,8 @@ class StagedFrames(Frames):
             word = keys[lane]
             for move in range(rules.candidates(state, last, self.moves)):
                 is_legal, f = rules.allows(state, last, move), g + rules.cost(state, move)
-                excess = bits_of(f + rules.first_h(word, move) if is_legal else math.inf) - over
-                wanted, generated = wanted | signed(excess < 0) << move, generated + is_legal
-                least = min(least, np.uint64(excess))
+                is_wanted = (f + rules.first_h(word, move) <= most_f) & is_legal
+                wanted, generated = wanted | signed(is_wanted) << move, generated + is_legal
             while wanted:
                 move, wanted = lowest_bit(wanted), wanted & (wanted - 1)
                 child, h = self.states[np.uint64(kept * words) :][:words], rules.first_h(word, move)
@@ -257,11 +196,6 @@ class StagedFrames(Frames):
         for cell in range(kept - top):
             found[cell] = rules.second_h(keys[cell])
         for cell in range(kept - top):
-            node = np.uint64(top + cell)
-            g, h = self.g[node], max(self.h[node], found[cell])
-            self.load(node, state)
-            copy_state(state, self.states[np.uint64(end * words) :], words)
-            self.note(np.uint64(end), g, h, signed(self.parent(node)), self.last(node))
-            excess = bits_of(g + h) - over
-            end, least = end + (excess < 0), min(least, np.uint64(excess))
-        return end, generated, float_of(signed(least) + over)
+            self.h[np.uint64(top + cell)] = max(self.h[np.uint64(top + cell)], found[cell])
+        end, least = self.prune(top, kept, words, bound, least)
+        return end, generated, least
