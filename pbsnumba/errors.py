@@ -13,7 +13,17 @@ _SIZE = re.compile(r"\s*(\d+\.?\d*(?:e\d+)?)\s*(?:([kmgt])(i?))?b?\s*", re.IGNOR
 
 
 class InputError(ValueError):
-    """A file, option or value that pbsnumba cannot use. The message names the cause."""
+    """A file, option or value that pbsnumba cannot use. It is a `ValueError` whose message names the cause.
+
+    Examples
+    --------
+    >>> import pbsnumba as pbs
+    >>> try:
+    ...     pbs.solve(pbs.pancake([1, 0]), time_limit=-1)
+    ... except pbs.InputError as error:
+    ...     print(error)
+    time_limit must be a number in [0, inf], not -1
+    """
 
 
 class FileError(InputError):
@@ -21,7 +31,27 @@ class FileError(InputError):
 
 
 class Interrupted(KeyboardInterrupt):
-    """Ctrl-C in a long job. It holds what had been found by then: a `sample`, a `guide`, an `evaluation`, or None."""
+    """The `KeyboardInterrupt` that `measure`, `fit`, `learn` and `evaluate` raise at Ctrl-C. It holds the work so far.
+
+    Attributes
+    ----------
+    sample : Sample or None
+        The costs that `measure` or `fit` had found. To go on from them, pass it as `costs=`.
+    guide : LearnedGuide or None
+        The guide that was being learned.
+    evaluation : Evaluation or None
+        Of the methods that `evaluate` had run.
+
+    Examples
+    --------
+    >>> import pbsnumba as pbs
+    >>> try:
+    ...     sample = pbs.measure(pbs.generate("pancake", 20, size=8))
+    ... except pbs.Interrupted as stop:
+    ...     sample = stop.sample
+    >>> len(sample)
+    20
+    """
 
     def __init__(self, sample: Any = None, guide: Any = None, evaluation: Any = None) -> None:
         super().__init__()

@@ -36,10 +36,63 @@ _NUMBERED = re.compile(r"[0-9]+\.in", re.IGNORECASE)
 
 
 def generate(domain: DomainLike, count: int, seed: int = 0, **options: Any) -> list[Problem]:
-    """Return `count` random problems. The same seed gives the same problems, and a greater count extends them.
+    """Make random problems.
 
-    `domain` is a built-in one's name, or a class of your own. Among its options, `heuristic` may be a function of
-    (state, goal), or FILE.py:NAME.
+    Parameters
+    ----------
+    domain : str, class or object
+        "pancake", "tiles", "rubik", "grid", "graph", "vacuum", "dockyard" or "tree". Or your own class with a
+        `generate` method: the class, one of its objects, "FILE.py:CLASS" or "MODULE:CLASS".
+    count : int
+        How many, up to 10 million.
+    seed : int, default 0
+        The same seed gives the same problems, and a greater count extends them.
+    **options
+        `heuristic` and `cost` as for the domain's constructor, and those under Notes. For your own class, they are the
+        arguments of its `__init__`, and `heuristic` as for `domain` if that has no argument of the name.
+
+    Returns
+    -------
+    list of Problem
+        Named "1", "2" and so on.
+
+    Raises
+    ------
+    InputError
+        If the domain or an option is unknown, or a value is out of range.
+
+    Notes
+    -----
+    The options of each domain, with their defaults:
+
+    pancake
+        `size=40` pancakes, in a uniformly random order.
+    tiles
+        `size=4` or (width, height), and `goal` as for `tiles`. Boards are uniform over the solvable ones.
+    rubik
+        `depth=10` random turns, none of them redundant. The optimal cost may be less.
+    grid
+        Uniform pairs of connected cells on `map`, which is the `cells` of `grid` and takes its `free`. Or they are on a
+        made map of rooms and corridors, which `size=512` and `map_seed=0` fix, whatever `seed` is. `connectivity=4`.
+    graph
+        Uniform pairs in the largest strongly connected part of `graph`. That is the `edges` of the function `graph`,
+        and takes its `coordinates` and `directed`, and its `weight` as `edge_weight`. Or they are on made roads, with
+        `size=10000` nodes (up to 2 million) and `graph_seed=0`.
+    vacuum
+        A new map for each problem: `size=200` or (width, height), a share `walls=0.35` of walls, and `dirt=5` dirty
+        cells, all reachable. `maze=True`, in place of `walls`, gives exactly one path between any two cells.
+    dockyard
+        `locations=5`, each with a crane and a pile, at distances of 1 or 2. Of `containers=8`, a share `misplaced=0.3`
+        is away from its goal, rounded up.
+    tree
+        `depth=19` edges to the goal, each of cost 1 or 20.
+
+    Examples
+    --------
+    >>> import pbsnumba as pbs
+    >>> boards = pbs.generate("tiles", 3, seed=1, size=(4, 3), cost="heavy")
+    >>> len(boards), boards[0].name, boards[0].start.shape
+    (3, '1', (12,))
     """
     return _collect("Generating", count, generate_lazily(domain, count, seed, options))
 
@@ -54,7 +107,55 @@ def generate_lazily(domain: DomainLike, count: int, seed: int, options: dict[str
 
 
 def read(domain: DomainLike, path: PathLike | Iterable[PathLike], **options: Any) -> list[Problem]:
-    """Return the problems in a file or a folder, or in several."""
+    """Read problems from files. The manual has each domain's formats.
+
+    Parameters
+    ----------
+    domain : str, class or object
+        As for `generate`, or "planning". Your own class needs a `read` method only for files of its own format.
+    path : path, or iterable of paths
+        Files or folders. From a folder with files named 1.in, 2.in and so on, it reads those in numeric order. From any
+        other it reads the files with the domain's suffixes, in order of name.
+    **options
+        `heuristic` and `cost` as for the domain's constructor, which override what a file states; and those under
+        Notes. For your own class, they are as for `generate`.
+
+    Returns
+    -------
+    list of Problem
+        In the order of the files.
+
+    Raises
+    ------
+    InputError
+        If a file is missing or malformed, a folder holds no problems, or the domain or an option is unknown. The
+        message names the file, the line and the cause.
+
+    Notes
+    -----
+    The options of each domain:
+
+    pancake
+        `size`, which each stack must have. `header`, True or False, says whether a first row such as `0,1,2,3` names a
+        table's columns.
+    tiles
+        `size` and `goal` as for `tiles`, and `header` as above. A goal that the file states must agree with `goal`.
+    grid
+        `map` and `connectivity` override the file's. They and `free` are as for `generate`.
+    graph
+        `graph` and `coordinates` override the file's. They, `edge_weight` and `directed` are as for `generate`.
+    planning
+        `domain_file`, `translate_time_limit` and `translate_memory_limit` as for `planning`. By default the domain file
+        is found among the paths, or beside each problem.
+
+    Examples
+    --------
+    >>> import pbsnumba as pbs
+    >>> from pathlib import Path
+    >>> _ = Path("stacks.csv").write_text("2,0,1")
+    >>> pbs.read("pancake", "stacks.csv", cost="heavy") == [pbs.pancake([2, 0, 1], cost="heavy")]
+    True
+    """
     source = source_of(domain)
     options, function = _split_options(source, options)
     paths = problem_files(source, path)
@@ -81,7 +182,34 @@ def problem_files(source: Any, path: PathLike | Iterable[PathLike]) -> list[Path
 
 
 def write(problems: Iterable[Problem], folder: PathLike) -> list[Path]:
-    """Store the problems as 1.in, 2.in, … in a folder that holds no such files yet. Return their paths."""
+    """Store problems as the files 1.in, 2.in and so on, from which `read` gives the same problems back.
+
+    Parameters
+    ----------
+    problems : iterable of Problem
+        A map or graph that they share is stored once, beside them.
+    folder : path
+        It is made if need be.
+
+    Returns
+    -------
+    list of Path
+        The file of each problem.
+
+    Raises
+    ------
+    InputError
+        If the folder has such files already.
+
+    Examples
+    --------
+    >>> import pbsnumba as pbs
+    >>> stacks = pbs.generate("pancake", 2, size=8)
+    >>> [path.name for path in pbs.write(stacks, "stacks")]
+    ['1.in', '2.in']
+    >>> pbs.read("pancake", "stacks") == stacks
+    True
+    """
     folder = Path(folder)
     spaces = weakref.WeakSet[Space]()  # weak, as an iterator's problems need not all fit in memory
     paths, shared_names = list[Path](), set[str]()

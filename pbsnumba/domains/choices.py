@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from functools import partial
+from typing import Any
 
 from pbsnumba.domains.tables import Table
 from pbsnumba.domains.text import TITLE_ADVICE, Line, closest_key, refuse_misspelt
@@ -27,7 +28,7 @@ class Choices:
     def text(self, **chosen: str) -> str:
         return "".join(f"{name}: {value}\n" for name, value in chosen.items() if value != self._usual[name])
 
-    def read(self, lines: list[Line], **options: str | None) -> tuple[list[Line], dict[str, str]]:
+    def read(self, lines: list[Line], **options: str | None) -> tuple[list[Line], dict[str, Any]]:
         """Return the other lines, and the choices. An option overrides what the file states."""
         given = {name: value for name, value in options.items() if value is not None}
         self._check(**self._usual | given)

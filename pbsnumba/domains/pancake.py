@@ -20,6 +20,7 @@ from pbsnumba.errors import InputError, one_of, whole_number
 from pbsnumba.kernels.compiling import Array, as_bytes, inlined, signed, with_defaults
 from pbsnumba.kernels.contract import rules
 from pbsnumba.kernels.states import is_same
+from pbsnumba.names import PancakeCost
 
 MAX_SIZE = 255
 COSTS = ("unit", "heavy")
@@ -209,10 +210,35 @@ def _check_options(cost: str, heuristic: str) -> int:
 _CHOICES = Choices(_check_options, cost="unit", heuristic="gap")
 
 
-def pancake(stack: ArrayLike, *, cost: str = "unit", heuristic: HeuristicLike = "gap") -> Problem:
-    """Return the problem of sorting `stack`: a permutation, top first, counted from 0 or from 1.
+def pancake(stack: ArrayLike, *, cost: PancakeCost = "unit", heuristic: HeuristicLike = "gap") -> Problem:
+    """Return the problem of sorting a stack of pancakes, the smallest on top.
 
-    `heuristic` is a name, or your own function of (state, goal).
+    A move flips the top pancakes, and is named by how many.
+
+    Parameters
+    ----------
+    stack : array_like
+        A permutation of up to 255 pancakes, top first, counted from 0 or from 1.
+    cost : {"unit", "heavy"}, default "unit"
+        A flip costs 1; or the larger of the two end pancakes of the flipped part, counted from 1.
+    heuristic : str or function, default "gap"
+        "gap" counts the adjacent pairs that differ by more than 1, with the plate as the largest pancake. "gap-X", such
+        as "gap-2", ignores the pairs with one of the X smallest. A function is as for `domain`.
+
+    Returns
+    -------
+    Problem
+
+    Raises
+    ------
+    InputError
+        If `stack` is not such a permutation, or the cost or heuristic is unknown.
+
+    Examples
+    --------
+    >>> import pbsnumba as pbs
+    >>> pbs.solve(pbs.pancake([2, 3, 1])).moves
+    (2, 3)
     """
     name, function = split_heuristic(heuristic, PLAIN_HEURISTIC)
     ignored = _check_options(cost, name)
@@ -225,7 +251,7 @@ def pancake(stack: ArrayLike, *, cost: str = "unit", heuristic: HeuristicLike = 
 
 
 def generate(
-    random: np.random.Generator, *, size: int = 40, cost: str = "unit", heuristic: str = "gap"
+    random: np.random.Generator, *, size: int = 40, cost: PancakeCost = "unit", heuristic: str = "gap"
 ) -> Iterator[Problem]:
     size = whole_number("size", size, 1, MAX_SIZE)
     while True:
@@ -256,7 +282,7 @@ def read(
                 yield Problem(space, start, space.sorted, name, costs.get(line.number, ""))
 
 
-def _packed(rows: list[Row], chosen: dict[str, str]) -> tuple[Pancakes, Array]:
+def _packed(rows: list[Row], chosen: dict[str, Any]) -> tuple[Pancakes, Array]:
     """Check and pack stacks of one size all at once, which is far quicker than one by one."""
     stacks = np.array([stack for _, stack in rows], np.int64)
     size = stacks.shape[1]

@@ -280,7 +280,30 @@ def stand_in_options(traits: Traits) -> dict[str, Any]:
 
 @dataclass(frozen=True, eq=False, repr=False, slots=True)
 class Problem:
-    """One start and one goal. Make it with `generate`, `read` or a domain's constructor."""
+    """A start and a goal in some domain. Make it with `generate`, `read` or a constructor such as `pancake`.
+
+    A state is a row of integers, whose meaning the manual gives for each domain. `successors`, `h` and `is_goal` run as
+    plain Python, for prototypes.
+
+    Attributes
+    ----------
+    name : str
+        From its file, or its number in `generate`. A constructor leaves it empty.
+
+    Examples
+    --------
+    >>> import pbsnumba as pbs
+    >>> problem = pbs.pancake([1, 2, 0])
+    >>> for move, child, cost in problem.successors(problem.start):
+    ...     print(move, child, cost, problem.h(child), problem.is_goal(child))
+    2 [2 1 0] 1.0 1.0 False
+    3 [0 2 1] 1.0 2.0 False
+    >>> problem.replay([2, 3])
+    2.0
+    >>> print(problem.text(), end="")
+    3
+    1 2 0
+    """
 
     space: Space
     packed_start: Array
@@ -290,6 +313,7 @@ class Problem:
 
     @property
     def domain(self) -> str:
+        """The name of its domain."""
         return self.space.domain
 
     @property
@@ -299,12 +323,12 @@ class Problem:
 
     @property
     def start_state(self) -> Array:
-        """The start as `successors` gives states: `start`, with the columns that `Result.path` leaves out."""
+        """The start as your own functions see it. That is `start`, with any columns that `Result.path` leaves out."""
         return self.space.rows(self.packed_start[None])[0]
 
     @property
     def goal(self) -> Array:
-        """The row that a heuristic or a guide gets as `goal`. See "States as rows" in docs/domains.md."""
+        """The row that a heuristic or a guide gets as `goal`."""
         return self.space.goal_row(self.packed_goal)
 
     @property
@@ -313,10 +337,22 @@ class Problem:
         return self._h(self.packed_start)
 
     def successors(self, state: ArrayLike) -> Iterator[tuple[Any, Array, float]]:
-        """Yield (move, child, cost) for each legal move from a state. A move is as in `Result.moves`.
+        """List the legal moves from a state.
 
-        A state is `start`, or a row like the children. Any other row raises `InputError`. This runs as plain Python,
-        for prototypes.
+        Parameters
+        ----------
+        state : array_like
+            `start`, `start_state`, or a row like the children that this returns.
+
+        Returns
+        -------
+        iterator of (move, child, cost)
+            A move is named as in `Result.moves`.
+
+        Raises
+        ------
+        InputError
+            If the row is no state of this problem. For your own domain, only its length and range are tested.
         """
         space, packed = self.space, self._packed(state)
         rules = for_this_thread(space.rules)
@@ -327,11 +363,23 @@ class Problem:
         return zip(names, space.rows(children), costs, strict=True)
 
     def h(self, state: ArrayLike) -> float:
-        """Return the heuristic's value at a state, which is a row as in `successors`."""
+        """Return the heuristic's value at a state.
+
+        Parameters
+        ----------
+        state : array_like
+            As for `successors`, with the same error.
+        """
         return self._h(self._packed(state))
 
     def is_goal(self, state: ArrayLike) -> bool:
-        """Return whether a state is a goal. It is a row as in `successors`."""
+        """Return whether a state is a goal.
+
+        Parameters
+        ----------
+        state : array_like
+            As for `successors`, with the same error.
+        """
         packed = self._packed(state)
         with self.space.explaining(RULES_ERRORS):
             return bool(for_this_thread(self.space.rules).is_goal(packed, self.packed_goal))
@@ -356,7 +404,23 @@ class Problem:
         return packed
 
     def replay(self, moves: Iterable[Any]) -> float:
-        """Make the moves, and return their cost. Raise `InputError` if one is illegal or they miss the goal."""
+        """Check a solution, by making its moves from the start.
+
+        Parameters
+        ----------
+        moves : iterable
+            Named as in `Result.moves`.
+
+        Returns
+        -------
+        float
+            Their cost.
+
+        Raises
+        ------
+        InputError
+            If a move is illegal, or they do not end at a goal.
+        """
         with self.space.explaining():
             return replaying.cost_of(self.space, self.packed_start, self.packed_goal, moves)
 
@@ -364,7 +428,7 @@ class Problem:
         return Problems(self.space, self.packed_start[None], self.packed_goal[None])
 
     def text(self) -> str:
-        """The problem as `write` stores it."""
+        """Return the problem's file, as `write` stores it."""
         return self.space.text(self.packed_start, self.packed_goal)
 
     def __eq__(self, other: object) -> bool:
@@ -383,7 +447,17 @@ class Problem:
 
 @dataclass(frozen=True, eq=False, repr=False, slots=True)
 class Problems(Sequence[Problem]):
-    """Problems in one space, held as two arrays with a row each."""
+    """A sequence of `Problem` on one map or graph, held as arrays. Make it with `Grid.problems` or `Graph.problems`.
+
+    It serves wherever a list of problems does, and a slice of it is another such sequence.
+
+    Examples
+    --------
+    >>> import pbsnumba as pbs
+    >>> trips = pbs.grid([[1, 1, 1]]).problems([(0, 0), (1, 0)], [(2, 0), (2, 0)])
+    >>> trips, trips[1].start.tolist()
+    (<2 grid problems>, [1, 0])
+    """
 
     space: Space
     packed_starts: Array

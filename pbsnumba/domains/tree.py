@@ -107,9 +107,31 @@ _TREES = [Tree(depth) for depth in range(MAX_DEPTH + 1)]
 
 
 def tree(edges: ArrayLike, *, heuristic: HeuristicLike = "zero") -> Problem:
-    """Return the problem of finding the node that lies along edges of these costs.
+    """Return the problem of finding one node in an endless tree, whose nodes have children at costs 1, 20 and 100.
 
-    `heuristic` is a name, or your own function of (state, goal).
+    A move is named by its cost. Each 20 on the way to the goal makes the search about ten times as large.
+
+    Parameters
+    ----------
+    edges : array_like
+        The costs of the 1 to 30 edges that lead to the goal.
+    heuristic : "zero" or function, default "zero"
+        A function is as for `domain`.
+
+    Returns
+    -------
+    Problem
+
+    Raises
+    ------
+    InputError
+        If an edge has another cost, or there are too few or too many.
+
+    Examples
+    --------
+    >>> import pbsnumba as pbs
+    >>> pbs.tree([1, 20, 1]).replay([1, 20, 1])
+    22.0
     """
     name, function = split_heuristic(heuristic, "zero")
     one_of("heuristic", name, ["zero"])

@@ -10,6 +10,7 @@ from pbsnumba.guarantees.recipe import Recipe
 from pbsnumba.guarantees.sample import Sample, random_order
 from pbsnumba.guarantees.state_ratios import STATES_IN_ALL, RatioBin
 from pbsnumba.guarantees.trials import Trials
+from pbsnumba.names import StatisticName
 from pbsnumba.search.algorithms import PRESETS
 from pbsnumba.search.settings import OpenBased, Search, Threshold
 
@@ -90,7 +91,7 @@ def thresholded(search: Search, condition: str, threshold: Threshold) -> Search:
     return search._replace(guarantee="probable", condition=condition, threshold=threshold)
 
 
-def _quantile(sample: Sample, statistic: str, promise: Promise) -> float:
+def _quantile(sample: Sample, statistic: StatisticName, promise: Promise) -> float:
     """Return 0 if no value is safe, or the safe one is infinite."""
     rank = promise.rank(len(sample))
     value = float(sample.cdf(statistic).values[rank - 1]) if rank else 0.0

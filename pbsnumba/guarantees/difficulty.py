@@ -28,7 +28,33 @@ _QUICK = Search(PRESETS["xdp"], 0.5), Limits(expansions=10**6)
 
 
 class IncrementalModel:
-    """Learn how f changes from a node to its children, from up to `expansion_limit` expansions on each problem."""
+    """Burns and Ruml's incremental model, which predicts the size of a depth-first search.
+
+    It runs "idastar-im" on each training problem, and learns how f changes from a node to its children. It cannot be
+    saved.
+
+    Parameters
+    ----------
+    problems : iterable of Problem
+        The training problems, all of one domain.
+    expansion_limit : int, default 1,000,000
+        For each of them.
+
+    Raises
+    ------
+    InputError
+        If there is nothing to learn from, as each problem's first pass finds a solution or hits the limit.
+
+    Examples
+    --------
+    >>> import pbsnumba as pbs
+    >>> boards = pbs.generate("tiles", 8, size=3)
+    >>> model = pbs.IncrementalModel(boards[:5])
+    >>> model.predict(boards[5], bound=24) > model.predict(boards[5], bound=20)
+    True
+    >>> sorted(model.rank(boards[5:], bounds=[22, 22, 22]).tolist())
+    [0, 1, 2]
+    """
 
     def __init__(self, problems: Iterable[Problem], *, expansion_limit: int = 1_000_000) -> None:
         training, limits = check_problems(problems), check_limits(None, None, expansion_limit)
@@ -44,7 +70,25 @@ class IncrementalModel:
             raise InputError("there is nothing to learn from: no problem's first pass ended within the limit, unsolved")
 
     def predict(self, problem: Problem, bound: float) -> float:
-        """Return the expected expansions of one whole depth-first pass under a bound on f."""
+        """Predict the size of one whole depth-first pass.
+
+        Parameters
+        ----------
+        problem : Problem
+            Of the same kind as the training problems.
+        bound : float
+            The greatest f that the pass allows.
+
+        Returns
+        -------
+        float
+            The expected number of expansions.
+
+        Raises
+        ------
+        InputError
+            If the problem is of another kind, or `bound` is negative or infinite.
+        """
         self.population.check([check_problem(problem)])
         bound, is_whole = real_number("bound", bound, 0, math.inf, "[)"), problem.space.traits.max_whole_cost < math.inf
         root = _root_rows(problem)
@@ -53,9 +97,24 @@ class IncrementalModel:
         )
 
     def rank(self, problems: Iterable[Problem], bounds: ArrayLike | None = None) -> Array:
-        """Return the problems' indices, the easiest first, by their predicted expansions under their optimal costs.
+        """Order problems by the predicted size of their last pass.
 
-        `bounds` gives those costs, or guesses at them. By default each is the cost of a quick weighted search.
+        Parameters
+        ----------
+        problems : iterable of Problem
+            Of the same kind as the training problems.
+        bounds : array_like, optional
+            Their optimal costs, or guesses at them. By default each is the cost that a quick weighted search finds.
+
+        Returns
+        -------
+        ndarray
+            The problems' indices, the easiest first.
+
+        Raises
+        ------
+        InputError
+            If a problem is of another kind, or there is not one bound for each.
         """
         tested = check_problems(problems)
         self.population.check(tested)

@@ -7,27 +7,73 @@ from numpy.typing import ArrayLike
 
 
 class Distribution:
-    """An empirical distribution with the methods of a frozen SciPy one. Calling it is `cdf`. Values may be infinite."""
+    """The empirical distribution of some values, with methods named as in SciPy. Calling it is `cdf`.
+
+    X stands for one of the values, drawn at random. Given an array, each method returns an array.
+
+    Parameters
+    ----------
+    values : array_like
+        At least one number. They may be infinite.
+
+    Attributes
+    ----------
+    values : ndarray
+        The same, sorted.
+
+    Examples
+    --------
+    >>> import pbsnumba as pbs
+    >>> costs = pbs.Distribution([3, 1, 2, 2])
+    >>> print(costs.cdf(2), costs.sf(2), costs.at_least(2), costs.ppf(0.5))
+    0.75 0.25 0.75 2.0
+    """
 
     def __init__(self, values: ArrayLike) -> None:
         self.values = np.sort(np.asarray(values, float))
 
     def cdf(self, value: ArrayLike) -> Any:
-        """Pr(X ≤ value)."""
+        """Return Pr(X ≤ `value`).
+
+        Parameters
+        ----------
+        value : float or array_like
+        """
         return np.searchsorted(self.values, np.asarray(value), side="right") / len(self.values)
 
     __call__ = cdf
 
     def sf(self, value: ArrayLike) -> Any:
-        """Pr(X > value)."""
+        """Return Pr(X > `value`).
+
+        Parameters
+        ----------
+        value : float or array_like
+        """
         return 1 - self.cdf(value)
 
     def at_least(self, value: ArrayLike) -> Any:
-        """Pr(X ≥ value): the F(v) of the pBS paper's Figure 1."""
+        """Return Pr(X ≥ `value`), the F(v) of Stern, Dreiman and Valenzano's Figure 1.
+
+        Parameters
+        ----------
+        value : float or array_like
+        """
         return 1 - np.searchsorted(self.values, np.asarray(value), side="left") / len(self.values)
 
     def ppf(self, probability: ArrayLike) -> Any:
-        """The least value whose `cdf` reaches the probability."""
+        """Return the least value whose `cdf` reaches a probability.
+
+        Parameters
+        ----------
+        probability : float or array_like
+            From 0 to 1.
+
+        Raises
+        ------
+        ValueError
+            If it is outside that range.
+        """
         return np.quantile(self.values, np.asarray(probability, float), method="inverted_cdf")
 
     def __repr__(self) -> str:

@@ -24,9 +24,10 @@ from pbsnumba.guarantees.sample import Sample, unseen_by
 from pbsnumba.guarantees.soundness import require_sound_heuristic
 from pbsnumba.guarantees.training import Training
 from pbsnumba.guarantees.user_code import GuideProbe
+from pbsnumba.names import GeneratorName, MethodName, ReferenceName
+from pbsnumba.search.algorithms.kinds import OwnAlgorithm
 from pbsnumba.search.batch import Executor
 from pbsnumba.search.budget import USUAL_MINUTES, Budget, check_budget
-from pbsnumba.search.choosing import AlgorithmLike
 from pbsnumba.search.executors import executor_for
 from pbsnumba.search.guides import Batched, GuideLike
 from pbsnumba.search.limits import Limits, check_limits
@@ -38,14 +39,14 @@ def fit(
     epsilon: float = 0.1,
     delta: float = 0.1,
     *,
-    method: str = "auto",
-    generator: AlgorithmLike | None = None,
+    method: MethodName = "auto",
+    generator: GeneratorName | OwnAlgorithm | None = None,
     guide: GuideLike | None = None,
     ladder: LadderLike | None = None,
     confidence: float = 0.95,
     worst: float | None = None,
     costs: Costs | None = None,
-    reference: str | None = None,
+    reference: ReferenceName | None = None,
     budget: float | None = None,
     label_limit: int | None = None,
     time_limit: float | None = None,
@@ -54,21 +55,84 @@ def fit(
     threads: int | None = None,
     client: Any = None,
 ) -> Model:
-    """Learn to solve problems like `train` within 1 + epsilon of optimal, on all but a share `delta` of them.
+    """Find a quick search that is within 1 + `epsilon` of optimal on all but a share `delta` of new problems.
 
-    That holds with probability `confidence` over the draw of the training problems. `method` is auto,
-    calibrated-weight, calibrated-patience, calibrated-stop, or one of the paper's conditions: max-fmin, absolute,
-    h-ratio, per-h, open-based and oracle. `generator` is the algorithm that it runs, and `guide` an estimate that
-    orders that. Or `ladder` lists algorithms to test, from the most careful to the quickest.
+    The training problems and the new ones must be drawn independently from one distribution. A *miss* is a solution
+    that costs more than 1 + `epsilon` times optimal. Apart from limits on time and memory, the same call gives the
+    same model.
 
-    `worst` adds a certain cap: no solution costs over 1 + worst times optimal. `costs` gives optimal costs that are
-    known, as for `measure`. Where those are out of reach, a miss is judged by the best-known cost, and the promise is
-    `relative`; `reference` is "optimal" or "best-known" to insist on one of the two.
+    Parameters
+    ----------
+    train : iterable of Problem, or Sample
+        The training problems, all of one domain. The defaults need at least 29, and more give a quicker model. To fit
+        several times, pass a `Sample` from `measure`, so that each is solved optimally only once.
+    epsilon : float, default 0.1
+        A solution may cost up to 1 + `epsilon` times optimal.
+    delta : float, default 0.1
+        The share of new problems that may be misses: 0 or more, and below 1.
+    method : str, default "auto"
+        How the search is chosen. "auto" tries many searches. "calibrated-weight", "calibrated-patience" and
+        "calibrated-stop" each tune one setting. "max-fmin", "absolute", "h-ratio", "per-h", "open-based" and "oracle"
+        are the stopping conditions of Stern, Dreiman and Valenzano. The manual's table of methods describes each.
+    generator : str or algorithm, optional
+        The algorithm that finds the solutions: as for `solve`, or "bounded-cost". By default "auto" tries several,
+        "calibrated-weight" and "calibrated-patience" use "wastar", and the other methods use "apts".
+    guide : optional
+        As for `solve`. Do not train a guide of your own on `train`, which could then not test it. Problems that `learn`
+        used are left out for that reason, with a warning.
+    ladder : list of algorithms, optional
+        Your own candidates, from the most careful to the quickest, in place of `method` and `generator`. They are
+        tested in order until one misses too often, and the one that passed with the least work is kept. Write the list
+        before you look at `train`.
+    confidence : float, default 0.95
+        The probability, over the draw of the training problems, that the model keeps its promise. Between 0 and 1.
+    worst : float, optional
+        A certain cap, at least `epsilon`: unless a search hits a limit, no solution costs over 1 + `worst` times
+        optimal.
+    costs : optional
+        As for `measure`. It cannot go with a `Sample`.
+    reference : {"optimal", "best-known"}, optional
+        The cost that a miss is judged by. The best-known cost is the one that a fixed, slower search finds. The model's
+        guarantee is then "relative", which says nothing of the optimal cost, and needs 8 more problems. By default
+        "auto" uses it where optimal costs are out of reach, and other methods use optimal costs. The stopping
+        conditions and "calibrated-stop" take only optimal costs.
+    budget : float, default 20
+        The most work for the whole fit, in minutes of one core. Work is counted in expansions, not timed.
+    label_limit : int, optional
+        It takes the place of `expansion_limit` in the searches that find optimal costs.
+    time_limit, memory_limit, expansion_limit, threads
+        As for `solve_many`, for each search that the fit runs.
+    client : optional
+        As for `measure`.
 
-    `budget` is the most work for the whole fit, in minutes of one core. It is counted, not timed. The limits are for
-    each search; `label_limit` takes the place of `expansion_limit` in those that find optimal costs. To fit at several
-    values of epsilon or delta, pass a `Sample` from `measure`. Given a Dask `client`, or a scheduler's address, the
-    searches run on its workers. At Ctrl-C, `Interrupted` holds the `sample` and the `guide` so far.
+    Returns
+    -------
+    Model
+        Print it to see what it does and what it promises.
+
+    Raises
+    ------
+    InputError
+        If there are no problems, a value is out of range, the method cannot use the generator, or the heuristic is seen
+        to overestimate.
+    Interrupted
+        At Ctrl-C. It holds the `sample` and the `guide` so far.
+
+    Warns
+    -----
+    UserWarning
+        If it could learn nothing, as with too few problems. The model then solves with the certain bound, where that is
+        within reach.
+
+    Examples
+    --------
+    >>> import pbsnumba as pbs
+    >>> train = pbs.generate("pancake", 50, size=8)
+    >>> model = pbs.fit(train, epsilon=0.2, delta=0.1, method="h-ratio")
+    >>> model.guarantee
+    'probable'
+    >>> model.solve(pbs.pancake([3, 6, 0, 7, 5, 1, 2, 4])).status
+    'solved'
     """
     promise, limits = check_promise(epsilon, delta, confidence), check_limits(time_limit, memory_limit, expansion_limit)
     recipe, work = check_recipe(method, generator, guide, ladder, worst, reference), check_budget(budget, USUAL_MINUTES)

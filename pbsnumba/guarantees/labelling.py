@@ -138,11 +138,48 @@ def measure(
     threads: int | None = None,
     client: Any = None,
 ) -> Sample:
-    """Solve the problems optimally. One that hits a limit is kept, with its proven lower bound as its cost.
+    """Find the optimal costs of some problems, once for any number of fits.
 
-    `costs` gives optimal costs that are known: a number for each problem, or NaN for one that is to be solved;
-    "published", for those in the problems' files; or an earlier sample of the same problems. `budget` is the most work
-    for all of them, in minutes of one core. At Ctrl-C, `Interrupted` holds the `sample` so far.
+    A problem that hits a limit is kept, with its proven lower bound as its cost.
+
+    Parameters
+    ----------
+    problems : iterable of Problem
+        All of one domain.
+    costs : array_like, "published" or Sample, optional
+        Optimal costs that you have. Give a number for each problem, with NaN for one that is to be solved. Or give
+        "published" for those in the problems' files: a table's column `optimal`, `opt`, `cost` or `length`, or a
+        scenario's last column. A published real cost has been rounded, so it serves only as a lower bound. Or give an
+        earlier sample of the same problems, of which those that hit a limit are searched again.
+
+        A model's promise rests on these costs. Only eight problems get a brief search to test them, so a cost that is
+        too high may pass unseen.
+    budget : float, optional
+        The most work for all the problems, in minutes of one core. Work is counted in expansions, not timed. By default
+        there is no such limit.
+    time_limit, memory_limit, expansion_limit, threads
+        As for `solve_many`.
+    client : dask.distributed.Client or str, optional
+        A Dask client, or its scheduler's address, on whose workers the searches run. It needs the `cluster` extra.
+
+    Returns
+    -------
+    Sample
+        In the order of the problems.
+
+    Raises
+    ------
+    InputError
+        If there are no problems, they are of several domains, or a given cost is below h(start) or above that of a
+        solution that is found.
+    Interrupted
+        At Ctrl-C. It holds the `sample` so far.
+
+    Examples
+    --------
+    >>> import pbsnumba as pbs
+    >>> pbs.measure([pbs.pancake([1, 0, 2]), pbs.pancake([1, 2, 0])]).cost.tolist()
+    [1.0, 2.0]
     """
     problems, limits = check_problems(problems), check_limits(time_limit, memory_limit, expansion_limit)
     with executor_for(threads, client) as executor, Budget(check_budget(budget, math.inf)) as spending:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pbsnumba import storage
 from pbsnumba.domains import archive
@@ -22,6 +22,17 @@ from pbsnumba.search.choosing import AlgorithmLike, as_algorithm
 from pbsnumba.search.guides import GuideLike, as_guide
 from pbsnumba.search.learned_guide import LearnedGuide
 
+if TYPE_CHECKING:
+
+    class Loaded(Model, Sample, LearnedGuide):  # type: ignore[misc]
+        """Only the caller knows which of these a file holds, so a type checker lets the result be used as each.
+
+        `load` adds `Any`, so that a variable that holds its result can be given a plain `Model` later.
+        """
+
+else:
+    Loaded = Model | Sample | LearnedGuide
+
 
 def load(
     path: PathLike,
@@ -31,11 +42,46 @@ def load(
     guide: GuideLike | None = None,
     algorithm: AlgorithmLike | None = None,
     ladder: LadderLike | None = None,
-) -> Model | Sample | LearnedGuide:
-    """Return the model, sample or guide that `save` wrote to `path`.
+) -> Loaded | Any:
+    """Open a model, sample or guide that `save` wrote, in this release or an earlier one.
 
-    A file holds no code. A model that was fitted with your own `guide`, `algorithm` or `ladder` needs it again. A
-    sample needs your `domain` or `heuristic`, to give its problems back.
+    A file holds no code, and never causes any to run. So code of your own must be given again.
+
+    Parameters
+    ----------
+    path : path
+        The JSON file.
+    domain : class or str, optional
+        For a sample of your own domain: its class, as for `generate`. The sample needs it to give its problems back.
+    heuristic : function, optional
+        Likewise, for a sample whose problems have your own heuristic.
+    guide, algorithm, ladder : optional
+        For a model that was fitted with your own `guide`, `generator` or `ladder`: the same again. A learned guide is
+        in the file, and need not be given.
+
+    Returns
+    -------
+    Model, Sample or LearnedGuide
+        Whichever the file holds. A type checker lets you use it as any of the three.
+
+    Raises
+    ------
+    InputError
+        If the file is missing, damaged or edited, or a model's code is not given or has changed.
+
+    Warns
+    -----
+    UserWarning
+        If this release does not reproduce the search that the model was fitted with. The model then has `needs_refit`
+        set.
+
+    Examples
+    --------
+    >>> import pbsnumba as pbs
+    >>> train = pbs.generate("pancake", 50, size=8)
+    >>> pbs.fit(train, method="h-ratio").save("model.json")
+    >>> pbs.load("model.json").solve(train[0]).status
+    'solved'
     """
     format_name, version, content = storage.retrieve(Path(path))
     offered = [each for value in (algorithm, ladder) if value is not None for each in _listed(resolved(value))]

@@ -26,7 +26,39 @@ from pbsnumba.search.thread_executor import ThreadExecutor
 
 @dataclass(frozen=True, repr=False)
 class Model(ModelRecord):
-    """Make it with `fit` or `load`, and print it to see what it does."""
+    """A search that has been fitted to training problems, with a promise about new ones.
+
+    Make it with `fit` or `load`, and print it to see what it does.
+
+    Attributes
+    ----------
+    method : str
+        As given to `fit`, or "ladder" if that was given one.
+    epsilon, delta, confidence : float
+        As given to `fit`.
+    trained_on : int
+        The number of training problems.
+    limited : int
+        How many of them had only a lower bound in place of the optimal cost that the method needed.
+    needs_refit : bool
+        True if `load` could not confirm that its search is the one that was fitted. It then solves with the certain
+        bound. Where that is out of reach, it keeps its search and drops its promise.
+
+    Examples
+    --------
+    >>> import pbsnumba as pbs
+    >>> model = pbs.fit(pbs.generate("pancake", 50, size=8), epsilon=0.2, method="h-ratio")
+    >>> model.generator, model.guarantee, model.rank
+    ('apts', 'probable', 2)
+    >>> new = pbs.generate("pancake", 30, seed=1, size=8)
+    >>> model.solve(new[0]).status
+    'solved'
+    >>> model.solve_many(new)
+    <30 results, 30 solved>
+    >>> model.validate(new).holds
+    True
+    >>> model.save("model.json")
+    """
 
     def solve(
         self,
@@ -36,9 +68,26 @@ class Model(ModelRecord):
         memory_limit: float | str | None = None,
         expansion_limit: int | None = None,
     ) -> Result:
-        """Solve a problem. One that is clearly unlike the training ones gets the certain bound.
+        """Solve a problem with the model's search.
 
-        The limits are those of `pbsnumba.solve`.
+        A problem that is clearly unlike the training problems gets the certain bound, and the reason "unlike-training".
+
+        Parameters
+        ----------
+        problem : Problem
+            Of the domain, sizes, heuristic, cost function and map that the model was fitted on.
+        time_limit, memory_limit, expansion_limit
+            As for `pbsnumba.solve`.
+
+        Returns
+        -------
+        Result
+            Its `guarantee` may be stronger than the model's.
+
+        Raises
+        ------
+        InputError
+            If the problem is of another kind. The message names the difference.
         """
         search = self.search_for([check_problem(problem)])
         return run_one(problem, search, check_limits(time_limit, memory_limit, expansion_limit))
@@ -53,7 +102,23 @@ class Model(ModelRecord):
         threads: int | None = None,
         paths: bool = True,
     ) -> Results:
-        """Solve each problem, as `pbsnumba.solve_many` does."""
+        """Solve each of several problems as `Model.solve` would, on several threads.
+
+        Parameters
+        ----------
+        problems, time_limit, memory_limit, expansion_limit, threads, paths
+            As for `pbsnumba.solve_many`.
+
+        Returns
+        -------
+        Results
+            In the order of the problems.
+
+        Raises
+        ------
+        InputError
+            If a problem is of another kind than the model was fitted on.
+        """
         problems, limits = check_problems(problems), check_limits(time_limit, memory_limit, expansion_limit)
         return run_many(problems, self.search_for(problems), limits, ThreadExecutor(threads), paths)
 
@@ -68,9 +133,28 @@ class Model(ModelRecord):
         expansion_limit: int | None = None,
         threads: int | None = None,
     ) -> Validation:
-        """Test the promise on new problems. Each is solved optimally too, unless they come as a `Sample`.
+        """Test the promise on new problems, by solving each both with the model and optimally.
 
-        `costs` and `budget` are as for `measure`. A `relative` promise is tested against its own reference search.
+        A "relative" promise is tested against the search that gave its best-known costs, which runs outside the budget.
+
+        Parameters
+        ----------
+        problems : iterable of Problem, or Sample
+            Problems that the model was not fitted on. A sample brings its own optimal costs.
+        costs, time_limit, memory_limit, expansion_limit, threads
+            As for `measure`.
+        budget : float, default 20
+            As for `fit`.
+
+        Returns
+        -------
+        Validation
+            Print it to read the verdict.
+
+        Raises
+        ------
+        InputError
+            If there are no problems, one is of another kind, or a known cost contradicts a search.
         """
         limits, executor = check_limits(time_limit, memory_limit, expansion_limit), ThreadExecutor(threads)
         if not len(problems := problems if isinstance(problems, Sample) else check_problems(problems)):
@@ -99,7 +183,13 @@ class Model(ModelRecord):
         return self.search_without_trust
 
     def save(self, path: PathLike) -> None:
-        """Write the model as JSON, all or nothing."""
+        """Write the model as JSON, for `load`. The file holds a learned guide whole, but no code of your own.
+
+        Parameters
+        ----------
+        path : path
+            The file is replaced whole or not at all.
+        """
         storage.store(path, "pbsnumba-model", model_file.content_of(self))
 
     def shortfall(self) -> str | None:

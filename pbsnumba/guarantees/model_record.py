@@ -22,10 +22,10 @@ class ModelRecord:
     delta: float
     confidence: float
     trained_on: int
-    limited: int  # training problems whose optimal search hit a limit
+    limited: int
     fitted: FittedSearch
     fingerprint: Fingerprint | None = None  # of a calibrated search
-    needs_refit: bool = False  # its search is not known to be the one that was calibrated
+    needs_refit: bool = False
     familiar: Familiar | None = None  # a certain model needs none, and files before version 3 hold none
     guide_probe: GuideProbe | None = None  # of a calibrated search with a batched guide
 
@@ -41,24 +41,30 @@ class ModelRecord:
 
     @property
     def guide(self) -> Guide | None:
+        """The guide that orders its search, or None."""
         return self.fitted.search.guide
 
     @property
     def generator(self) -> str:
+        """The name of the algorithm that it runs."""
         return self.fitted.search.algorithm.name
 
     @property
     def guarantee(self) -> str:
-        """The weakest that a finished search can have: certain, probable, assumed, relative or none."""
+        """The weakest `Result.guarantee` that a search can have if it hits no limit."""
         is_certain = self.search.guarantee == "none" and self.search.can_fall_back
         return "certain" if is_certain else self.search.guarantee
 
     @property
     def rank(self) -> int:
+        """The k of its test. A search passes with fewer than k misses, and a quantile is the k-th smallest value."""
         return self.fitted.rank
 
     @property
     def quantile(self) -> float | None:
-        """The q of `absolute` or `h-ratio`."""
+        """The low quantile that it learned of the optimal cost ("absolute") or of that over h(start) ("h-ratio").
+
+        It is None for a model that stops by neither condition.
+        """
         threshold = self.fitted.search.threshold
         return (threshold.cost or sum(threshold.ratios) or None) if threshold and not threshold.tops else None

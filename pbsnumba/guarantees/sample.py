@@ -21,6 +21,7 @@ from pbsnumba.guarantees.population import Population
 from pbsnumba.guarantees.soundness import require_bounds_below
 from pbsnumba.guarantees.state_ratios import RatioBin, bin_by_h, sample_states
 from pbsnumba.kernels.compiling import Array
+from pbsnumba.names import StatisticName
 from pbsnumba.search.batch import Executor
 from pbsnumba.search.guides import Guide
 from pbsnumba.search.learned_guide import LearnedGuide, digest_of
@@ -30,10 +31,34 @@ from pbsnumba.search.thread_executor import ThreadExecutor
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Sample:
-    """A row for each problem, in their order. Make it with `measure` or `load`."""
+    """The optimal costs of some problems, with a row for each. Make it with `measure` or `load`.
+
+    Indexing it by a slice, a mask or a list of rows gives a smaller sample.
+
+    Attributes
+    ----------
+    cost : ndarray
+        The optimal cost, which is inf if there is no solution. Where `exact` is false, it is a proven lower bound.
+    start_h : ndarray
+        The heuristic's value at the start.
+    exact : ndarray of bool
+        False where a limit was hit.
+
+    Examples
+    --------
+    >>> import pbsnumba as pbs
+    >>> sample = pbs.measure(pbs.generate("pancake", 20, size=8))
+    >>> len(sample[:5].problems), bool(sample.exact.all())
+    (5, True)
+    >>> float(sample.cdf("h-ratio").ppf(0))
+    1.0
+    >>> sample.ratio_bins()[0].least_h
+    1.0
+    >>> sample.save("sample.json")
+    """
 
     population: Population
-    cost: Array  # optimal; inf if there is no solution; a proven lower bound where `exact` is false
+    cost: Array
     start_h: Array
     exact: Array
     source: Sequence[Problem] | str | None = None  # the problems, or their archive
@@ -52,6 +77,7 @@ class Sample:
 
     @cached_property
     def problems(self) -> Sequence[Problem]:
+        """The problems, in order. It raises `InputError` if the sample was saved without them."""
         if self.source is None:
             raise InputError("this sample was saved without its problems, and they are needed: measure them again")
         problems = archive.unpack(self.population.domain, self.source) if isinstance(self.source, str) else self.source
@@ -77,8 +103,24 @@ class Sample:
         """Whether `problems` can be had. Those of a user's domain need its class."""
         return self.source is not None and (not isinstance(self.source, str) or self.population.domain in NAMES)
 
-    def cdf(self, statistic: str = "cost") -> Distribution:
-        """Return the distribution of "cost", or of "h-ratio": cost / h(start), which is inf where h(start) is 0."""
+    def cdf(self, statistic: StatisticName = "cost") -> Distribution:
+        """Return the distribution of a statistic over the problems.
+
+        Parameters
+        ----------
+        statistic : {"cost", "h-ratio"}, default "cost"
+            The optimal cost, or that over h(start). The ratio is inf where h(start) is 0.
+
+        Returns
+        -------
+        Distribution
+            With a value for each problem.
+
+        Raises
+        ------
+        InputError
+            If the statistic is unknown.
+        """
         one_of("statistic", statistic, ("cost", "h-ratio"))
         if statistic == "cost":
             return Distribution(self.cost)
@@ -95,7 +137,27 @@ class Sample:
         expansion_limit: int | None = None,
         threads: int | None = None,
     ) -> list[RatioBin]:
-        """Return the distribution of h*/h, for each bin of h, among the states that apts meets. It is found once."""
+        """Return the distribution of h*/h, the true cost to go over the heuristic, for each bin of h.
+
+        It runs "apts" to the end on each problem, picks up to about 2,000 of the generated states evenly over the
+        range of h, and solves each optimally. A bin holds 50 states or more, and neighbours merge while their mean
+        ratios are within 0.1. The sample keeps the bins for later calls and fits, but does not save them.
+
+        Parameters
+        ----------
+        time_limit, memory_limit, expansion_limit, threads
+            As for `solve_many`. At a limit, the lower bound stands in for h*.
+
+        Returns
+        -------
+        list of RatioBin
+            In order of h. It is empty if there are fewer than 50 states.
+
+        Raises
+        ------
+        InputError
+            If the sample was saved without its problems.
+        """
         return self.bins_within(check_limits(time_limit, memory_limit, expansion_limit), ThreadExecutor(threads))
 
     def bins_within(self, limits: Limits, executor: Executor) -> list[RatioBin]:
@@ -104,7 +166,16 @@ class Sample:
         return list(self._bins[limits])
 
     def save(self, path: PathLike) -> None:
-        """Write the sample as JSON, all or nothing."""
+        """Write the sample as JSON, for `load`.
+
+        The file holds the problems too, unless they pass 1 GiB, or 128 MiB once compressed, which gives a warning.
+        A sample without them serves the methods "absolute", "h-ratio" and "per-h", and "auto" then fits "h-ratio".
+
+        Parameters
+        ----------
+        path : path
+            The file is replaced whole or not at all.
+        """
         packed = self.source if self.source is None or isinstance(self.source, str) else archive.pack(self.source)
         if packed is None and self.source is not None:
             warnings.warn("the problems are too large to save with their costs, which alone are saved", stacklevel=2)

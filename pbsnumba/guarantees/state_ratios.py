@@ -29,7 +29,23 @@ _KEPT = Keep(paths=True, nodes=2**14)
 
 
 class RatioBin(NamedTuple):
-    """The values of h*/h at the sampled states whose h is from `least_h` to `most_h`."""
+    """One item of `Sample.ratio_bins`, as a named tuple.
+
+    Attributes
+    ----------
+    least_h, most_h : float
+        The range of h of its states.
+    ratios : Distribution
+        Of h*/h at those states: the true cost to go over the heuristic.
+
+    Examples
+    --------
+    >>> import pbsnumba as pbs
+    >>> sample = pbs.measure(pbs.generate("pancake", 20, size=8))
+    >>> least_h, most_h, ratios = sample.ratio_bins()[0]
+    >>> float(ratios.at_least(1))
+    1.0
+    """
 
     least_h: float
     most_h: float

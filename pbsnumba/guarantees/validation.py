@@ -13,12 +13,37 @@ from pbsnumba.search.result import Results
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Validation:
+    """What `Model.validate` has found. Its truth value is `holds`.
+
+    Attributes
+    ----------
+    failures : int
+        The solutions that are known to cost more than the model's `epsilon` allows.
+    undecided : int
+        The problems on which a limit left that unknown.
+    low, high : float
+        Clopper–Pearson bounds on the true failure rate, each one-sided at the model's confidence. `high` counts the
+        undecided problems as failures.
+    results : Results
+        The model's results, without paths.
+    model : Model
+        The model that was tested.
+
+    Examples
+    --------
+    >>> import pbsnumba as pbs
+    >>> model = pbs.fit(pbs.generate("pancake", 50, size=8), method="max-fmin")
+    >>> found = model.validate(pbs.generate("pancake", 30, seed=1, size=8))
+    >>> found.problems, found.failures, found.confirmed
+    (30, 0, True)
+    """
+
     model: ModelRecord
     results: Results
-    failures: int  # solutions that are known to miss the bound
-    undecided: int  # where a limit left that unknown
-    low: float  # the failure rate is at least this, with the model's confidence
-    high: float  # and at most this, with the same confidence, even if every undecided problem is a failure
+    failures: int
+    undecided: int
+    low: float
+    high: float
 
     @classmethod
     def of(cls, model: ModelRecord, sample: Sample, results: Results, references: Array | None) -> Validation:
@@ -34,26 +59,28 @@ class Validation:
 
     @property
     def problems(self) -> int:
+        """The number of problems that were tested."""
         return len(self.results)
 
     @property
     def failure_rate(self) -> float:
+        """`failures` over `problems`."""
         return self.failures / self.problems
 
     @property
     def refuted(self) -> bool:
-        """True if the problems show that the failure rate is above δ."""
+        """Whether `low` is above the model's `delta`, so that the promise is broken."""
         return self.low > self.model.delta
 
     @property
     def holds(self) -> bool:
-        """True if the promise would not be refuted even if every undecided problem were a failure."""
+        """Whether some problem was decided, and the promise would not be refuted if all undecided ones failed."""
         at_worst = _least_rate(self.failures + self.undecided, self.problems, self.model.confidence)
         return self.undecided < self.problems and at_worst <= self.model.delta
 
     @property
     def confirmed(self) -> bool:
-        """True if they show that it is at most δ."""
+        """Whether `high` is at most the model's `delta`."""
         return self.high <= self.model.delta
 
     def __bool__(self) -> bool:

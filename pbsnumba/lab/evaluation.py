@@ -59,19 +59,47 @@ _RUN_COLUMNS = ("status", "guarantee", "reason", "cost", "lower_bound", "start_h
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Evaluation:
+    """What `evaluate` has found. A method's label is its name in `results`.
+
+    Attributes
+    ----------
+    results : dict of Results
+        For each method, its results on the test problems. The baseline is first.
+    models : dict of Model
+        For each method that was fitted, its model.
+    train, test : list of Problem
+        The two parts of the problems.
+    domain : str
+        The name of their domain.
+    seed : int
+        As given to `evaluate`.
+
+    Examples
+    --------
+    >>> import pbsnumba as pbs
+    >>> found = pbs.evaluate(pbs.generate("pancake", 20, size=8), epsilon=0.5, methods=["wastar"])
+    >>> found.baseline, len(found.test), found.rows[1].solved
+    ('astar', 10, 10)
+    >>> bool(found.ratios("wastar").max() <= 1.5), bool(found.successes("wastar").all())
+    (True, True)
+    >>> figure = found.plot()
+    >>> sorted(path.name for path in found.save("evaluation"))
+    ['results.csv', 'runs.csv', 'summary.csv', 'summary.png']
+    """
+
     domain: str
     promise: Promise
     seed: int
     train: list[Problem]
     test: list[Problem]
     models: dict[str, Model]
-    results: dict[str, Results]  # by method, the baseline first
-    settings: list[Setting]  # in the same order
+    results: dict[str, Results]
+    settings: list[Setting]  # in the order of `results`
     sample: Sample  # what is known of the test problems' optimal costs
 
     @property
     def baseline(self) -> str:
-        """The optimal algorithm that suits the domain."""
+        """The label of the optimal algorithm that suits the domain."""
         return next(iter(self.results))
 
     @cached_property
@@ -90,25 +118,74 @@ class Evaluation:
         return int((~np.any([self.sample.exact, *is_exact], axis=0)).sum())
 
     def ratios(self, method: str) -> Array:
-        """Return cost / optimum for each test problem. Missing a solution gives inf; proving there is none, 1."""
+        """Return a method's cost over `optimum`, for each test problem.
+
+        Parameters
+        ----------
+        method : str
+            A key of `results`.
+
+        Returns
+        -------
+        ndarray
+            It is inf where the method missed a solution, and 1 where it proved that there is none.
+
+        Raises
+        ------
+        ValueError
+            If no method has that label.
+        """
         return self.table.ratios(self.table.settings.index(method))
 
     def successes(self, method: str) -> Array:
+        """Return whether a method was within 1 + epsilon of `optimum`, for each test problem.
+
+        Parameters
+        ----------
+        method : str
+            As for `ratios`, with the same error.
+
+        Returns
+        -------
+        ndarray of bool
+        """
         return self.table.successes(self.table.settings.index(method), self.promise.epsilon)
 
     @cached_property
     def rows(self) -> list[Summary]:
+        """A named tuple for each method, in the order of `results`, with these fields.
+
+        - `method`, its label; and `guarantee`, its model's, or "" if it has none.
+        - `problems`; those `finished` without hitting a limit; and those `solved`, or proven to have no solution.
+        - `seconds` and `expanded`, in total; and `speed_up`, the baseline's seconds over its own, which is NaN unless
+          both finished every problem.
+        - `worst_ratio`, the greatest of `ratios`.
+        - `within_bound`, the share of `successes`, with its 95% Clopper–Pearson interval from `within_low` to
+          `within_high`.
+        - `within_best_known`, the share within 1 + epsilon of the cheapest solution that any method found.
+        """
         promised = [self.models[label].guarantee if label in self.models else "" for label in self.results]
         return [summarise(self.table, place, self.promise.epsilon, each) for place, each in enumerate(promised)]
 
     def plot(self) -> Figure:
-        """Draw each method's time, expansions and share within the bound."""
+        """Return a Matplotlib figure of each method's time, expansions and share within the bound."""
         from pbsnumba.lab.evaluation_plot import evaluation_figure
 
         return evaluation_figure(self.rows, repr(self), self.promise.delta)
 
     def save(self, folder: PathLike) -> list[Path]:
-        """Write summary.csv, runs.csv, summary.png, and results.csv for `report`. Return their paths."""
+        """Write summary.csv, runs.csv, summary.png, and the results.csv that `report` reads.
+
+        Parameters
+        ----------
+        folder : path
+            Files of those names in it are replaced. But a sweep's results.csv is left as it is, with a warning.
+
+        Returns
+        -------
+        list of Path
+            The files that were written.
+        """
         setting: dict[str, Any] = {"domain": self.domain, **self.promise._asdict(), "seed": self.seed}
         setting |= {"trained_on": len(self.train), "format_version": FORMAT_VERSION}
         run_header = "method", "problem", *_RUN_COLUMNS, "optimum", "within_bound"
@@ -170,14 +247,50 @@ def evaluate(
     expansion_limit: int | None = None,
     threads: int | None = None,
 ) -> Evaluation:
-    """Fit on `train` of the problems (half, by default), picked at random, and run each method on the rest.
+    """Compare methods: fit on a random part of the problems, and run each method on the rest.
 
-    A method is an algorithm, a method of `fit`, a generator and a method, as in "bounded-cost+h-ratio", or a list,
-    which is a ladder to calibrate. A `guide` adds `auto` with that guide. The domain's optimal algorithm always runs:
-    it gives the time to beat. `worst` is for each fit, and `costs` is as for `measure`.
+    The domain's optimal algorithm always runs too, as the baseline.
 
-    All of it shares a `budget`, in minutes of one core, by default 5. A search that outruns its share ends at an
-    expansion limit. At Ctrl-C, `Interrupted` holds the `evaluation` of the methods that had run.
+    Parameters
+    ----------
+    problems : iterable of Problem
+        At least two, of one domain.
+    epsilon, delta, confidence, worst
+        As for `fit`. Every method is judged by `epsilon`.
+    methods : iterable, optional
+        Each is an algorithm, as for `solve`; a `method` of `fit`; a generator and a method, as in
+        "bounded-cost+h-ratio"; or a list, which is a `ladder` for `fit`. By default they are "wastar", "max-fmin",
+        "absolute", "h-ratio" and "auto"; on cubes and trees, only "auto".
+    guide : optional
+        As for `fit`. It adds "auto" with that guide to the methods.
+    costs : optional
+        As for `measure`.
+    budget : float, default 5
+        The most work for all of it, counted as for `fit`. A search that outruns its share ends at an expansion limit.
+    train : int, optional
+        How many of the problems to fit on, by default half.
+    seed : int, default 0
+        It picks those problems.
+    time_limit, memory_limit, expansion_limit, threads
+        As for `solve_many`, for each search.
+
+    Returns
+    -------
+    Evaluation
+
+    Raises
+    ------
+    InputError
+        If there are fewer than two problems, a method is unknown, or two have one name; and as for `fit`.
+    Interrupted
+        At Ctrl-C. It holds the `evaluation` of the methods that had run.
+
+    Examples
+    --------
+    >>> import pbsnumba as pbs
+    >>> found = pbs.evaluate(pbs.generate("pancake", 60, size=8), methods=["wastar", "h-ratio"])
+    >>> [(row.method, row.solved) for row in found.rows]
+    [('astar', 30), ('wastar', 30), ('h-ratio', 30)]
     """
     promise, limits = check_promise(epsilon, delta, confidence), check_limits(time_limit, memory_limit, expansion_limit)
     pool, seed = list(check_problems(problems)), whole_number("seed", seed, 0)

@@ -18,6 +18,7 @@ from pbsnumba.guarantees.state_ratios import RatioBin
 from pbsnumba.guarantees.validation import Validation
 from pbsnumba.kernels.compiling import Array
 from pbsnumba.lab import style
+from pbsnumba.names import StatisticName, WorkMeasure
 from pbsnumba.search.algorithms import Deepening
 from pbsnumba.search.limits import Limits
 from pbsnumba.search.result import LIMITS, Result
@@ -29,8 +30,38 @@ _LEAST_SPAN = 1.5
 _MOST_IN_LEGEND = 12
 
 
-def plot_costs(sample: Sample, ax: Axes | None = None, *, statistic: str = "cost", label: str | None = None) -> Axes:
-    """Draw F(v) = Pr(Opt ≥ v), as in the pBS paper's Figure 1; or, with statistic="h-ratio", that of Opt / h(start)."""
+def plot_costs(
+    sample: Sample, ax: Axes | None = None, *, statistic: StatisticName = "cost", label: str | None = None
+) -> Axes:
+    """Draw the share of a sample's problems whose optimal cost is at least v, against v.
+
+    Parameters
+    ----------
+    sample : Sample
+        From `measure`.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on. By default, new ones from pyplot.
+    statistic : {"cost", "h-ratio"}, default "cost"
+        "h-ratio" draws the optimal cost over h(start) instead.
+    label : str, optional
+        For the legend.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Raises
+    ------
+    InputError
+        If `sample` is not a sample, or the statistic is unknown.
+
+    Examples
+    --------
+    >>> import pbsnumba as pbs
+    >>> sample = pbs.measure(pbs.generate("pancake", 20, size=8))
+    >>> pbs.plot_costs(sample).get_ylabel()
+    'Pr(Opt ≥ v)'
+    """
     (sample,) = _all_of(Sample, [sample], "a sample from measure")
     distribution, ax = sample.cdf(statistic), _axes(ax)
     finite = np.unique(distribution.values[np.isfinite(distribution.values)])
@@ -42,7 +73,31 @@ def plot_costs(sample: Sample, ax: Axes | None = None, *, statistic: str = "cost
 
 
 def plot_ratios(bins: Sample | Iterable[RatioBin], ax: Axes | None = None) -> Axes:
-    """Draw the distribution of h*/h with a line for each bin of h, as in the pBS paper's Figure 2."""
+    """Draw the distribution of h*/h, the true cost to go over the heuristic, with a line for each bin of h.
+
+    Parameters
+    ----------
+    bins : Sample, or iterable of RatioBin
+        A sample, or the result of its `ratio_bins`.
+    ax : optional
+        As for `plot_costs`.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Raises
+    ------
+    InputError
+        If there are no bins.
+
+    Examples
+    --------
+    >>> import pbsnumba as pbs
+    >>> sample = pbs.measure(pbs.generate("pancake", 20, size=8))
+    >>> pbs.plot_ratios(sample).get_ylabel()
+    'Pr(h*/h ≤ v)'
+    """
     found = _all_of(RatioBin, bins.ratio_bins() if isinstance(bins, Sample) else bins, "bins from Sample.ratio_bins")
     ax, values = _axes(ax), np.concatenate([each.ratios.values for each in found])
     end = 1.02 * values[np.isfinite(values)].max(initial=1)
@@ -54,8 +109,33 @@ def plot_ratios(bins: Sample | Iterable[RatioBin], ax: Axes | None = None) -> Ax
     return _finish(ax)
 
 
-def plot_profile(results: Iterable[Result], ax: Axes | None = None, *, against: str = "expanded") -> Axes:
-    """Draw the cost and, dotted, the lower bound of the results of `improve`, against "expanded" or "seconds"."""
+def plot_profile(results: Iterable[Result], ax: Axes | None = None, *, against: WorkMeasure = "expanded") -> Axes:
+    """Draw how an anytime search's cost falls and its lower bound, dotted, rises.
+
+    Parameters
+    ----------
+    results : iterable of Result
+        From `improve`.
+    ax : optional
+        As for `plot_costs`.
+    against : {"expanded", "seconds"}, default "expanded"
+        The horizontal axis.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Raises
+    ------
+    InputError
+        If there are no results, or `against` is unknown.
+
+    Examples
+    --------
+    >>> import pbsnumba as pbs
+    >>> pbs.plot_profile(pbs.improve(pbs.pancake([3, 6, 0, 7, 5, 1, 2, 4]))).get_xlabel()
+    'expansions'
+    """
     one_of("measure", against, _MEASURES)
     steps, ax = _all_of(Result, results, "results from improve"), _axes(ax)
     x, look = [getattr(step, against) for step in steps], _next_line(ax, lines_each=2)
@@ -65,8 +145,35 @@ def plot_profile(results: Iterable[Result], ax: Axes | None = None, *, against: 
     return _finish(ax)
 
 
-def plot_work(validations: Iterable[Validation], ax: Axes | None = None, *, measure: str = "expanded") -> Axes:
-    """Draw the mean of "expanded" or "seconds" against δ, with a line for each method."""
+def plot_work(validations: Iterable[Validation], ax: Axes | None = None, *, measure: WorkMeasure = "expanded") -> Axes:
+    """Draw the mean work of some models against their `delta`, with a line for each method and `epsilon`.
+
+    Parameters
+    ----------
+    validations : iterable of Validation
+        From `Model.validate`.
+    ax : optional
+        As for `plot_costs`.
+    measure : {"expanded", "seconds"}, default "expanded"
+        The vertical axis.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Raises
+    ------
+    InputError
+        If there are no validations, or `measure` is unknown.
+
+    Examples
+    --------
+    >>> import pbsnumba as pbs
+    >>> train, test = (pbs.generate("pancake", 50, seed, size=8) for seed in (0, 1))
+    >>> runs = [pbs.fit(train, delta=delta, method="h-ratio").validate(test) for delta in (0.1, 0.3)]
+    >>> pbs.plot_work(runs).get_ylabel()
+    'mean expansions'
+    """
     one_of("measure", measure, _MEASURES)
     series, ax = _by_method(validations), _axes(ax)
     for name, points in series.items():
@@ -80,7 +187,32 @@ def plot_work(validations: Iterable[Validation], ax: Axes | None = None, *, meas
 
 
 def plot_confidence(validations: Iterable[Validation], ax: Axes | None = None) -> Axes:
-    """Draw the share of problems within the bound against the promised 1 − δ. Below the diagonal, it falls short."""
+    """Draw the share of problems that some models solved within their bound, against the 1 − `delta` that they promise.
+
+    A point below the diagonal falls short.
+
+    Parameters
+    ----------
+    validations, ax
+        As for `plot_work`.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Raises
+    ------
+    InputError
+        If there are no validations.
+
+    Examples
+    --------
+    >>> import pbsnumba as pbs
+    >>> train, test = (pbs.generate("pancake", 50, seed, size=8) for seed in (0, 1))
+    >>> runs = [pbs.fit(train, delta=delta, method="h-ratio").validate(test) for delta in (0.1, 0.3)]
+    >>> pbs.plot_confidence(runs).get_xlabel()
+    'promised, 1 − δ'
+    """
     series, ax = _by_method(validations), _axes(ax)
     for name, points in series.items():
         observed = [1 - (point.failures + point.undecided) / point.problems for point in points]
@@ -94,10 +226,34 @@ def plot_confidence(validations: Iterable[Validation], ax: Axes | None = None) -
 
 
 def plot_path(problem: Problem, result: Result | None = None, ax: Axes | None = None) -> Axes:
-    """Draw a grid or vacuum problem's map, a result's path, and the cells that its search expanded.
+    """Draw a problem's map, a result's path, and the cells that its search expanded.
 
-    A result does not hold those cells, so the search runs again; a depth-first one keeps none to draw. With no result,
-    the problem is solved optimally.
+    A result does not hold those cells, so the search runs again. A depth-first search keeps none to draw.
+
+    Parameters
+    ----------
+    problem : Problem
+        Of the grid or vacuum domain.
+    result : Result, optional
+        Of that problem. By default it is solved optimally.
+    ax : optional
+        As for `plot_costs`.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Raises
+    ------
+    InputError
+        If the problem has no map, or the result's moves do not solve it.
+
+    Examples
+    --------
+    >>> import pbsnumba as pbs
+    >>> problem = pbs.grid([[1, 0, 1], [1, 1, 1]]).problem((0, 0), (2, 0))
+    >>> pbs.plot_path(problem, pbs.solve(problem, "astar")).get_title()
+    'astar: cost 4, 4 expansions'
     """
     space: Any = check_problem(problem).space
     if not hasattr(space, "free"):

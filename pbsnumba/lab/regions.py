@@ -1,7 +1,7 @@
 """The analysis of the MM paper (Holte, Felner, Sharon and Sturtevant 2016): where in a space each algorithm works."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -11,7 +11,9 @@ from pbsnumba.kernels.bounds import all_within
 from pbsnumba.kernels.compiling import Array
 from pbsnumba.kernels.loops import records
 from pbsnumba.kernels.tables import NODE_LIMIT
+from pbsnumba.names import AlgorithmName
 from pbsnumba.search.algorithms import FLOOD, Algorithm, Deepening
+from pbsnumba.search.algorithms.kinds import OwnAlgorithm
 from pbsnumba.search.choosing import AlgorithmLike, as_algorithm, choose
 from pbsnumba.search.limits import Limits, check_limits
 from pbsnumba.search.settings import Keep, Search
@@ -21,10 +23,28 @@ NAMES = ("NN", "NF", "FN", "FF", "RN", "RF")
 
 
 class Regions:
-    """The six regions of a problem's space, and each algorithm's expansions in them. Make it with `regions`.
+    """The six regions of a problem's states, and each algorithm's expansions in them. Make it with `regions`.
 
-    The first letter is for the distance from the start: Near (at most half the optimal cost), Far (at most all of it)
-    or Remote. The second is for the distance to the goal: Near or Far.
+    The regions are NN, NF, FN, FF, RN and RF. The first letter is for the distance from the start: Near (at most half
+    the optimal cost), Far (at most all of it) or Remote. The second is for the distance to the goal: Near or Far.
+
+    Attributes
+    ----------
+    cost : float
+        The optimal cost.
+    sizes : dict
+        The number of states in each region.
+    expansions : dict of dict
+        For each algorithm, its expansions in each region. A state counts each time that it is expanded.
+
+    Examples
+    --------
+    >>> import pbsnumba as pbs
+    >>> found = pbs.regions(pbs.pancake([2, 0, 3, 1]), ["mm"])
+    >>> found.cost, sum(found.sizes.values())
+    (4.0, 24)
+    >>> found.count("astar")["RF"]
+    0
     """
 
     def __init__(self, problem: Problem, limits: Limits) -> None:
@@ -57,9 +77,29 @@ class Regions:
         return keys
 
     def count(
-        self, algorithm: AlgorithmLike, problem: Problem | None = None, *, epsilon: float | None = None
+        self, algorithm: AlgorithmName | OwnAlgorithm, problem: Problem | None = None, *, epsilon: float | None = None
     ) -> dict[str, int]:
-        """Return an algorithm's expansions by region, in the textbook order. `problem` may have another heuristic."""
+        """Run one more algorithm, with `block=1`, and count its expansions.
+
+        Parameters
+        ----------
+        algorithm : str or algorithm
+            As for `regions`.
+        problem : Problem, optional
+            The same problem with another heuristic.
+        epsilon : float, optional
+            As for `solve`.
+
+        Returns
+        -------
+        dict
+            The expansions in each region.
+
+        Raises
+        ------
+        InputError
+            If the problem differs in more than its heuristic, or the algorithm does not suit or runs out of memory.
+        """
         algorithm = _traceable(algorithm)
         problem, search = check_problem(problem or self._problem), choose(algorithm, epsilon, block=1)
         if _without_heuristic(problem) != _without_heuristic(self._problem):
@@ -99,13 +139,40 @@ def _without_heuristic(problem: Problem) -> tuple[object, ...]:
 
 def regions(
     problem: Problem,
-    algorithms: Iterable[AlgorithmLike] | str = ("astar", "dijkstra", "mm", "mm0"),
+    algorithms: Sequence[AlgorithmName | OwnAlgorithm] | AlgorithmName = ("astar", "dijkstra", "mm", "mm0"),
     *,
     memory_limit: float | str = "1GB",
 ) -> Regions:
-    """Return the sizes of the six regions, and each algorithm's expansions in each.
+    """Count where some algorithms expand their nodes, by distance from the start and from the goal.
 
-    It visits every state that the start leads to or that leads to the goal, and refuses a space past `memory_limit`.
+    This is the analysis of Holte, Felner, Sharon and Sturtevant (2016). It visits every state that the start leads to
+    or that leads to the goal, so it is for small problems: ten pancakes take some seconds.
+
+    Parameters
+    ----------
+    problem : Problem
+        A solvable one, of a domain that can be searched backward.
+    algorithms : list of str or algorithms, default ("astar", "dijkstra", "mm", "mm0")
+        As for `solve`, but none that is depth-first or needs a `bound`. Each runs with `block=1`.
+    memory_limit : float or str, default "1GB"
+        As for `solve`.
+
+    Returns
+    -------
+    Regions
+        Print it to see the table.
+
+    Raises
+    ------
+    InputError
+        If the problem or an algorithm is not as above, or the states do not fit in `memory_limit`.
+
+    Examples
+    --------
+    >>> import pbsnumba as pbs
+    >>> found = pbs.regions(pbs.pancake([2, 0, 3, 1]), ["astar", "mm"])
+    >>> found.expansions["mm"]["FF"]
+    0
     """
     chosen = list(map(_traceable, [algorithms] if isinstance(algorithms, str) else algorithms))
     found = Regions(check_problem(problem), check_limits(None, memory_limit, None))

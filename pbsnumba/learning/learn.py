@@ -18,18 +18,19 @@ _FEWEST, _MOST_FOR_ONE_GOAL = 8, 24  # problems to learn from
 def learn(
     problems: Iterable[Problem], *, budget: float | None = None, seed: int = 0, threads: int | None = None
 ) -> LearnedGuide:
-    """Learn an estimate of the cost to go, for problems like these. It needs no solutions or costs.
+    """Learn a guide, an estimate of the cost to go, for problems like these. It needs no solutions or costs.
 
     Parameters
     ----------
-    problems : list of Problem
-        Of one domain, with states of one length. It learns from a random few; `fit` tests it only on the others.
+    problems : iterable of Problem
+        Of one domain, with states of one length. It learns from a random fifth of them, from 8 to 24; or from half, if
+        their goals or maps differ. The guide remembers those, and `fit` and `Model.validate` leave them out.
     budget : float, default 1
-        The work to spend, in minutes of one core. It is counted, not timed.
+        The work to spend, in minutes of one core. Work is counted, not timed.
     seed : int, default 0
         The same seed gives the same guide, on any number of threads.
     threads : int, optional
-        By default, one for each processor.
+        By default one for each processor. More than three gain little.
 
     Returns
     -------
@@ -38,14 +39,16 @@ def learn(
 
     Raises
     ------
+    InputError
+        If there are no problems, or they differ in domain or in the length of their states.
     Interrupted
-        At Ctrl-C. It holds the `guide` as it was by then.
+        At Ctrl-C. It holds the `guide` so far.
 
     Examples
     --------
     >>> import pbsnumba as pbs
     >>> boards = pbs.generate("tiles", 10, size=3)
-    >>> pbs.solve(boards[0], "beam", guide=learn(boards, budget=0.01)).status
+    >>> pbs.solve(boards[0], "beam", guide=pbs.learn(boards, budget=0.001)).status
     'solved'
     """
     problems, work, threads = check_problems(problems), check_budget(budget, _USUAL_MINUTES), check_threads(threads)

@@ -8,7 +8,22 @@ from pbsnumba.search.settings import Search
 
 
 class Iteration(NamedTuple):
-    """One pass of an iterative-deepening search."""
+    """One depth-first pass of an iterative-deepening search, as a named tuple.
+
+    Attributes
+    ----------
+    bound : float
+        The greatest f that the pass allowed.
+    expanded : int
+        The nodes that it expanded.
+
+    Examples
+    --------
+    >>> import pbsnumba as pbs
+    >>> result = pbs.solve(pbs.pancake([2, 0, 3, 1]), "idastar")
+    >>> result.iterations[-1].bound
+    4.0
+    """
 
     bound: float
     expanded: int

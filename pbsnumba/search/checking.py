@@ -57,29 +57,59 @@ def _in(name: str) -> str:
 
 @dataclass(frozen=True)
 class Check:
-    """What `check` has found. A fault is proven; a pass is a proof only if the check was exhaustive."""
+    """What `check` has found. A fault is proven, but a pass is a proof only if the check was exhaustive.
+
+    Attributes
+    ----------
+    exhaustive : bool
+        Whether it saw every state that the starts lead to.
+    problems, states, edges : int
+        How many it saw. An edge is one move from one state.
+    compared : int
+        The states from which it saw a path to a goal.
+    overestimate : named tuple or None
+        A state whose h is above the cost of a path to a goal: the nearest to the goal, in the first problem that has
+        one. It has the `problem`'s name, the `state`, its `h` and that `cost`.
+    goal : named tuple or None
+        The same, for a goal whose h is not 0.
+    edge : named tuple or None
+        A move along which h falls by more than it costs, with its `problem`, `state`, `move`, `child`, `cost`, `h` and
+        `child_h`.
+
+    Examples
+    --------
+    >>> import pbsnumba as pbs
+    >>> line = pbs.graph([(0, 1, 1), (1, 2, 5)], heuristic=[6, 1, 0])
+    >>> verdict = pbs.check(line.problem(0, 2))
+    >>> verdict.admissible, verdict.consistent, verdict.is_sound
+    (True, False, True)
+    >>> verdict.edge.h, verdict.edge.cost, verdict.edge.child_h
+    (6.0, 1.0, 1.0)
+    """
 
     exhaustive: bool
     problems: int
     states: int
     edges: int
-    compared: int  # the states from which a path to a goal was seen
+    compared: int
     edge: Edge | None = field(repr=False)
     overestimate: Overestimate | None = field(repr=False)
-    goal: Overestimate | None = field(repr=False)  # whose h is not 0
+    goal: Overestimate | None = field(repr=False)
     claims_consistency: bool = field(repr=False)  # the domain says so, and searches rely on it
 
     @property
     def admissible(self) -> bool:
+        """Whether no state was found whose h is above its cost to go."""
         return self.overestimate is None
 
     @property
     def consistent(self) -> bool:
+        """Whether h was 0 at every goal, and never fell along a move by more than the move costs."""
         return self.edge is None and self.goal is None
 
     @property
     def is_sound(self) -> bool:
-        """Whether nothing was found that would make a search's claims false."""
+        """Whether h is admissible, and also consistent if the domain says that it is. Searches rely on that."""
         return self.admissible and (self.consistent or not self.claims_consistency)
 
     def __str__(self) -> str:
@@ -98,9 +128,38 @@ class Check:
 
 
 def check(problems: Problem | Iterable[Problem], *, max_states: int = DEFAULT_STATES, backward: bool = False) -> Check:
-    """Test the heuristic on every state that a problem's start leads to; or on a sample, past `max_states` of them.
+    """Test whether a heuristic is admissible and consistent.
 
-    `backward` tests the heuristic toward the start, which bidirectional searches use.
+    An excess below one part in 10⁹ is taken for rounding; but with whole costs, one of over ½ never is.
+
+    Parameters
+    ----------
+    problems : Problem or iterable of Problem
+        Each is tested on the states that its start leads to.
+    max_states : int, default 1,000,000
+        The test is exhaustive if a start leads to at most so many states, with at most 12 moves each on average, or
+        4 million in all. Otherwise it takes a sample of this size: the states around the start, the goal, some
+        solutions, and random walks.
+    backward : bool, default False
+        Test the heuristic toward the start, which bidirectional searches use.
+
+    Returns
+    -------
+    Check
+        Print it to read the verdict.
+
+    Raises
+    ------
+    InputError
+        If there are no problems, a cost or h is negative or NaN, your own code makes another mistake, or `backward` is
+        set for a domain that cannot be searched backward.
+
+    Examples
+    --------
+    >>> import pbsnumba as pbs
+    >>> verdict = pbs.check(pbs.pancake([2, 0, 3, 1]))
+    >>> verdict.exhaustive, verdict.states, verdict.consistent
+    (True, 24, True)
     """
     chosen = check_problems([problems] if isinstance(problems, Problem) else problems)
     if not len(chosen):

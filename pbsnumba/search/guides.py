@@ -110,11 +110,25 @@ def batched(function: Callable[[Array, Array], ArrayLike], block: int = 32) -> B
         `function(states, goal)` gets an array with a row for each state, and returns a number for each. One thread at
         a time calls it.
     block : int, default 32
-        The search expands this many of its best nodes at a time, and their children make one call.
+        The search expands this many of its best nodes at a time, and their children make one call. From 1 to 256.
+
+    Returns
+    -------
+    object
+        To pass as `guide=`.
+
+    Raises
+    ------
+    InputError
+        If `function` cannot be called, or `block` is out of range. A search raises it if `function` returns NaN, or an
+        array of the wrong shape.
 
     Examples
     --------
-    >>> guide = batched(lambda states, goal: (states != goal).sum(axis=1))
+    >>> import pbsnumba as pbs
+    >>> misplaced = pbs.batched(lambda states, goal: (states != goal).sum(axis=1))
+    >>> pbs.solve(pbs.pancake([2, 0, 3, 1]), epsilon=0.5, guide=misplaced).status
+    'solved'
     """
     if not callable(function):
         raise InputError(f"batched takes a function of (states, goal), not a {type(function).__name__}")

@@ -64,7 +64,21 @@ class Inputs:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LearnedGuide:
-    """An estimate of the cost to go. Make it with `learn` or `load`, and pass it as `guide=`."""
+    """A small neural network that estimates the cost to go. Make it with `learn` or `load`, and pass it as `guide=`.
+
+    It serves only states of the domain and the length that it was learned for.
+
+    Examples
+    --------
+    >>> import pbsnumba as pbs
+    >>> boards = pbs.generate("tiles", 10, size=3)
+    >>> guide = pbs.learn(boards, budget=0.001)
+    >>> guide.estimate(boards[0], boards[0].goal)
+    0.0
+    >>> guide.save("guide.json")
+    >>> pbs.load("guide.json") == guide
+    True
+    """
 
     inputs: Inputs
     # The rest, up to `offset`, is as in `network.Network`.
@@ -103,7 +117,25 @@ class LearnedGuide:
         return replace(self, inputs=inputs, first=first)
 
     def estimate(self, problem: Problem, state: ArrayLike | None = None) -> float:
-        """Return the guide's value at a state of a problem, by default its start. A state is as in `successors`."""
+        """Return the guide's value at a state.
+
+        Parameters
+        ----------
+        problem : Problem
+            It gives the goal and the heuristic.
+        state : array_like, optional
+            As for `Problem.successors`. By default the start.
+
+        Returns
+        -------
+        float
+            It orders states well, but often runs high.
+
+        Raises
+        ------
+        InputError
+            If `state` is not one of the problem's, or the guide was learned for other states.
+        """
         state = check_problem(problem).start_state if state is None else state
         if problem.is_goal(state):
             return 0.0
@@ -113,7 +145,13 @@ class LearnedGuide:
             return float(guidance.estimator.estimate(guidance.row, problem.h(state)))
 
     def save(self, path: PathLike) -> None:
-        """Write the guide as JSON, all or nothing."""
+        """Write the guide as JSON, for `load`.
+
+        Parameters
+        ----------
+        path : path
+            The file is replaced whole or not at all.
+        """
         storage.store(path, FORMAT, self.content())
 
     def content(self) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from pbsnumba.kernels.compiling import Array
 from pbsnumba.kernels.loops import records
 from pbsnumba.kernels.open_lists.rounded import Rounded
 from pbsnumba.kernels.open_lists.stacks import Stacks
+from pbsnumba.names import GuaranteeName
 from pbsnumba.search import tuning
 from pbsnumba.search.algorithms import Beam, Deepening
 from pbsnumba.search.answers import Answers, Iteration
@@ -23,9 +24,30 @@ from pbsnumba.search.settings import Search
 
 
 class Status(StrEnum):
+    """How a search ended. Each member is a string too.
+
+    Attributes
+    ----------
+    SOLVED : "solved"
+        It found a solution, and hit no limit.
+    UNSOLVABLE : "unsolvable"
+        There is no solution, or none within `bound`.
+    STOPPED : "stopped"
+        Your own stop rule or policy ended it before any solution.
+    TIME_LIMIT, MEMORY_LIMIT, EXPANSION_LIMIT : "time-limit", "memory-limit", "expansion-limit"
+        It hit that limit, with or without a solution.
+
+    Examples
+    --------
+    >>> import pbsnumba as pbs
+    >>> status = pbs.solve(pbs.pancake([2, 0, 3, 1]), expansion_limit=1).status
+    >>> status is pbs.Status.EXPANSION_LIMIT, status == "expansion-limit"
+    (True, True)
+    """
+
     SOLVED = "solved"
     UNSOLVABLE = "unsolvable"
-    STOPPED = "stopped"  # by a user's rule, before any solution
+    STOPPED = "stopped"
     TIME_LIMIT = "time-limit"
     MEMORY_LIMIT = "memory-limit"
     EXPANSION_LIMIT = "expansion-limit"
@@ -54,28 +76,76 @@ _GUARANTEES = {proof: name for name, proof in tuning.PROOFS.items()}
 
 @dataclass(frozen=True)
 class Result:
-    """The outcome of one search. At a limit it holds the best solution and bound so far."""
+    """The outcome of one search. At a limit it holds the best solution and lower bound so far.
+
+    Attributes
+    ----------
+    status : Status
+        How the search ended.
+    cost : float
+        Of the best solution, or inf if there is none.
+    lower_bound : float
+        The optimal cost is proven to be at least this.
+    guarantee : {"optimal", "certain", "probable", "assumed", "relative", "none"}
+        The strongest claim that the search earned. "certain" means within 1 + `epsilon` of optimal. The next three are
+        a model's promises, which the manual's table of guarantees defines.
+    reason : str
+        Why it stopped: "goal"; "exhausted", with no node left; "bound"; "parity", of a tile board that cannot reach its
+        goal; "stop-rule"; the condition that held, such as "max-fmin"; or the limit. It is "improved" while `improve`
+        goes on, and "unlike-training" if a model found the problem unlike its training problems.
+    moves : tuple or None
+        The solution, as the domain names its moves. It is None with no solution, or with `paths=False`.
+    path : ndarray or None
+        A row for each state, from the start to the goal. It is None when `moves` is.
+    expanded, generated, reopened : int
+        Counts of nodes. A domain does not generate a child that it knows to be a duplicate, such as the parent. Work
+        that a search repeats, on moving to another open list, counts once.
+    seconds : float
+        The time of the search, without compiling or making tables.
+    algorithm : str
+        The name of the algorithm that ran.
+    epsilon : float
+        The `epsilon` that it ran with.
+    start_h : float
+        The heuristic's value at the start.
+    block : int
+        The most nodes that it expanded at a time. For a beam, that is its widest layer.
+    ties : {"least-h", "least-f", "newest", "first-move"}
+        Which of two nodes of equal priority went first.
+    iterations : tuple of Iteration
+        The passes of iterative deepening. It is empty for other algorithms.
+    prepared : tuple of str
+        The tables that a batch or a fit added: "jump tables", "landmarks", both or neither.
+
+    Examples
+    --------
+    >>> import pbsnumba as pbs
+    >>> result = pbs.solve(pbs.pancake([1, 2, 0]))
+    >>> result.status, result.cost, result.moves
+    ('solved', 2.0, (2, 3))
+    >>> result.path.tolist()
+    [[1, 2, 0], [2, 1, 0], [0, 1, 2]]
+    """
 
     status: Status
-    cost: float  # inf if there is no solution
-    lower_bound: float  # proven: the optimal cost is at least this
-    guarantee: str  # optimal; certain, probable or assumed, of cost ≤ (1 + epsilon) × optimal; relative; or none
-    reason: str  # why it stopped: goal, exhausted, parity, bound, stop-rule, the condition, the limit; unlike-training
+    cost: float
+    lower_bound: float
+    guarantee: GuaranteeName
+    reason: str
     expanded: int
     generated: int
     seconds: float = field(compare=False)
-    moves: tuple[Any, ...] | None = field(repr=False)
-    path: Array | None = field(repr=False, compare=False)  # a row for each state, from the start to the goal
+    # With Any in place of None, a user who knows that there is a solution need not prove it to a type checker.
+    moves: tuple[Any, ...] | Any = field(repr=False)
+    path: Array | Any = field(repr=False, compare=False)
     algorithm: str = field(repr=False)
     epsilon: float = field(repr=False)
     start_h: float = field(repr=False)
     reopened: int = field(repr=False)
-    block: int = field(repr=False)  # the most nodes expanded at a time
-    ties: str = field(
-        repr=False
-    )  # least-h, least-f, newest or first-move; a block of 1 is the textbook order unless newest
-    iterations: tuple[Iteration, ...] = field(repr=False)  # of iterative deepening: each one's bound and expansions
-    prepared: tuple[str, ...] = field(repr=False)  # what a batch or a fit added: jump tables, landmarks
+    block: int = field(repr=False)
+    ties: str = field(repr=False)
+    iterations: tuple[Iteration, ...] = field(repr=False)
+    prepared: tuple[str, ...] = field(repr=False)
     search: Search = field(repr=False, compare=False)  # all the settings, with which it can be run again
 
 
@@ -138,7 +208,23 @@ def result_of(answers: Answers, index: int) -> Result:
 
 
 class Results(Sequence[Result]):
-    """The results of a batch, in its order. An item is a `Result`; each of its plain fields is also a NumPy column."""
+    """The results of a batch: a sequence of `Result`, in the order of the problems.
+
+    These fields of `Result` are also arrays, with a value for each problem. Moves and paths are on the items only.
+
+    Attributes
+    ----------
+    status, guarantee, reason : ndarray of str
+    cost, lower_bound, start_h, seconds : ndarray of float
+    expanded, generated, reopened, block : ndarray of int
+
+    Examples
+    --------
+    >>> import pbsnumba as pbs
+    >>> results = pbs.solve_many([pbs.pancake([1, 0, 2]), pbs.pancake([1, 2, 0])])
+    >>> results.cost.tolist(), results[1].moves
+    ([1.0, 2.0], (2, 3))
+    """
 
     def __init__(self, parts: list[Answers]) -> None:
         self._parts = parts

@@ -4,12 +4,14 @@ from collections.abc import Generator, Iterable, Iterator, Sequence
 
 from pbsnumba.domains.problem import Problem, check_problem, check_problems
 from pbsnumba.errors import InputError
+from pbsnumba.names import AlgorithmName, AnytimeName, PathmaxName
 from pbsnumba.progress import ProgressBar
 from pbsnumba.search import driver
 from pbsnumba.search.algorithms import PRESETS
+from pbsnumba.search.algorithms.kinds import OwnAlgorithm
 from pbsnumba.search.answers import Answers
 from pbsnumba.search.batch import Executor, run_batch
-from pbsnumba.search.choosing import AlgorithmLike, as_algorithm, choose
+from pbsnumba.search.choosing import as_algorithm, choose
 from pbsnumba.search.guides import GuideLike
 from pbsnumba.search.limits import Limits, check_limits
 from pbsnumba.search.preparing import prepared_runs
@@ -23,14 +25,14 @@ _PATHS = Keep(paths=True)
 
 def solve(
     problem: Problem,
-    algorithm: AlgorithmLike | None = None,
+    algorithm: AlgorithmName | OwnAlgorithm | None = None,
     *,
     epsilon: float | None = None,
     weight: float | None = None,
     guide: GuideLike | None = None,
     width: int | None = None,
     bound: float | None = None,
-    pathmax: bool | str | None = None,
+    pathmax: bool | PathmaxName | None = None,
     reopen: bool | None = None,
     time_limit: float | None = None,
     memory_limit: float | str | None = None,
@@ -38,15 +40,78 @@ def solve(
     block: int | None = None,
     threads: int | None = None,
 ) -> Result:
-    """Solve a problem optimally or, given `epsilon`, certainly within 1 + epsilon of optimal.
+    """Solve a problem optimally, or certainly within a factor 1 + `epsilon` of optimal.
 
-    `algorithm` is a name, or a `BestFirst`, `Beam`, `Bidirectional` or `Deepening`; with none, one that suits the
-    domain is used. `weight` is 1 + epsilon for wastar and its like, and the order's own for awastar and arastar.
-    `guide` is any estimate of the cost to go, `guide(state, goal)` or from `batched` or `learn`, which orders the
-    search in place of h. `width` is a beam's. `bound` is the greatest cost that is wanted. `pathmax` (True,
-    or "bidirectional") and `reopen` matter under an inconsistent heuristic. `time_limit` is in seconds, and
-    `memory_limit` in bytes or a size such as "2GB". `block=1` expands nodes in the textbook order. A large depth-first
-    search or beam runs on `threads` threads, by default one for each processor.
+    Every bound assumes that the problem's heuristic is admissible: it never exceeds the cost to go.
+
+    Parameters
+    ----------
+    problem : Problem
+        From `generate`, `read` or a constructor such as `pancake`.
+    algorithm : str, BestFirst, Beam, Bidirectional, Deepening or function, optional
+        A name from the manual's table of algorithms, such as "astar" or "wastar", or an algorithm of your own. A lone
+        function is taken for a priority, a stop rule of "apts" or a policy, by its parameters. The default suits the
+        domain and `epsilon`. It is "dps" if there is a `guide`, and "beam" if there is a `width`.
+    epsilon : float, optional
+        The cost may be up to 1 + `epsilon` times optimal. By default 0, or what `weight` implies.
+    weight : float, optional
+        The factor on h, at least 1. For "wastar" and the other weighted algorithms that end at their first solution,
+        `weight=2` is another way to write `epsilon=1`. For "awastar" (default 2) and "arastar" (default 3) it sets
+        only the order. Under a `guide` it may differ from 1 + `epsilon` and, except in a focal search, be below 1.
+    guide : function, LearnedGuide, str or path, optional
+        Any estimate of the cost to go. It orders the search, while h goes on pruning and proving bounds, so it may
+        overestimate. Give a function of (state, goal), which Numba compiles; the result of `batched` or `learn`; the
+        path of a saved guide; or "ff" for a planning task. A value below 0 counts as 0, as does any value at a goal.
+    width : int, optional
+        How many nodes a beam keeps in each layer, by default 100.
+    bound : float, optional
+        The greatest cost that is wanted. "pts" and "bees" need it. The default algorithm, the optimal ones, "wastar",
+        "xdp", "xup" and "pwxd" take it too. If no solution is within it, the status is "unsolvable", the reason is
+        "bound", and `lower_bound` is above it.
+    pathmax : bool or {"forward", "bidirectional"}, optional
+        For an inconsistent heuristic. True or "forward" raises a child's h to its parent's, less the move's cost.
+        "bidirectional" first raises the parent's h from its children's, and needs each move to have a reverse of the
+        same cost. It is for "astar", "wastar", "xdp", "xup", "pwxd" and iterative deepening.
+    reopen : bool, optional
+        Whether those five best-first algorithms expand a closed node again when it is reached more cheaply. By default
+        they do unless the bound holds without it. With False, the result claims only what its lower bound proves.
+    time_limit : float, optional
+        In seconds of search. At any limit, the result has the best solution and lower bound so far.
+    memory_limit : float or str, optional
+        For the search's buffers, in bytes or as a size such as "500MB" or "2GiB". The memory that the machine can give
+        is a limit in any case.
+    expansion_limit : int, optional
+        The most nodes to expand.
+    block : int, optional
+        The most nodes to expand at a time, from 1 to 256. `block=1` gives the textbook's order: use it for expansion
+        counts that you publish. The default order is quicker, and has the same guarantee.
+    threads : int, optional
+        For a large depth-first search or beam; by default one for each processor. The result does not depend on it.
+
+    Returns
+    -------
+    Result
+        A problem with no solution, or a search that hits a limit, is no error: see `status`.
+
+    Raises
+    ------
+    InputError
+        If a name is unknown, a value is out of range, the algorithm does not take an option or cannot search this
+        domain, or the search finds a mistake in your own code.
+
+    See Also
+    --------
+    solve_many, improve, fit
+
+    Examples
+    --------
+    >>> import pbsnumba as pbs
+    >>> problem = pbs.pancake([2, 0, 3, 1])
+    >>> result = pbs.solve(problem)
+    >>> result.cost, result.guarantee
+    (4.0, 'optimal')
+    >>> pbs.solve(problem, "wastar", epsilon=0.5, time_limit=5).cost <= 1.5 * result.cost
+    True
     """
     search = choose(
         algorithm, epsilon, block, weight=weight, bound=bound, pathmax=pathmax, reopen=reopen, guide=guide, width=width
@@ -58,14 +123,14 @@ def solve(
 
 def solve_many(
     problems: Iterable[Problem],
-    algorithm: AlgorithmLike | None = None,
+    algorithm: AlgorithmName | OwnAlgorithm | None = None,
     *,
     epsilon: float | None = None,
     weight: float | None = None,
     guide: GuideLike | None = None,
     width: int | None = None,
     bound: float | None = None,
-    pathmax: bool | str | None = None,
+    pathmax: bool | PathmaxName | None = None,
     reopen: bool | None = None,
     time_limit: float | None = None,
     memory_limit: float | str | None = None,
@@ -74,11 +139,41 @@ def solve_many(
     threads: int | None = None,
     paths: bool = True,
 ) -> Results:
-    """Solve each problem as `solve` would, on `threads` threads (by default, one for each processor).
+    """Solve each of several problems as `solve` would, on several threads.
 
-    The limits on time and expansions are for each problem; that on memory is for all the threads together.
-    `paths=False` keeps no moves or paths. On a map or graph, a batch that repays them gets jump tables; and landmarks,
-    unless an algorithm or a heuristic was named. Each result's `prepared` lists them.
+    On a map or graph, a batch gets jump tables where they save more work than they cost. It gets landmarks on the same
+    terms, unless an algorithm or a heuristic was named. Each result's `prepared` lists them.
+
+    Parameters
+    ----------
+    problems : iterable of Problem
+        For many queries on one map or graph, `Grid.problems` or `Graph.problems` is quicker than a list.
+    algorithm, epsilon, weight, guide, width, bound, pathmax, reopen, block
+        As for `solve`.
+    time_limit, expansion_limit
+        As for `solve`, for each problem.
+    memory_limit : float or str, optional
+        As for `solve`, for all threads together. A search that runs out of memory runs again alone, after the others.
+    threads : int, optional
+        By default one for each processor that the process may use.
+    paths : bool, default True
+        False keeps no `moves` or `path`.
+
+    Returns
+    -------
+    Results
+        In the order of the problems.
+
+    Raises
+    ------
+    InputError
+        As for `solve`.
+
+    Examples
+    --------
+    >>> import pbsnumba as pbs
+    >>> pbs.solve_many(pbs.generate("pancake", 20, size=8), paths=False)
+    <20 results, 20 solved>
     """
     search = choose(
         algorithm, epsilon, block, weight=weight, bound=bound, pathmax=pathmax, reopen=reopen, guide=guide, width=width
@@ -90,7 +185,7 @@ def solve_many(
 
 def improve(
     problem: Problem,
-    algorithm: AlgorithmLike = "apts",
+    algorithm: AnytimeName | OwnAlgorithm = "apts",
     *,
     epsilon: float | None = None,
     weight: float | None = None,
@@ -100,9 +195,38 @@ def improve(
     expansion_limit: int | None = None,
     block: int | None = None,
 ) -> Iterator[Result]:
-    """Yield each better solution of an anytime algorithm as it is found. The last result is that of `solve`.
+    """Yield each better solution of an anytime algorithm, which is one that goes on after its first solution.
 
     The search rests while the caller works, and that time does not count.
+
+    Parameters
+    ----------
+    problem : Problem
+        The problem to solve.
+    algorithm : {"apts", "awastar", "arastar", "rectangle"} or BestFirst, default "apts"
+        One of your own must have `anytime` set.
+    epsilon : float, optional
+        Stop once the solution is proven within 1 + `epsilon` of optimal. By default 0.
+    weight, guide, time_limit, memory_limit, expansion_limit, block
+        As for `solve`.
+
+    Yields
+    ------
+    Result
+        Each has the reason "improved", except the last. That is the one that `solve` returns, and may repeat the best
+        solution with a higher lower bound.
+
+    Raises
+    ------
+    InputError
+        If the algorithm is not anytime, and as for `solve`.
+
+    Examples
+    --------
+    >>> import pbsnumba as pbs
+    >>> *earlier, last = pbs.improve(pbs.pancake([3, 6, 0, 7, 5, 1, 2, 4]))
+    >>> last.guarantee, all(result.cost >= last.cost for result in earlier)
+    ('optimal', True)
     """
     algorithm = as_algorithm(algorithm)
     if not algorithm.anytime:

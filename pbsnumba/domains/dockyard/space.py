@@ -155,12 +155,40 @@ def dockyard(
     pile_locations: Sequence[int] | None = None,
     heuristic: HeuristicLike = "distance",
 ) -> Problem:
-    """Return a dockyard problem. The robot starts empty at location 0.
+    """Return the problem of moving containers among locations, with cranes and a robot that carries one at a time.
 
-    `distances[a][b]` is the cost of driving from a to b. Each pile lists its containers, bottom first; containers are
-    numbered from 0. `goals` gives containers their goal locations. `cranes` is the number at every location, or at
-    each. Pile i stands at location i unless `pile_locations` says otherwise.
-    `heuristic` is a name, or your own function of (state, goal).
+    The robot starts empty at location 0. The manual has the moves and their costs.
+
+    Parameters
+    ----------
+    distances : array_like
+        `distances[a][b]` is the cost of driving from a to b, from 0 to 1e100. There may be 64 locations.
+    piles : list of lists
+        The containers of each pile, bottom first. Containers are numbered from 0. There may be 64, in 128 piles.
+    goals : dict or list
+        The location that each container must reach. One that is left out, or has None, may end anywhere.
+    cranes : int or list of int, default 1
+        The number at every location, or at each; up to 64.
+    pile_locations : list of int, optional
+        By default, pile i is at location i.
+    heuristic : "distance" or function, default "distance"
+        "distance" is admissible, but not consistent. A function is as for `domain`.
+
+    Returns
+    -------
+    Problem
+
+    Raises
+    ------
+    InputError
+        If `distances` is not square, the piles do not hold each container once, or a number is out of range.
+
+    Examples
+    --------
+    >>> import pbsnumba as pbs
+    >>> yard = pbs.dockyard(distances=[[0, 2], [3, 0]], piles=[[0, 1], []], goals={1: 1})
+    >>> yard.replay([("lift", 1, 0), ("load", 1), ("drive", 1)])
+    18.0
     """
     name, function = split_heuristic(heuristic, "distance")
     one_of("heuristic", name, ["distance"])

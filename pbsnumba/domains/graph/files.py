@@ -44,23 +44,29 @@ def graph(
     weight: Hashable | None = None,
     directed: bool | None = None,
 ) -> Graph:
-    """Return a graph on which to pose problems.
+    """Return a weighted graph on which to pose problems. A move is named by the node that it enters.
 
     Parameters
     ----------
     edges : matrix, NetworkX graph, list, DataFrame, path or Graph
-        A scipy.sparse matrix of weights, indexed [source, target]; a NetworkX graph; (source, target, weight) tuples;
-        a DataFrame or `.csv` file with those columns; or a DIMACS `.gr` or `.gr.gz` file, whose nodes count from 1.
-        Nodes keep their names.
-    heuristic : str, array, dict or function, optional
-        "coordinates" (the default, if there are any), "landmarks", "none", a value for each node, or your own function
-        of (state, goal). With none named, a batch that repays them gets landmarks.
-    coordinates : array, dict or path, optional
-        A row for each node, or a `.co` file.
-    backward_heuristic : array or dict, optional
-        The estimates from the start, if `heuristic` has a value for each node.
+        A `scipy.sparse` matrix of weights, indexed [source, target], whose nodes count from 0; a NetworkX graph;
+        (source, target, weight) tuples, or pairs for weights of 1; a DataFrame, or a `.csv` or `.tsv` file, with such
+        columns; a DIMACS `.gr` or `.gr.gz` file, whose nodes count from 1; or a `Graph`, to give it another heuristic.
+        Nodes keep their names. A weight is 0, or from 1e-100 to 1e100. Of parallel edges the lightest counts, but
+        repeated entries of a matrix mean what they do to `scipy.sparse.csgraph.dijkstra`.
+    heuristic : str, array_like, dict or function, optional
+        "coordinates", the default if there are any: the straight distance, times the least weight per unit length.
+        "landmarks": a bound from exact distances to eight nodes, which are found once. "none". A value for each node,
+        in the order of `Graph.nodes` or by name; a search refuses one that overestimates. Or a function, as for
+        `domain`. With none named, a large batch may get landmarks.
+    coordinates : array_like, dict or path, optional
+        A row of 1 to 3 numbers for each node, or a DIMACS `.co` file.
+    backward_heuristic : array_like or dict, optional
+        For a bidirectional search, if `heuristic` has a value for each node: the estimates from the start. By default
+        they are h(start) − h if h is consistent, and 0 if not.
     weight : str, optional
-        The attribute or column that holds the weights, by default "weight".
+        The attribute or column that holds the weights. By default it is "weight", or a table's only other column if
+        that is "cost", "length", "distance" or "time". Where there are no weights, each is 1.
     directed : bool, optional
         False if each edge may be followed both ways. By default only those of an undirected NetworkX graph may.
 
@@ -71,7 +77,7 @@ def graph(
     Raises
     ------
     InputError
-        If a weight is missing, negative or NaN, or `edges` is none of these.
+        If a weight is missing, negative or NaN, `edges` is none of these, or the heuristic does not fit the graph.
 
     Examples
     --------

@@ -33,7 +33,21 @@ _NO_ESTIMATES, _NO_POINTS, _NO_NAMES = np.zeros(0), np.zeros((0, 0)), np.zeros(0
 
 
 class Graph(Routes):
-    """A graph that any number of problems share. Make it with `graph`."""
+    """A graph that any number of problems share. Make it with `graph`.
+
+    Examples
+    --------
+    >>> import pbsnumba as pbs
+    >>> roads = pbs.graph([("a", "b", 1), ("b", "c", 2), ("a", "c", 5)])
+    >>> roads.nodes.tolist(), roads.matrix.shape
+    (['a', 'b', 'c'], (3, 3))
+    >>> pbs.solve(roads.problem("a", ["b", "c"])).moves
+    ('b',)
+    >>> pbs.solve_many(roads.problems(["a", "b"], ["c", "c"])).cost.tolist()
+    [3.0, 2.0]
+    >>> roads.distances("a").tolist()
+    [0.0, 1.0, 3.0]
+    """
 
     domain = "graph"
     row_length = 1
@@ -120,11 +134,12 @@ class Graph(Routes):
         return read_only(self.network.nodes)
 
     def distances(self, start: Any) -> Array:
-        """Return the cost of the cheapest path to every node, from one node or from the nearest of several.
+        """Return the cost of the cheapest path to every node.
 
         Parameters
         ----------
-        start : a node, or a list of them
+        start : node, or list of nodes
+            With several, each cost is from the nearest.
 
         Returns
         -------
@@ -135,19 +150,30 @@ class Graph(Routes):
         ------
         InputError
             If a start is not a node, or there is none.
-
-        Examples
-        --------
-        >>> import pbsnumba as pbs
-        >>> pbs.graph([("a", "b", 1), ("b", "c", 2), ("a", "c", 5)]).distances("a").tolist()
-        [0.0, 1.0, 3.0]
         """
         if not len(starts := self._nodes("the start", start, (0, 1))):
             raise InputError("there must be at least one start")
         return distances.from_nearest(self._edges(), starts)
 
     def problem(self, start: Any, goal: Any) -> Problem:
-        """Return the problem of going from one node to another, or to the nearest of several."""
+        """Return the problem of going from one node to another, or to the nearest of several.
+
+        Parameters
+        ----------
+        start : node
+            By its name or number, as in `nodes`.
+        goal : node, or list of nodes
+            With more than 64, the built-in heuristics are 0.
+
+        Returns
+        -------
+        Problem
+
+        Raises
+        ------
+        InputError
+            If one of them is not a node, or there is no goal.
+        """
         return self.numbered_problem(self._nodes("the start", start, 0), self._nodes("the goal", goal, (0, 1)))
 
     def numbered_problem(self, starts: Array, goals: Array) -> Problem:
@@ -174,7 +200,22 @@ class Graph(Routes):
         return Graph._with_goals, (self._shared, self.rules.goals)
 
     def problems(self, starts: ArrayLike, goals: ArrayLike) -> Problems:
-        """Return a problem for each item of two arrays of nodes, without making an object for each."""
+        """Return many problems at once, without making a Python object for each.
+
+        Parameters
+        ----------
+        starts, goals : array_like
+            A node for each problem.
+
+        Returns
+        -------
+        Problems
+
+        Raises
+        ------
+        InputError
+            If one of them is not a node, or the two lengths differ.
+        """
         start_nodes, goal_nodes = self._nodes("the start", starts, 1), self._nodes("the goal", goals, 1)
         if len(start_nodes) != len(goal_nodes):
             raise InputError(f"there are {len(start_nodes)} starts but {len(goal_nodes)} goals")
@@ -316,10 +357,31 @@ class Graph(Routes):
 
 
 def reweight(problem: Problem) -> Problem:
-    """Return a graph problem with no heuristic, and the weights c + h(target) − h(source).
+    """Fold a graph problem's heuristic into its weights: each weight c becomes c + h(target) − h(source).
 
-    Dijkstra's algorithm on it is A* on the original, and its solutions cost h(start) less. h must be consistent. Edges
-    at nodes of infinite h are left out.
+    Dijkstra's algorithm on the new problem is A* on the original, and its solutions cost h(start) less.
+
+    Parameters
+    ----------
+    problem : Problem
+        On a graph, with a consistent heuristic.
+
+    Returns
+    -------
+    Problem
+        It has no heuristic, and no edges at nodes of infinite h. Its `Graph` is its attribute `space`.
+
+    Raises
+    ------
+    InputError
+        If the problem is not on a graph, or its heuristic is inconsistent or a function of your own.
+
+    Examples
+    --------
+    >>> import pbsnumba as pbs
+    >>> trip = pbs.graph([(0, 1, 2), (1, 2, 3)], heuristic=[4, 3, 0]).problem(0, 2)
+    >>> pbs.solve(trip).cost, pbs.solve(pbs.reweight(trip)).cost
+    (5.0, 1.0)
     """
     space = check_problem(problem).space
     if space.base is not space:

@@ -19,6 +19,7 @@ from pbsnumba.domains.problem import Problem
 from pbsnumba.domains.text import Line, filled_lines, keyed_lines, locate
 from pbsnumba.errors import FileError, InputError, one_of
 from pbsnumba.files import PathLike, read_array
+from pbsnumba.names import GridCost
 
 MapSource = Grid | PathLike | ArrayLike
 Size = tuple[int, int]  # width, height
@@ -33,26 +34,31 @@ def grid(
     *,
     heuristic: HeuristicLike | None = None,
     free: FreeLike | None = None,
-    cost: str | None = None,
+    cost: GridCost | None = None,
 ) -> Grid:
     """Return a map on which to pose problems.
 
+    A move is "up", "down", "left" or "right", or a diagonal such as "up-left".
+
     Parameters
     ----------
-    cells : array, path or Grid
+    cells : array_like, path or Grid
         An array indexed [y, x], or a `.npy` file of one; an image; or a MovingAI `.map` file. Without `free`, an array
-        is true (or 1) where a cell is free, or holds the positive cost of entering each. NaN, inf and a masked entry
-        are walls.
-    connectivity : int, optional
-        4, the default, or 8.
+        is true (or 1) where a cell is free, or holds the cost of entering each, from 1e-100 to 1e100. NaN, inf and a
+        masked entry are always walls. There may be 2²⁶ cells. The array is copied.
+    connectivity : {4, 8}, default 4
+        With 8, a diagonal step costs √2 times as much, and needs both cells beside it to be free.
     heuristic : str or function, optional
-        "manhattan" or "octile"; "landmarks", which takes a moment to prepare; or your own function of (state, goal).
-        With none named, a batch that repays them gets landmarks.
+        The default is "manhattan" distance, or "octile" with diagonals, times the least cost of a cell. "landmarks"
+        also uses exact distances to eight cells, which are found once. A function is as for `domain`. With none named,
+        a large batch may get landmarks.
     free : number, list of numbers, boolean array or function, optional
-        Which cells are free: those with these values, or those where `free(cells)` is true. An image needs it.
-    cost : str, optional
-        "unit" if every step costs 1, or "cell" if the free cells' values are their costs. It is needed only where the
-        values could mean either.
+        Which cells are free: those with these values, or those where the array or `free(cells)` is true. An image needs
+        it, and its colours become grey levels first.
+    cost : {"unit", "cell"}, optional
+        Each step costs 1, or the free cells' values are their costs. The default is "unit" for an image, an array of
+        colours, or free cells that all hold the same one of 0, 1, 254, 255 or a negative value. It is "cell" if all
+        free cells are positive, and all walls are negative, NaN, inf or masked. In any other case it must be given.
 
     Returns
     -------
@@ -61,14 +67,14 @@ def grid(
     Raises
     ------
     InputError
-        If the values are neither a mask nor costs, and `free` does not say what they are.
+        If the values are neither a mask nor costs, and `free` and `cost` do not say what they are.
 
     Examples
     --------
     >>> import pbsnumba as pbs
     >>> room = pbs.grid([[0, 100, 0], [0, 0, 0], [-1, -1, -1]], free=0)
-    >>> pbs.solve(room.problem((0, 0), (2, 0))).cost
-    4.0
+    >>> pbs.solve(room.problem((0, 0), (2, 0))).moves
+    ('down', 'right', 'right', 'up')
     """
     name, function = split_heuristic(heuristic, None)
     if heuristic is None and isinstance(cells, Grid):
@@ -77,7 +83,7 @@ def grid(
 
 
 def _grid(
-    cells: MapSource, connectivity: int | None, heuristic: str | None, free: FreeLike | None, cost: str | None
+    cells: MapSource, connectivity: int | None, heuristic: str | None, free: FreeLike | None, cost: GridCost | None
 ) -> Grid:
     if isinstance(cells, Grid):
         _require_as_it_is(cells, free, cost)
@@ -107,7 +113,7 @@ def _is_terrain_file(source: MapSource) -> bool:
     return isinstance(source, str | os.PathLike) and Path(source).suffix.lower() not in (".npy", *IMAGE_SUFFIXES)
 
 
-def _require_as_it_is(city: Grid, free: FreeLike | None, cost: str | None) -> Grid:
+def _require_as_it_is(city: Grid, free: FreeLike | None, cost: GridCost | None) -> Grid:
     if free is not None:
         raise InputError("free= is for an array or an image; this map says itself which cells are free, so drop it")
     if cost is not None:
@@ -143,7 +149,7 @@ def read(
     map: MapSource | None = None,
     heuristic: str | None = None,
     free: FreeLike | None = None,
-    cost: str | None = None,
+    cost: GridCost | None = None,
 ) -> Iterator[Problem]:
     if connectivity is not None:
         check_connectivity(connectivity)
@@ -172,7 +178,7 @@ class _Atlas:
         connectivity: int | None,
         heuristic: str | None,
         free: FreeLike | None,
-        cost: str | None,
+        cost: GridCost | None,
     ) -> None:
         self._free, self._cost = free, cost
         self._source, self._connectivity, self._heuristic = source, connectivity, heuristic

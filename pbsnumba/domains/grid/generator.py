@@ -12,6 +12,7 @@ from pbsnumba.domains.own.heuristic import with_heuristic
 from pbsnumba.domains.problem import Problem
 from pbsnumba.errors import InputError, one_of, whole_number
 from pbsnumba.kernels.compiling import Array
+from pbsnumba.names import GridCost
 
 _PLOT = 32  # the side of the square that holds one room
 _LOOP_SHARE = 0.15  # of the neighbouring rooms that get a corridor they do not need
@@ -26,7 +27,7 @@ def generate(
     map_seed: int | None = None,
     heuristic: str | None = None,
     free: FreeLike | None = None,
-    cost: str | None = None,
+    cost: GridCost | None = None,
 ) -> Iterator[Problem]:
     if map is None:
         if free is not None:

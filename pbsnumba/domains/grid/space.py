@@ -61,7 +61,28 @@ def _type_of(rules: Any) -> tuple[type, str]:
 
 
 class Grid(Routes):
-    """A map that any number of problems share. Make it with `grid`."""
+    """A map that any number of problems share. Make it with `grid`.
+
+    A point is (x, y): the column and the row, from the top left. Arrays are indexed [y, x].
+
+    Attributes
+    ----------
+    width, height : int
+        In cells.
+    connectivity : {4, 8}
+        As given to `grid`.
+
+    Examples
+    --------
+    >>> import pbsnumba as pbs
+    >>> hall = pbs.grid([[1, 1, 1, 1, 0, 1]])
+    >>> pbs.solve(hall.problem((1, 0), [(3, 0), (0, 0)])).moves
+    ('left',)
+    >>> pbs.solve_many(hall.problems([(0, 0), (1, 0)], [(3, 0), (5, 0)])).cost.tolist()
+    [3.0, inf]
+    >>> hall.distances((0, 0)).tolist()
+    [[0.0, 1.0, 2.0, 3.0, inf, inf]]
+    """
 
     domain = "grid"
     row_length = 2
@@ -191,7 +212,9 @@ class Grid(Routes):
         Parameters
         ----------
         start : (x, y)
+            A free cell.
         goal : (x, y), or a list of them
+            With more than 64, the built-in heuristics are 0.
 
         Returns
         -------
@@ -201,12 +224,6 @@ class Grid(Routes):
         ------
         InputError
             If a cell is a wall or off the map, or there is no goal.
-
-        Examples
-        --------
-        >>> import pbsnumba as pbs
-        >>> pbs.solve(pbs.grid([[1, 1, 1, 1, 1]]).problem((1, 0), [(4, 0), (0, 0)])).moves
-        ('left',)
         """
         starts = np.array([maps.free_cell("the start", start, self._terrain, self.wall_advice)])
         goals = maps.one_or_several("goal", goal, self._terrain, self.wall_advice)
@@ -231,11 +248,12 @@ class Grid(Routes):
         return Grid._with_goals, (self._original, self.rules.goals)
 
     def distances(self, start: ArrayLike) -> Array:
-        """Return the cost of the cheapest path to every cell, from one cell or from the nearest of several.
+        """Return the cost of the cheapest path to every cell.
 
         Parameters
         ----------
         start : (x, y), or a list of them
+            With several, each cost is from the nearest.
 
         Returns
         -------
@@ -246,18 +264,27 @@ class Grid(Routes):
         ------
         InputError
             If a start is a wall or off the map, or there is none.
-
-        Examples
-        --------
-        >>> import pbsnumba as pbs
-        >>> pbs.grid([[1, 1, 1, 0, 1]]).distances((0, 0)).tolist()
-        [[0.0, 1.0, 2.0, inf, inf]]
         """
         starts = maps.one_or_several("start", start, self._terrain, self.wall_advice)
         return distances.from_nearest(self._ways().forward, starts).reshape(self.height, self.width)
 
     def problems(self, starts: ArrayLike, goals: ArrayLike) -> Problems:
-        """Return a problem for each row of two arrays of (x, y), without making an object for each."""
+        """Return many problems at once, without making a Python object for each.
+
+        Parameters
+        ----------
+        starts, goals : array_like
+            An (x, y) row for each problem.
+
+        Returns
+        -------
+        Problems
+
+        Raises
+        ------
+        InputError
+            If a cell is a wall or off the map, or the two lengths differ.
+        """
         start_cells = maps.free_cells("start", starts, self._terrain, self.wall_advice)
         goal_cells = maps.free_cells("goal", goals, self._terrain, self.wall_advice)
         if len(start_cells) != len(goal_cells):

@@ -60,7 +60,21 @@ _wholeness: dict[tuple[str, bool], int] = {}
 
 
 class Domain:
-    """An object of your own class, ready for problems. Make it with `domain`."""
+    """An object of your own class, ready for problems. Make it with `domain`.
+
+    Examples
+    --------
+    >>> import pbsnumba as pbs
+    >>> class Countdown:  # its one move subtracts 1
+    ...     def degree(self, state): return 1
+    ...     def allows(self, state, last, move): return state[0] > 0
+    ...     def cost(self, state, move): return 1
+    ...     def apply(self, state, move, child): child[0] -= 1
+    ...     def is_goal(self, state, goal): return state[0] == goal[0]
+    ...     def heuristic(self, state, goal): return state[0] - goal[0]
+    >>> pbs.domain(Countdown()).problem(start=[3]).start_h
+    3.0
+    """
 
     def __init__(self, rules: object, user_heuristic: Function | None = None) -> None:
         self.user_heuristic = user_heuristic
@@ -82,7 +96,25 @@ class Domain:
         return {field: field_of(rules, name) for field, name in self.snapshot.fields.items()}
 
     def problem(self, start: ArrayLike, goal: ArrayLike | None = None) -> Problem:
-        """Return a problem. `goal` is handed to `is_goal` and `heuristic`; without one, they get zeros."""
+        """Return a problem in this domain.
+
+        Parameters
+        ----------
+        start : array_like
+            A state: up to 256 integers, or more with a smaller `dtype`, up to 2,048 with `np.int8`.
+        goal : array_like, optional
+            The row that `is_goal` and `heuristic` get, as long as `start`. By default zeros. A class that can be
+            searched backward needs it.
+
+        Returns
+        -------
+        Problem
+
+        Raises
+        ------
+        InputError
+            If a row has the wrong length or a value that does not fit `dtype`, or Numba cannot compile a method.
+        """
         start = self.checked("the start", start)
         if goal is None and (self.settings["reversible"] or self.backward):
             raise InputError(f"{self.name} can be searched backward, so a problem needs its goal state")
@@ -131,9 +163,42 @@ class Domain:
 
 
 def domain(rules: object, *, heuristic: HeuristicLike | None = None) -> Domain:
-    """Return a domain of your own, from an object with the methods of the contract. Pose problems with `.problem`.
+    """Make a domain of your own, from an object whose methods give the rules.
 
-    `heuristic` is a function of (state, goal), or FILE.py:NAME, to use in place of the object's method.
+    The object is copied, with the arrays that its methods read, so a later edit takes effect only at the next call.
+
+    Parameters
+    ----------
+    rules : object
+        It has the methods `degree`, `allows`, `cost`, `apply`, `is_goal` and `heuristic`, which Numba compiles. The
+        manual has their contract, and the optional ones.
+    heuristic : function or str, optional
+        A function of (state, goal), or its "FILE.py:NAME", to use in place of the object's method. It gets two rows of
+        integers, which it must not change, and returns a lower bound on the cost to go. Numba compiles it. Searches
+        take it to be admissible, but not consistent; `check` tests both.
+
+    Returns
+    -------
+    Domain
+
+    Raises
+    ------
+    InputError
+        If `rules` is a class and not an object, or lacks a method.
+
+    Examples
+    --------
+    >>> import pbsnumba as pbs
+    >>> class Counter:  # reach a number by adding 1 (move 0) or doubling (move 1)
+    ...     def degree(self, state): return 2
+    ...     def allows(self, state, last, move): return state[0] < 100
+    ...     def cost(self, state, move): return 1
+    ...     def apply(self, state, move, child): child[0] += state[0] if move else 1
+    ...     def is_goal(self, state, goal): return state[0] == goal[0]
+    ...     def heuristic(self, state, goal): return 0
+    >>> with pbs.python_kernels():  # without this line, the first search takes some seconds to compile
+    ...     pbs.solve(pbs.domain(Counter()).problem(start=[2], goal=[10])).moves
+    (1, 0, 1)
     """
     if isinstance(rules, type):
         raise InputError(f"domain takes an object, not its class: write {rules.__name__}()")

@@ -29,28 +29,41 @@ def planning(
     translate_time_limit: float | None = None,
     translate_memory_limit: float | str | None = None,
 ) -> Problem:
-    """Return a classical planning problem.
+    """Return a classical planning problem. A move is named by its action, as in a plan file.
 
     Parameters
     ----------
     domain_file, problem_file : path
-        Two PDDL files. One path alone is a `.sas` file, or a PDDL problem with its domain file beside it.
-    heuristic : {"auto", "blind", "hmax", "lmcut", "scp"} or callable, optional
-        By default `auto`, which picks for each task.
+        Two PDDL files, which need the `planning` extra. One path alone is a `.sas` file of Fast Downward's translator,
+        or a PDDL problem with its domain file beside it.
+    heuristic : {"auto", "blind", "hmax", "lmcut", "scp"} or function, default "auto"
+        "auto" picks for each task. The manual describes the others. A function is as for `domain`.
     translate_time_limit : float, optional
-        In seconds.
+        For translating the PDDL, in seconds.
     translate_memory_limit : float or str, optional
-        In bytes, or a size such as "2GB".
+        For the same, in bytes or as a size such as "2GB".
+
+    Returns
+    -------
+    Problem
 
     Raises
     ------
     InputError
-        If a file is broken, uses numbers or time, or outgrows a limit; if PDDL is given without the `planning` extra;
-        or if the heuristic would not be admissible on the task.
+        If a file is broken, uses numeric fluents or durative actions, or outgrows a limit; if PDDL is given without the
+        `planning` extra; or if the heuristic would not be admissible on the task.
 
     Examples
     --------
-    >>> problem = planning("examples/courier/domain.pddl", "examples/courier/monday.pddl")
+    >>> import pbsnumba as pbs
+    >>> from pathlib import Path
+    >>> _ = Path("domain.pddl").write_text('''
+    ...     (define (domain lamps) (:predicates (lit ?lamp))
+    ...       (:action light :parameters (?lamp) :precondition (and) :effect (lit ?lamp)))''')
+    >>> _ = Path("dusk.pddl").write_text('''
+    ...     (define (problem dusk) (:domain lamps) (:objects hall) (:init) (:goal (lit hall)))''')
+    >>> pbs.planning("domain.pddl", "dusk.pddl", heuristic="blind").replay(["(light hall)"])
+    1.0
     """
     name, function = split_heuristic(heuristic, PLAIN_HEURISTIC)
     (problem,) = read(

@@ -105,11 +105,31 @@ def _cube(heuristic: str) -> Cube:
 
 
 def rubik(scramble: str | Iterable[str | int], *, heuristic: HeuristicLike | None = None) -> Problem:
-    """Return the problem of solving a cube, given the turns that scrambled it ("R U2 F'") or its 54 facelets.
+    """Return the problem of solving a 3 × 3 × 3 Rubik's cube. A move is one of the 18 face turns, and costs 1.
 
-    Facelets are letters or digits, of any six kinds: each belongs to the face whose centre is like it. `heuristic` is
-    "pdb" unless it is given, or `scramble` is a cube's `text()` that states another. It may be your own function of
-    (state, goal).
+    Parameters
+    ----------
+    scramble : str or iterable
+        Up to 1,000 turns that scrambled it, such as "R U2 F'". Or its 54 facelets: the faces U, R, F, D, L and B, each
+        row by row, in any six letters or digits. Or a cube's `text()`, which may state a heuristic.
+    heuristic : {"pdb", "pdb-small"} or function, default "pdb"
+        Pattern databases, which are built at first use and kept on disk. "pdb" is Korf's three, of 173 MB, to which the
+        first depth-first search adds 353 MB. "pdb-small" is far smaller and weaker. A function is as for `domain`.
+
+    Returns
+    -------
+    Problem
+
+    Raises
+    ------
+    InputError
+        If a turn is unknown, or no turns solve these facelets.
+
+    Examples
+    --------
+    >>> import pbsnumba as pbs
+    >>> pbs.rubik("R U2", heuristic="pdb-small").replay(["U2", "R'"])
+    2.0
     """
     name, function = split_heuristic(heuristic, PLAIN_HEURISTIC)
     stated = ""

@@ -21,6 +21,7 @@ from pbsnumba.domains.tiles.rules import UNREACHABLE, ConflictRules, ManhattanRu
 from pbsnumba.domains.values import cost_unit, max_whole_cost, numbers, read_only, require_permutation
 from pbsnumba.errors import InputError, one_of, whole_number
 from pbsnumba.kernels.compiling import Array
+from pbsnumba.names import TileCost
 
 MAX_SIDE = conflicts.LONGEST_LINE
 COSTS: dict[str, Any] = {"unit": np.ones_like, "heavy": np.positive, "sqrt": np.sqrt, "inverse": np.reciprocal}
@@ -233,13 +234,48 @@ def tiles(
     goal: ArrayLike | None = None,
     *,
     size: Size | None = None,
-    cost: str = "unit",
+    cost: TileCost = "unit",
     heuristic: HeuristicLike = "manhattan",
 ) -> Problem:
-    """Return a sliding-tile problem. A board is its rows, or its tiles row by row; 0 is the blank.
+    """Return a sliding-tile puzzle, on a board of 2 to 5 cells each way.
 
-    The goal is 0, 1, 2, … unless `goal` is a board, "blank-last" or "snail". A flat board is square unless `size` gives
-    its (width, height). `heuristic` is a name, or your own function of (state, goal).
+    A move is the blank's step: "up", "down", "left" or "right". A board that cannot reach its goal is no error: its
+    search ends at once as "unsolvable".
+
+    Parameters
+    ----------
+    board : array_like
+        Its rows, or its tiles row by row. The blank is 0.
+    goal : array_like or {"blank-last", "snail"}, optional
+        By default 0, 1, 2 and so on. "blank-last" is 1, 2, …, 0. "snail" is a clockwise spiral from the top left, which
+        ends in the blank.
+    size : int or (width, height), optional
+        Of a flat board, which is square by default.
+    cost : {"unit", "heavy", "sqrt", "inverse"}, default "unit"
+        A move costs 1, or the tile's number, its square root or its reciprocal.
+    heuristic : {"manhattan", "linear-conflict", "pdb", "pdb-small"} or function, default "manhattan"
+        The last two are pattern databases, which are built at first use and kept on disk. On a 4 × 4 board, "pdb-small"
+        takes seconds and 12 MB, and "pdb" minutes and 577 MB. A function is as for `domain`.
+
+    Returns
+    -------
+    Problem
+
+    Raises
+    ------
+    InputError
+        If the board or the goal does not hold each tile once, its size is out of range, or a name is unknown.
+
+    Warns
+    -----
+    UserWarning
+        If no goal is given, and the board can reach "blank-last" but not the default goal.
+
+    Examples
+    --------
+    >>> import pbsnumba as pbs
+    >>> pbs.solve(pbs.tiles([[1, 2, 3], [4, 5, 6], [0, 7, 8]], goal="blank-last")).moves
+    ('right', 'right')
     """
     name, function = split_heuristic(heuristic, PLAIN_HEURISTIC)
     problem = tile_problem(board, goal, size, cost, name)

@@ -9,6 +9,7 @@ from pbsnumba.domains.problem import Problem
 from pbsnumba.domains.vacuum.space import MAX_DIRT, vacuum
 from pbsnumba.errors import InputError, one_of, real_number, whole_number
 from pbsnumba.kernels.compiling import Array
+from pbsnumba.names import VacuumCost
 
 
 def generate(
@@ -18,7 +19,7 @@ def generate(
     walls: float | None = None,
     dirt: int = 5,
     maze: bool = False,
-    cost: str = "unit",
+    cost: VacuumCost = "unit",
     heuristic: str = "mst",
 ) -> Iterator[Problem]:
     width, height = maps.size_option(size)

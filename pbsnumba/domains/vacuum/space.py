@@ -16,6 +16,7 @@ from pbsnumba.domains.values import read_only
 from pbsnumba.errors import InputError, one_of, whole_number
 from pbsnumba.kernels.compiling import Array
 from pbsnumba.machine import require_memory
+from pbsnumba.names import VacuumCost
 
 MAX_DIRT = 37  # with the number of a cell, it fills one word
 COSTS = ("unit", "heavy")
@@ -156,11 +157,45 @@ class Room(Space):
 
 
 def vacuum(
-    free_cells: ArrayLike, robot: ArrayLike, dirt: ArrayLike, *, cost: str = "unit", heuristic: HeuristicLike = "mst"
+    free_cells: ArrayLike,
+    robot: ArrayLike,
+    dirt: ArrayLike,
+    *,
+    cost: VacuumCost = "unit",
+    heuristic: HeuristicLike = "mst",
 ) -> Problem:
-    """Return a vacuum problem. `free_cells` is indexed [y, x]; `robot` is an (x, y), and `dirt` a list of them.
+    """Return the problem of cleaning every dirty cell of a map with one robot, which may end anywhere.
 
-    `heuristic` is a name, or your own function of (state, goal).
+    A move is "up", "down", "left", "right" or "suck". On a dirty cell the robot must suck.
+
+    Parameters
+    ----------
+    free_cells : array_like
+        True (or 1) where a cell is free, indexed [y, x].
+    robot : (x, y)
+        Where the robot starts.
+    dirt : list of (x, y)
+        Up to 37 dirty cells.
+    cost : {"unit", "heavy"}, default "unit"
+        Every move costs 1; or a step costs 1 plus the dirt collected so far.
+    heuristic : {"mst", "mst-exact"} or function, default "mst"
+        The distance to the nearest dirt, plus a minimum spanning tree of the dirt, plus 1 for each: on Manhattan
+        distances, or on true ones. A function is as for `domain`.
+
+    Returns
+    -------
+    Problem
+
+    Raises
+    ------
+    InputError
+        If the map is not a mask, a point is on a wall or off the map, or dirt is repeated or there is too much.
+
+    Examples
+    --------
+    >>> import pbsnumba as pbs
+    >>> pbs.solve(pbs.vacuum([[1, 1, 1]], robot=(0, 0), dirt=[(2, 0)])).moves
+    ('right', 'right', 'suck')
     """
     name, function = split_heuristic(heuristic, PLAIN_HEURISTIC)
     _check_choices(cost, name)

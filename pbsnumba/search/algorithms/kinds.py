@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, ClassVar, Self
 
 from pbsnumba.errors import InputError, one_of, real_number, whole_number
+from pbsnumba.names import BeamName, BeamOrder, BestFirstName, BidirectionalName, DeepeningName
 from pbsnumba.search.algorithms.parts import Policy, Priority, Stop
 
 MAX_WEIGHT = 1e9 + 1
@@ -80,28 +81,44 @@ class Algorithm:
         return f"{type(self).__name__}({', '.join(arguments)})"
 
 
+type OwnAlgorithm = Algorithm | Callable[..., Any]  # a function is a priority, a stop rule or a policy
+
+
 @dataclass(frozen=True, init=False, repr=False, eq=False, kw_only=True)
 class BestFirst(Algorithm):
-    """A best-first algorithm: a preset, with any of its parts replaced.
+    """A best-first algorithm: a named one, with any of its parts replaced by your own.
+
+    A function takes only the parameters that it names. Numba compiles it, so it may use numbers, NumPy arrays, `math`
+    and other such functions. It is copied when it is first given, with the global values that it reads.
 
     Parameters
     ----------
-    preset : str, optional
-        The name of a best-first algorithm, by default "astar".
+    preset : str, default "astar"
+        The name of the best-first algorithm to start from.
     priority : function, optional
-        The node with the least value is expanded first. It may take any of g, h, d, guide, depth, w, start_h and bound.
+        It returns a number. The node with the least goes first, and ties go to the lesser h. It may take `g`; `h`; `d`,
+        the heuristic under unit costs; `guide`, the guide's value; `depth`, in moves; `w`, the weight; `start_h`; and
+        `bound`, the greatest f that is still wanted. Under a guide, one that does not name `guide` gets that value in
+        place of `h` and `d`. A priority proves no bound by itself: for that, set `focal` or `anytime`.
     weight : float, optional
-        The priority's w, by default 1 + epsilon.
+        The priority's `w`, by default the preset's own or 1 + epsilon.
     stop : function, optional
-        The search ends once it is true. It may take any of cost, lower_bound, expanded, w and start_h.
+        The search ends once it returns true. It may take `cost`, which is inf until there is a solution;
+        `lower_bound`; `expanded`; `w`; and `start_h`.
     anytime : bool, optional
-        Go on after a solution, until it is proven within 1 + epsilon or `stop` holds. True if `stop` is given.
+        Go on after a solution, until it is proven within 1 + epsilon or `stop` holds. A `stop` turns it on, unless the
+        preset is "ees", "bees" or "rr-d".
     focal : bool, optional
-        Take only nodes whose f is at most w times the lower bound, which keeps any priority within w times optimal.
+        Take only nodes whose f is at most `w` times the lower bound. That keeps any priority within `w` times optimal.
     reopen : bool, optional
         Whether to expand a closed node again when it is reached more cheaply. True for a priority of your own.
     name : str, optional
-        For results and tables. By default it is made of the functions' names.
+        For results and tables. By default it is made of the names of the preset and the functions.
+
+    Attributes
+    ----------
+    weight, anytime, focal, reopen, name
+        As given, or the defaults. A `weight` or `reopen` of None is settled when it runs.
 
     Raises
     ------
@@ -110,8 +127,12 @@ class BestFirst(Algorithm):
 
     Examples
     --------
-    >>> BestFirst(priority=lambda g, h, w: g + w * h * h / (g + h + 1), weight=2, name="mine").label
-    'mine weight=2.0'
+    >>> import pbsnumba as pbs
+    >>> def tapered(g, h, w, start_h):
+    ...     return g + (1 + (w - 1) * min(h / start_h, 1)) * h
+    >>> result = pbs.solve(pbs.pancake([2, 0, 3, 1]), pbs.BestFirst(priority=tapered, weight=1.5))
+    >>> result.algorithm, result.status
+    ('tapered', 'solved')
     """
 
     OPTIONS = ("priority", "weight", "stop", "anytime", "focal", "reopen")
@@ -128,7 +149,7 @@ class BestFirst(Algorithm):
 
     def __init__(
         self,
-        preset: str | None = None,
+        preset: BestFirstName | None = None,
         *,
         priority: Callable[..., float] | str | None = None,
         weight: float | None = None,
@@ -199,41 +220,54 @@ class BestFirst(Algorithm):
 
 @dataclass(frozen=True, init=False, repr=False, eq=False, kw_only=True)
 class Beam(Algorithm):
-    """Beam search: it expands a whole layer, and keeps the best of the new children as the next.
+    """Beam search: it expands a whole layer of nodes, and keeps the best of their new children as the next layer.
+
+    It seldom proves a bound. A beam that dies out, or goes very deep, starts again twice as wide.
 
     Parameters
     ----------
-    preset : str, optional
-        "beam", the only one.
-    width : int, optional
-        How many children it keeps, by default 100.
-    by : str, optional
-        Which are best where there is no guide: those of least "d" (the default) and then f, or of least "f". With a
-        guide, they are those of least g + guide.
-    narrows : bool, optional
-        With a guide, let the width fall as the goal comes near.
+    preset : {"beam"}, optional
+        There is only this one.
+    width : int, default 100
+        How many children it keeps.
+    by : {"d", "f"}, default "d"
+        Which are best where there is no guide: those of least d, the heuristic under unit costs, and then of least f;
+        or those of least f. With a guide, they are those of least g + guide.
+    narrows : bool, default False
+        With a guide, let the width fall to a fifth over the last two thirds of the way.
     name : str, optional
-        For results and tables.
+        For results and tables. By default "beam".
+
+    Attributes
+    ----------
+    width, by, narrows, name
+        As given, or the defaults.
+
+    Raises
+    ------
+    InputError
+        If a value is not one of these, or `width` is not from 1 to 2³⁰.
 
     Examples
     --------
-    >>> Beam(width=64).label
-    'beam width=64'
+    >>> import pbsnumba as pbs
+    >>> pbs.solve(pbs.pancake([2, 0, 3, 1]), pbs.Beam(width=64)).cost
+    4.0
     """
 
     OPTIONS = ("width", "by", "narrows")
     USUAL_PRESET = "beam"
 
     width: int = 100
-    by: str = "d"
+    by: BeamOrder = "d"
     narrows: bool = False
 
     def __init__(
         self,
-        preset: str | None = None,
+        preset: BeamName | None = None,
         *,
         width: int | None = None,
-        by: str | None = None,
+        by: BeamOrder | None = None,
         narrows: bool | None = None,
         name: str | None = None,
     ) -> None:
@@ -243,7 +277,7 @@ class Beam(Algorithm):
         self._start_from(preset, name, width=width, by=by, narrows=narrows)
 
     def at_width(self, width: int) -> Beam:
-        return Beam(self.preset, width=width, by=self.by, narrows=self.narrows, name=self.name)
+        return Beam(width=width, by=self.by, narrows=self.narrows, name=self.name)
 
     @cached_property
     def takes(self) -> tuple[str, ...]:
@@ -252,21 +286,33 @@ class Beam(Algorithm):
 
 @dataclass(frozen=True, init=False, repr=False, eq=False, kw_only=True)
 class Bidirectional(Algorithm):
-    """A bidirectional algorithm.
+    """An algorithm that searches from the start and from the goal, until the two sides meet.
+
+    The domain must be one that can be searched backward.
 
     Parameters
     ----------
-    preset : str, optional
-        "mm" (the default), "mm0", "mme", "nbs" or "bae".
-    stop : function, optional
+    preset : {"mm", "mm0", "mme", "nbs", "bae"}, default "mm"
+        The algorithm to start from. "bae" needs a heuristic that is known to be consistent.
+    stop, name
         As for `BestFirst`.
-    name : str, optional
-        For results and tables.
+
+    Attributes
+    ----------
+    name : str
+        As given, or the default.
+
+    Raises
+    ------
+    InputError
+        If the preset is unknown, or `stop` takes another parameter.
 
     Examples
     --------
-    >>> Bidirectional("nbs", stop=lambda cost: cost < 100, name="first below 100").label
-    'first below 100'
+    >>> import pbsnumba as pbs
+    >>> first_below_ten = pbs.Bidirectional("mm", stop=lambda cost: cost < 10)
+    >>> pbs.solve(pbs.pancake([2, 0, 3, 1]), first_below_ten).cost < 10
+    True
     """
 
     OPTIONS = ("stop",)
@@ -275,7 +321,11 @@ class Bidirectional(Algorithm):
     meeting: str = "flood"  # the rule for which side goes next: mm, mme, nbs or bae. A flood exhausts both
 
     def __init__(
-        self, preset: str | None = None, *, stop: Callable[..., bool] | str | None = None, name: str | None = None
+        self,
+        preset: BidirectionalName | None = None,
+        *,
+        stop: Callable[..., bool] | str | None = None,
+        name: str | None = None,
     ) -> None:
         self._start_from(preset, name, stop=None if stop is None else Stop.of(stop))
 
@@ -286,26 +336,38 @@ class Bidirectional(Algorithm):
 
 @dataclass(frozen=True, init=False, repr=False, eq=False, kw_only=True)
 class Deepening(Algorithm):
-    """An iterative-deepening algorithm.
+    """An iterative-deepening algorithm: depth-first passes under an ever higher bound on f.
 
     Parameters
     ----------
-    preset : str, optional
-        "idastar" (the default), "dfstar", "idastar-cr", "idastar-im" or "bts".
+    preset : {"idastar", "dfstar", "idastar-cr", "idastar-im", "bts"}, default "idastar"
+        The algorithm to start from.
     policy : generator function, optional
-        It may take start_h and is_whole. It yields the bound of each pass, and is sent what that pass found:
-        `least_pruned`, `expanded`, `generated` and `cost`.
+        Plain Python that yields the bound of each pass. It is sent what that pass found: `least_pruned`, the least f
+        above the bound; `expanded`; `generated`; and `cost`. A bound below `least_pruned` is raised to it. It may take
+        `start_h`, and `is_whole`, which is true if every cost is a whole number.
     name : str, optional
-        For results and tables.
+        As for `BestFirst`.
+
+    Attributes
+    ----------
+    name : str
+        As given, or the default.
+
+    Raises
+    ------
+    InputError
+        If the preset is unknown, or `policy` is not a generator function or takes another parameter.
 
     Examples
     --------
-    >>> def by_fours(start_h):
+    >>> import pbsnumba as pbs
+    >>> def by_twos(start_h):
     ...     found = yield start_h
     ...     while True:
-    ...         found = yield found.least_pruned + 4
-    >>> Deepening(policy=by_fours)
-    Deepening('idastar', policy=by_fours)
+    ...         found = yield found.least_pruned + 2
+    >>> pbs.solve(pbs.pancake([2, 0, 3, 1]), pbs.Deepening(policy=by_twos)).guarantee
+    'optimal'
     """
 
     OPTIONS = ("policy",)
@@ -315,7 +377,7 @@ class Deepening(Algorithm):
 
     def __init__(
         self,
-        preset: str | None = None,
+        preset: DeepeningName | None = None,
         *,
         policy: Callable[..., Generator[Any, Any]] | str | None = None,
         name: str | None = None,
