@@ -64,7 +64,7 @@ class ModelRecord:
     def quantile(self) -> float | None:
         """The low quantile that it learned of the optimal cost ("absolute") or of that over h(start) ("h-ratio").
 
-        It is None for a model that stops by neither condition.
+        It is None for a model that has no such quantile, or one for each of several bins of h.
         """
         threshold = self.fitted.search.threshold
         return (threshold.cost or sum(threshold.ratios) or None) if threshold and not threshold.tops else None

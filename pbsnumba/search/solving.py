@@ -66,15 +66,16 @@ def solve(
         How many nodes a beam keeps in each layer, by default 100.
     bound : float, optional
         The greatest cost that is wanted. "pts" and "bees" need it. The default algorithm, the optimal ones, "wastar",
-        "xdp", "xup" and "pwxd" take it too. If no solution is within it, the status is "unsolvable", the reason is
-        "bound", and `lower_bound` is above it.
+        "jps", "xdp", "xup" and "pwxd" take it too. If no solution is within it, the status is "unsolvable", the reason
+        is "bound", and `lower_bound` is above it.
     pathmax : bool or {"forward", "bidirectional"}, optional
         For an inconsistent heuristic. True or "forward" raises a child's h to its parent's, less the move's cost.
         "bidirectional" first raises the parent's h from its children's, and needs each move to have a reverse of the
-        same cost. It is for "astar", "wastar", "xdp", "xup", "pwxd" and iterative deepening.
+        same cost. It is for the default algorithm, iterative deepening and those that take `reopen`.
     reopen : bool, optional
-        Whether those five best-first algorithms expand a closed node again when it is reached more cheaply. By default
-        they do unless the bound holds without it. With False, the result claims only what its lower bound proves.
+        Whether to expand a closed node again when it is reached more cheaply. By default that is done unless the
+        guarantee holds without it. With False, the result claims only what its lower bound proves. It is for "astar",
+        "wastar", "xdp", "xup", "pwxd" and a priority of your own.
     time_limit : float, optional
         In seconds of search. At any limit, the result has the best solution and lower bound so far.
     memory_limit : float or str, optional
