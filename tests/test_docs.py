@@ -13,20 +13,33 @@ ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
+def fences(page):
+    """Return each fenced block's language and text, and the output that the page shows right below it, if any."""
+    block = r"^```(\w*)\n(.*?)^```\n(?=(?:\n```text\n(.*?)^```)?)"
+    return re.findall(block, (ROOT / page).read_text("utf-8"), re.DOTALL | re.MULTILINE)
+
+
 def blocks(page, language):
-    found = re.findall(r"^```(\w*)\n(.*?)^```", (ROOT / page).read_text("utf-8"), re.DOTALL | re.MULTILINE)
-    return [text for name, text in found if name == language]
+    return [text for name, text, _ in fences(page) if name == language]
 
 
 @pytest.mark.parametrize("page", [page.relative_to(ROOT).as_posix() for page in PAGES if blocks(page, "python")])
-def test_the_python_example_runs(page, tmp_path, monkeypatch):
+def test_the_python_examples_run_and_print_what_is_shown(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MPLBACKEND", "agg")
     Path("examples").symlink_to(ROOT / "examples")
-    (example,) = blocks(page, "python")
-    names = {}
-    exec(example, names)
-    assert any(isinstance(value, pbs.Problem | pbs.Result | pbs.Results | pbs.Report) for value in names.values())
+    names = {"__name__": "__main__"}
+    for language, example, shown in fences(page):
+        if language == "python":
+            exec(example, names)
+            printed = capsys.readouterr().out
+            assert not shown or printed == shown
+
+
+@pytest.mark.parametrize(("page", "place"), [("docs/tutorial.md", -1), ("docs/planning.md", 0)])
+def test_a_first_command_runs(page, place, command):
+    Path("examples").symlink_to(ROOT / "examples")
+    assert command(*shlex.split(blocks(page, "sh")[place])[1:])[0] == 0
 
 
 def test_the_command_examples_run(command):
@@ -42,7 +55,7 @@ def test_the_sweep_example_runs(command):
 
 
 def test_the_dockyard_file_is_the_constructors_example():
-    assert blocks("docs/domains.md", "")[-1] == pbs.dockyard([[0, 2], [3, 0]], [[0, 1], []], {1: 1}).text()
+    assert blocks("docs/files.md", "text")[-1] == pbs.dockyard([[0, 2], [3, 0]], [[0, 1], []], {1: 1}).text()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -54,6 +67,16 @@ def test_every_link_leads_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings], link
+
+
+def test_the_contents_list_every_page():
+    listed = re.findall(r"\]\(([\w-]+\.md)\)", (ROOT / "docs/index.md").read_text("utf-8"))
+    assert {*listed, "index.md"} >= {page.name for page in ROOT.glob("docs/*.md")}
+
+
+def test_the_manual_names_every_algorithm_and_method():
+    for page, names in ("algorithms.md", PRESETS), ("methods.md", METHODS):
+        assert set(names) <= set(re.findall(r"`([\w-]+)`", (ROOT / "docs" / page).read_text("utf-8")))
 
 
 def test_the_command_names_every_algorithm_and_method(command):
