@@ -197,7 +197,8 @@ def test_improve_ends_at_a_limit_or_with_no_solution():
 @pytest.mark.parametrize(
     ("call", "cause"),
     [
-        (lambda problem: pbs.solve(problem, "pts"), "pts needs a bound"),
+        (lambda problem: pbs.solve(problem, "pts"), "pts needs a finite bound"),
+        (lambda problem: pbs.solve(problem, "bees", bound=math.inf), "bees needs a finite bound"),
         (lambda problem: pbs.solve(problem, "bees", bound=5, epsilon=0.1), "bees takes no epsilon"),
         (lambda problem: pbs.solve(problem, "pts", bound=-1), "bound must be"),
         (lambda problem: pbs.solve(problem, "apts", bound=5), "takes no bound; these do: astar, .*pts, bees"),

@@ -62,8 +62,8 @@ def choose(
     require_to_take(chosen, given | {"guide": guide, "width": width})
     if isinstance(chosen, Beam) and width is not None:
         chosen = chosen.at_width(width)
-    if bound is None and chosen.needs_bound:
-        raise InputError(f"{chosen.name} needs a bound: the greatest cost that is wanted")
+    if bound in (None, math.inf) and chosen.needs_bound:
+        raise InputError(f"{chosen.name} needs a finite bound: the greatest cost that is wanted")
     if bound is not None and reopen is False:
         raise InputError("without reopening, a search could miss a solution within the bound; drop reopen=False")
     slack = 0.0 if epsilon is None else check_epsilon(epsilon)
