@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from pbsnumba.domains.choices import Choices
 from pbsnumba.domains.own.heuristic import HeuristicLike, split_heuristic, with_heuristic
 from pbsnumba.domains.problem import Kind, Prices, Problem, Sides, Space, Traits
-from pbsnumba.domains.tables import Row, Table, on_numbers
+from pbsnumba.domains.tables import Row, Table, on_numbers, row_name
 from pbsnumba.domains.text import filled_lines
 from pbsnumba.domains.values import is_permutation, numbers, require_permutation
 from pbsnumba.errors import InputError, one_of, whole_number
@@ -245,14 +245,15 @@ def read(
         table = Table(lines, _STACK_COLUMNS, on_numbers(is_permutation))
         table.settle_header(header)
         _CHOICES.refuse_columns(table, chosen, cost=cost, heuristic=heuristic)
-        stacks, costs, file_name = list(_stacks(table.numbers())), table.published_costs(), path.name
+        stacks, costs, ids = list(_stacks(table.numbers())), table.published_costs(), table.ids()
         for length, run in itertools.groupby(stacks, lambda row: len(row[1])):
             rows = list(run)
             if size is not None and length != size:
                 raise rows[0][0].error(f"the stack has {length} pancakes, but size is {size!r}")
             space, starts = _packed(rows, chosen)
             for (line, _), start in zip(rows, starts, strict=True):
-                name = file_name if len(stacks) == 1 else f"{file_name}:{line.number}"
+                row_id = ids.get(line.number, "")
+                name = row_name(path, line, row_id, is_only_row=len(stacks) == 1, is_only_file=len(paths) == 1)
                 yield Problem(space, start, space.sorted, name, costs.get(line.number, ""))
 
 

@@ -3,6 +3,7 @@
 import itertools
 import re
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 
 from pbsnumba.domains.columns import (
     ANSWER_COLUMNS,
@@ -26,6 +27,7 @@ from pbsnumba.errors import one_of
 Row = tuple[Line, list[int]]
 
 _COST_COLUMNS = ("optimal", "opt", "cost", "length")
+_ID_COLUMNS = ("id", "instance", "problem", "name", *sorted(ID_COLUMNS, reverse=True))  # a bare row index comes last
 _BRACKETS = str.maketrans("[]()", "    ")  # a cell may hold a list as Python prints it
 
 
@@ -43,6 +45,13 @@ def is_prose(line: Line) -> bool:
 def on_numbers(is_problem: Callable[[list[float]], bool]) -> Callable[[list[str]], bool]:
     """Turn a test of numbers into one of the values on a line."""
     return lambda values: all(map(is_number, values)) and is_problem(list(map(float, values)))
+
+
+def row_name(path: Path, line: Line, row_id: str, *, is_only_row: bool, is_only_file: bool) -> str:
+    """Return the name of a row's problem: its id if it has one, and otherwise its place."""
+    if row_id:
+        return row_id if is_only_file else f"{path.name}#{row_id}"
+    return path.name if is_only_row else f"{path.name}:{line.number}"
 
 
 class Table:
@@ -134,6 +143,16 @@ class Table:
             for number, row in cells
             if len(row) > places[0]
         }
+
+    def ids(self) -> dict[int, str]:
+        """Return each row's id, by line number, if a column has them."""
+        named = (self.columns.index(name) for name in _ID_COLUMNS if name in self.columns)
+        place = next((place for place in named if place not in self._places), None)
+        if place is None:
+            return {}
+        cells = ((line.number, self._split(line)) for line in self.rows)
+        # A problem that is spread over more cells than its header moves the columns after it.
+        return {number: row[place] for number, row in cells if place == 0 or len(row) == len(self.columns)}
 
     def unread_cells(self, word: str) -> Iterator[Line]:
         """Yield the cells outside the problem, in the columns that have a word in their names."""

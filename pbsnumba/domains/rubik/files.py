@@ -9,7 +9,7 @@ from pbsnumba.domains.columns import numbers_its_columns
 from pbsnumba.domains.problem import Problem
 from pbsnumba.domains.rubik.notation import facelet_symbols, is_scramble, is_turn, looks_like_turns
 from pbsnumba.domains.rubik.space import CHOICES, rubik
-from pbsnumba.domains.tables import Table
+from pbsnumba.domains.tables import Table, row_name
 from pbsnumba.domains.text import TITLE_ADVICE, Line, filled_lines, is_number
 from pbsnumba.errors import InputError
 
@@ -27,7 +27,7 @@ def read(paths: list[Path], *, heuristic: str | None = None) -> Iterator[Problem
         CHOICES.refuse_columns(table, chosen, heuristic=heuristic)
         rows = [(line, _words(table, line)) for line in table.rows]
         _refuse_one_cube_on_several_lines(rows)
-        costs = table.published_costs()
+        costs, ids = table.published_costs(), table.ids()
         for line, words in rows:
             try:
                 cube = rubik(words, **chosen)
@@ -35,8 +35,15 @@ def read(paths: list[Path], *, heuristic: str | None = None) -> Iterator[Problem
                 may_be_a_title = line == table.rows[0] and table.header is None and any(map(_is_word, words))
                 advice = f"; {TITLE_ADVICE}; names of cubes need a header such as id,scramble" * may_be_a_title
                 raise line.error(f"{error}{advice}") from None
-            name = path.name if len(rows) == 1 else f"{path.name}:{line.number}"
+            row_id = ids.get(line.number) or _leading_id(table, line, words)
+            name = row_name(path, line, row_id, is_only_row=len(rows) == 1, is_only_file=len(paths) == 1)
             yield replace(cube, name=name, published_cost=costs.get(line.number, ""))
+
+
+def _leading_id(table: Table, line: Line, words: list[str]) -> str:
+    """Return the number that `_words` has left out, if it has."""
+    fields = line.fields(" ".join(table.problem_cells(line, may_end_early=True)))
+    return fields[0] if len(fields) > len(words) else ""
 
 
 def _is_cube(words: list[str]) -> bool:

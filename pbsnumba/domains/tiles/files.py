@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from pbsnumba.domains.choices import split_statements
 from pbsnumba.domains.problem import Problem
-from pbsnumba.domains.tables import Row, Table, on_numbers
+from pbsnumba.domains.tables import Row, Table, on_numbers, row_name
 from pbsnumba.domains.text import Line, filled_lines
 from pbsnumba.domains.tiles.space import (
     CHOICES,
@@ -45,6 +46,7 @@ class _Entry(NamedTuple):
     board: list[int]
     shape: Shape | None
     goal: list[int] | str | None = None
+    leading_id: str = ""  # where no header names a column of ids
 
 
 def read(
@@ -64,10 +66,11 @@ def read(
         entries = _entries(table, shape, header)
         CHOICES.refuse_columns(table, chosen, cost=cost, heuristic=heuristic)
         stated_goal: ArrayLike | None = statements["goal"].text if statements else None
-        goals, file_name = [each for each in (stated_goal, goal) if each is not None], path.name
-        costs = table.published_costs()
+        goals = [each for each in (stated_goal, goal) if each is not None]
+        costs, ids = table.published_costs(), table.ids()
+        name_of = partial(row_name, path, is_only_row=len(entries) == 1, is_only_file=len(paths) == 1)
         for batch in _batches(entries):
-            names = [file_name if len(entries) == 1 else f"{file_name}:{entry.line.number}" for entry in batch]
+            names = [name_of(entry.line, ids.get(entry.line.number, entry.leading_id)) for entry in batch]
             for entry, problem in zip(batch, _problems(batch, names, goals, chosen), strict=True):
                 if not (has_noted or goals or entry.goal) and reaches_only_blank_last(problem):
                     warn(f"{path}, line {entry.line.number}: {WRONG_GOAL_NOTE}")
@@ -164,7 +167,8 @@ def _listed(rows: list[Row], shape: Shape | None) -> Iterator[_Entry]:
     for line, row in rows:
         if len(row) != length:
             raise line.error(f"the row has {len(row)} numbers, but line {first.number} has {length}")
-        yield _Entry(line, row[1:] if length == count + 1 and not _lacks_only_a_size(row) else row, shape)
+        has_id = length == count + 1 and not _lacks_only_a_size(row)
+        yield _Entry(line, row[1:], shape, leading_id=str(row[0])) if has_id else _Entry(line, row, shape)
 
 
 def _lacks_only_a_size(row: list[int]) -> bool:
