@@ -34,7 +34,7 @@ from pbsnumba.lab.tables import as_csv
 from pbsnumba.search.algorithms import PRESETS
 from pbsnumba.search.budget import Budget, check_budget, results_within
 from pbsnumba.search.choosing import AlgorithmLike
-from pbsnumba.search.guides import GuideLike, as_guide
+from pbsnumba.search.guides import GuideLike
 from pbsnumba.search.limits import Limits, check_limits
 from pbsnumba.search.result import Results
 from pbsnumba.search.settings import Search
@@ -193,7 +193,8 @@ def evaluate(
     executor, work = ThreadExecutor(threads), check_budget(budget, _USUAL_MINUTES)
     known = trusted(pool, costs, executor)[0]
     order = np.random.default_rng(seed).permutation(len(pool))  # files are often sorted by difficulty
-    is_shaping = has_shaped(as_guide(guide), known)  # those go to the fits, which leave them out
+    loaded_guide = None if guide is None else settings[-1].guide
+    is_shaping = has_shaped(loaded_guide, known)  # those go to the fits, which leave them out
     order, train = order[np.argsort(~is_shaping[order], kind="stable")], max(train, int(is_shaping.sum()))
     if train == len(pool):
         raise InputError("the guide learned from all of these problems, so others are needed to test it")
