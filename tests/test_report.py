@@ -30,10 +30,16 @@ def report_of(folder, runs, **options):
 def test_a_run_that_did_not_finish_is_shown_and_never_flatters(tmp_path):
     quitter = [1, ("memory-limit", 0.01), ("error", 0), ("time-limit", 10)]
     report = report_of(tmp_path, {"steady": [2, 4, 6, 8, 9], "quitter": quitter})
-    coverage, times, _, ratios = report.tables
+    coverage, times, _, finished, ratios = report.tables
     assert coverage.header[1:6] == ["solved", "time-limit", "memory-limit", "error", "missing"]
     assert [row[1:] for row in coverage.rows] == [[*"50000", "1.100", "1.100"], [*"11111", "1.100", "1.100"]]
-    assert times.rows == [["steady", "0", "5.80", "6.00", "9.00"], ["quitter", "4", "16.2", "unfinished", "unfinished"]]
+    assert times.header[2:] == ["mean", "median", "greatest", "mean spent", "penalised score"]
+    assert times.rows == [
+        ["steady", "0", "5.80", "6.00", "9.00", "5.80", "5.80"],
+        ["quitter", "4", "-", "unfinished", "unfinished", "3.67", "16.2"],
+    ]
+    assert finished.rows == [["quitter", "1", "4", "2.00", "2.00"]]
+    assert "penalised" in ratios.title
     assert report.speed_ups["set", "quitter", "seconds"].ratio == pytest.approx((2 * 4 * 6 * 8 * 9 / 20**4) ** 0.2)
     assert ratios.rows[0][:3] == ["quitter", "5", "4"]
     turned = pbs.report(tmp_path, baseline="quitter").speed_ups["set", "steady", "seconds"]
@@ -81,9 +87,8 @@ def test_names_stay_text_everywhere(tmp_path, command):
     status, output, _ = command("report", ".")
     assert status == 0
     assert "\x1b" not in output
-    assert {"report.txt", "report.md", "report.tex", "cactus.png", "scatter.png"} <= {
-        path.name for path in tmp_path.iterdir()
-    }
+    written = {"report.txt", "report.md", "report.tex", "cactus.png", "scatter.png", "scatter.pdf"}
+    assert written <= {path.name for path in tmp_path.iterdir()}
     assert len(report.cactus().axes[1].get_legend().get_texts()) == 3
     assert report.cactus().axes[0].lines[1].get_ydata().max() == 1
 
@@ -96,7 +101,8 @@ def test_bad_results(tmp_path, command):
     for old, new, cause in (
         (",200,", ",", "line 3: the row is damaged"),
         (",200,", ",x,", "number"),
-        (",1\n", ",2\n", "newer"),
+        (",1\n", ",3\n", "newer"),
+        (",,,,,,,,1\n", '"[[1,2]]",,,,,,,,1\n', "row 1: incumbents must be"),
     ):
         (tmp_path / "results.csv").write_text(text.replace(old, new))
         assert cause in command("report", ".")[2]

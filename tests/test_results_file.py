@@ -48,7 +48,7 @@ def padded(*cells):
         ("r2,0.93", ["r2", "0.93"]),
         ('"café, then\n- more"', ["café, then\n- more"]),
         (",".join(padded("", "mean", "3.5")) + "\n", padded("", "mean", "3.5")),
-        ("Total" + ",3" * 40, ["Total", *["3"] * 40]),
+        ("Total" + ",3" * 42, ["Total", *["3"] * 42]),
     ],
 )
 def test_a_note_is_kept(original, tmp_path, typed, note):
@@ -91,7 +91,7 @@ def test_text_in_a_cell_that_run_empties_is_set_aside(original, tmp_path, is_run
         (lambda text: text.replace(b"\r\nr", b'\r\n"a note\r\nr', 1), "the row is damaged"),
         (lambda text: text + "café".encode("cp1252") + b"\r\n", "line 5: this is not UTF-8"),
         (lambda text: text.replace(b"\r\n", b",cost\r\n"), "column 'cost' would be lost"),
-        (lambda text: text.replace(b"\r\n", b",\r\n")[:-2] + b"slow\r\n", "column 42 would be lost"),
+        (lambda text: text.replace(b"\r\n", b",\r\n")[:-2] + b"slow\r\n", "column 44 would be lost"),
     ],
 )
 def test_what_cannot_be_kept_is_refused(original, tmp_path, spoil, cause):

@@ -310,7 +310,7 @@ def report(
         Path | None, Parameter(name=["--output", "-o"], help="For the tables and plots; by default DIR.")
     ] = None,
 ) -> None:
-    """Print a sweep's tables, and write them as text, Markdown and LaTeX, with plots."""
+    """Print a sweep's tables. Write them as text, Markdown and LaTeX, and its figures as PNG and PDF."""
     found = pbs.report(results, baseline)
     output.say(found.text())
     output.say(f"Wrote {', '.join(map(str, found.save(folder)))}")

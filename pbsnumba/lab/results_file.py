@@ -12,23 +12,25 @@ from pbsnumba.errors import FileError
 from pbsnumba.lab.tables import as_csv, revived
 from pbsnumba.search.result import Status
 
-FORMAT_VERSION = "1"
+FORMAT_VERSION = "2"
 
 # What was asked, which each start works out afresh; and what came of it. The version is last, to show a row whole.
 ASKED = (
-    *("id", "set", "problem", "setting", "domain", "options", "seed", "path"),
+    *("id", "set", "problem", "setting", "domain", "options", "seed", "path", "published_cost"),
     *("epsilon", "delta", "confidence", "method", "generator", "weight", "bound", "block", "pathmax", "reopen"),
     *("time_limit", "memory_limit", "expansion_limit", "model"),
 )
 MEASURED = ("cost", "lower_bound", "start_h", "expanded", "generated", "reopened", "seconds")
 MACHINE = ("pbsnumba", "python", "numba", "numpy", "host", "processor")
-OUTCOME = ("algorithm", "status", "guarantee", "reason", *MEASURED, "error", *MACHINE, "format_version")
+OUTCOME = ("algorithm", "status", "guarantee", "reason", *MEASURED, "incumbents", "error", *MACHINE, "format_version")
 COLUMNS = (*ASKED, *OUTCOME)
 STATUSES = (*(status.value for status in Status), "error")
 
+_NEW_IN_VERSION_2 = ("published_cost", "incumbents")
+
 _COUNTS = ("seed", "block", "expansion_limit", "expanded", "generated", "reopened")
 _REALS = ("epsilon", "delta", "confidence", "weight", "bound", "time_limit", "memory_limit", *MEASURED[:3], "seconds")
-_NUMBERS = {COLUMNS.index(name): name for name in (*_COUNTS, *_REALS)}
+_NUMBERS = {COLUMNS.index(name): name for name in (*_COUNTS, *_REALS, "published_cost")}
 
 _STATED_DELIMITER = re.compile(r'"?sep=([,;|\t])', re.IGNORECASE)  # a first line that Excel obeys
 _HEADER = re.compile(r"""[,;\t][ "]*format_version\b|\bformat_version[ "]*[,;\t]""", re.IGNORECASE)
@@ -60,14 +62,16 @@ def read_sheet(path: Path, keeps_all: bool = True) -> Sheet:
     text = _text_of(path, keeps_all)
     lines, is_cut = _split(path, text)
     header_at = next((place for place, (_, row) in enumerate(lines) if "format_version" in _names(row)), 0)
+    if lines:
+        _add_new_columns([row for _, row in lines], header_at)
     header = _names(lines[header_at][1]) if lines else []
     titles, body = [row for _, row in lines[:header_at]], lines[header_at + 1 :]
     _check_columns(path, header, body, keeps_all)
     places, runs, notes = [header.index(name) for name in COLUMNS], dict[int, Row](), []
     status_at, cut = header.index("status"), []
     for line, row in body:
-        if len(row) == len(header) and row[status_at] and _version(row, places[-1]) == int(FORMAT_VERSION):
-            runs[line] = [row[place].strip() for place in places]
+        if len(row) == len(header) and row[status_at] and _version(row, places[-1]) in (1, int(FORMAT_VERSION)):
+            runs[line] = [*(row[place].strip() for place in places[:-1]), FORMAT_VERSION]
         elif is_cut and line == body[-1][0] and len(row) <= len(header) and _START_OF_RUN.fullmatch(",".join(row)):
             cut.append(row)
         elif _is_note(row):
@@ -108,6 +112,18 @@ def _split(path: Path, text: str) -> tuple[list[tuple[int, Row]], bool]:
     if stated:
         del lines[0]
     return [(line, row) for line, row in lines if "".join(row).strip()], is_cut
+
+
+def _add_new_columns(rows: list[Row], header_at: int) -> None:
+    """Bring a file of version 1 up to date. A user's notes stay under the columns that they were typed in."""
+    header = rows[header_at]
+    if not set(_NEW_IN_VERSION_2).isdisjoint(_names(header)):
+        return
+    for name in _NEW_IN_VERSION_2:
+        place = COLUMNS.index(name)
+        for row in rows:
+            if len(row) > place:
+                row.insert(place, name if row is header else "")
 
 
 def _names(row: Row) -> list[str]:

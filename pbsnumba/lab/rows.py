@@ -1,5 +1,6 @@
 """A run as a row of results.csv: the cells that say what was asked, then those that say what came of it."""
 
+import math
 import operator
 import platform
 from collections import Counter
@@ -26,17 +27,27 @@ def asked_cells(problems: Sequence[Problem], values: Mapping[str, Any]) -> Itera
     for number, problem in enumerate(problems, 1):
         title = unique(problem.name or str(number), titles)
         own = {"problem": title, "domain": problem.domain, "options": options(problem.space)}
+        own["published_cost"] = _number_or_nothing(problem.published_cost)
         yield list((shared | own).values())
 
 
-def outcome_cells(result: Result) -> Row:
+def _number_or_nothing(published_cost: str) -> str:
+    """Files mark an unknown cost in many ways, such as ? or -1."""
+    try:
+        value = float(published_cost)
+    except ValueError:
+        return ""
+    return np.format_float_positional(abs(value), trim="-") if 0 <= value < math.inf else ""
+
+
+def outcome_cells(result: Result, incumbents: str = "") -> Row:
     verdict = [result.algorithm, result.status.value, result.guarantee, result.reason]
-    return [*verdict, *map(repr, _measured(result)), "", *_machine()]
+    return [*verdict, *map(repr, _measured(result)), incumbents, "", *_machine()]
 
 
 def failure_cells(algorithm: str, error: Exception) -> Row:
     cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-    return [algorithm, "error", "", "", *[""] * len(MEASURED), " ".join(cause.split())[:1000], *_machine()]
+    return [algorithm, "error", "", "", *[""] * len(MEASURED), "", " ".join(cause.split())[:1000], *_machine()]
 
 
 @cache

@@ -8,7 +8,7 @@ import numpy as np
 
 from pbsnumba.domains.problem import Problem, Problems, Space
 from pbsnumba.errors import InputError
-from pbsnumba.lab import store
+from pbsnumba.lab import incumbents, store
 from pbsnumba.lab.rows import failure_cells, outcome_cells
 from pbsnumba.search import dispatch
 from pbsnumba.search.limits import Limits
@@ -49,8 +49,9 @@ def _work(host: Host, spaces: list[Space], orders: list[Any]) -> Iterator[Piece]
     for place, start, goal, search, limits in orders:
         query = Problems(spaces[place], *(np.frombuffer(bytearray(end), np.int64)[None] for end in (start, goal)))
         try:
-            (answers,) = host.search(query, search, limits, Keep())
-            yield Piece(1, outcome_cells(result_of(answers, 0)), host.outgrown(answers, limits))
+            (answers,) = host.search(query, search, limits, Keep(incumbents=search.algorithm.anytime))
+            found = incumbents.as_cell(answers.incumbents[0]) if answers.incumbents else ""
+            yield Piece(1, outcome_cells(result_of(answers, 0), found), host.outgrown(answers, limits))
         except Exception as error:  # a user's rules can raise anything
             yield Piece(1, failure_cells(search.algorithm.name, error))
         if host.is_due():

@@ -116,7 +116,9 @@ class Store:
         if not rows:
             return
         path, self._overwritten = self.path.with_name(SET_ASIDE), []
-        earlier = path.read_bytes().rstrip(b"\r\n") + b"\r\n" if path.exists() else as_csv(COLUMNS, []).encode()
+        earlier = path.read_bytes().rstrip(b"\r\n") + b"\r\n" if path.exists() else b""
+        if (header := as_csv(COLUMNS, []).encode()) not in earlier:  # an older version's has other columns
+            earlier += header
         write_atomically(path, earlier + as_csv(None, rows).encode(errors="backslashreplace"), like=self.path)
         warnings.warn(
             f"{len(rows):,} of the rows were cut short, or had text in a cell that the sweep empties; they are kept as "

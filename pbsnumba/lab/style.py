@@ -17,6 +17,14 @@ def png(figure: Figure) -> bytes:
     return picture.getvalue()
 
 
+def pdf(figure: Figure) -> bytes:
+    import matplotlib
+
+    with matplotlib.rc_context({"pdf.fonttype": 42}):  # publishers refuse the default, Type 3 fonts
+        figure.savefig(picture := io.BytesIO(), format="pdf", dpi=150, metadata={"CreationDate": None})
+    return picture.getvalue()
+
+
 def line(number: int) -> dict[str, str]:
     """Return the style of an axes' n-th line."""
     return {"color": COLOURS[number % len(COLOURS)], "linestyle": DASHES[number // len(COLOURS) % len(DASHES)]}

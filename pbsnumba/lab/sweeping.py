@@ -31,11 +31,33 @@ _STATUS = store.COLUMNS.index("status")
 
 @dataclass(frozen=True)
 class Tally:
-    """What a start of a sweep has done."""
+    """What one call of `run` has done. Print it for a summary.
 
-    path: Path  # of results.csv
+    Attributes
+    ----------
+    path : pathlib.Path
+        The sweep's `results.csv`.
+    runs : int
+        How many runs the sweep asks for. A run is one setting on one problem.
+    reused : int
+        How many of those the folder held already.
+    errors : int
+        How many of the sweep's runs have failed, now or earlier.
+    first_error : str
+        The cause of the first failure, or an empty string.
+
+    Examples
+    --------
+    >>> import pbsnumba as pbs
+    >>> sweep = {"problems": pbs.generate("pancake", 3, size=8), "runs": [{"algorithm": "astar"}]}
+    >>> tally = pbs.run(sweep, "tallied", threads=1)
+    >>> tally.path.name, tally.runs, tally.errors
+    ('results.csv', 3, 0)
+    """
+
+    path: Path
     runs: int
-    reused: int  # of those, found in the folder already
+    reused: int
     errors: int
     first_error: str
 
@@ -60,10 +82,47 @@ def run(
     client: Any = None,
     retry_errors: bool = False,
 ) -> Tally:
-    """Make each run of a sweep that `folder`/results.csv does not hold yet. `sweep` is a TOML file, or a dict like one.
+    """Run each setting of a sweep on each of its problems, and store a row for each run.
 
-    `threads` runs go on at once, by default one for each processor; or they go to a Dask `client`, or a scheduler's
-    address. A run that fails is a row with its error, and is made again only with `retry_errors`.
+    Runs that the folder holds already are not made again, so a sweep may be stopped at any moment and resumed. A run
+    that fails is a row with the status `error`, and the others go on.
+
+    Parameters
+    ----------
+    sweep : str, path or dict
+        A TOML file with the tables `problems` and `runs`, and perhaps `limits` and `training`; or a dict with those
+        keys. In a dict, `problems` and `training` may be lists of problems.
+    folder : str or path
+        Where `results.csv` and any fitted models go. It is made if need be.
+    threads : int, optional
+        How many runs go on at once, each in a process of its own. By default, one for each processor.
+    client : distributed.Client or str, optional
+        A Dask client, or a scheduler's address, whose workers make the runs.
+    retry_errors : bool, default False
+        Make the runs that failed earlier again.
+
+    Returns
+    -------
+    Tally
+        How many runs there are, and how many were reused or have failed.
+
+    Raises
+    ------
+    InputError
+        If the sweep is not valid, which is checked before anything runs; if the folder's `results.csv` is damaged or
+        of a newer format; or if another sweep takes over the folder.
+
+    Examples
+    --------
+    >>> import pbsnumba as pbs
+    >>> sweep = {
+    ...     "problems": {"domain": "pancake", "count": 5, "size": 10},
+    ...     "runs": [{"algorithm": "wastar", "epsilon": [0.1, 0.5]}],
+    ... }
+    >>> pbs.run(sweep, "resumed", threads=1).runs
+    10
+    >>> pbs.run(sweep, "resumed", threads=1).reused
+    10
     """
     threads, requests = check_threads(threads), list(_requests(read_sweep(sweep)))
     with store.opened(Path(folder)) as stored:

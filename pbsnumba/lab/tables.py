@@ -1,4 +1,4 @@
-"""Rows as CSV, plain text, Markdown and LaTeX. In each, a user's text stays text."""
+"""Rows as CSV, plain text and Markdown. In each, a user's text stays text."""
 
 import csv
 import io
@@ -8,17 +8,6 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-_LATEX = {letter: f"\\{letter}" for letter in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "[": "{[}",
-    "*": "{*}",
-    "–": "--",
-}
 
 
 class Table(NamedTuple):
@@ -68,17 +57,4 @@ def as_markdown(table: Table) -> str:
             [f"### {escaped(table.title)}", "", header, rule, *rows, *["", escaped(table.note)] * bool(table.note)]
         )
         + "\n"
-    )
-
-
-def as_latex(table: Table) -> str:
-    def escaped(text: str) -> str:
-        return "".join(_LATEX.get(letter, letter) for letter in printable(text))
-
-    header, *rows = (" & ".join(map(escaped, row)) + r" \\" for row in (table.header, *table.rows))
-    caption = escaped(f"{table.title}. {table.note}".strip())
-    opening = [r"\begin{table}", r"\centering", rf"\caption{{{caption}}}"]
-    opening.append(rf"\begin{{tabular}}{{l{'r' * (len(table.header) - 1)}}}")
-    return "\n".join(
-        [*opening, r"\toprule", header, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}", r"\end{table}", ""]
     )
