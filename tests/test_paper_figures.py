@@ -245,8 +245,8 @@ def test_figures_of_odd_names_and_no_finished_run(tmp_path):
 def test_the_latex_compiles_and_shows_the_names(tmp_path):
     legible = [r"[a]%&#{}\input<|>", "*b--c", "ε≤δ", "Gödel", 'd"e']
     others = ["_$~^ !` ^^M", "探🙂ą\x1b\u0301"]
-    others += map("".join, itertools.batched(map(chr, [*range(0xA1, 0x180), *range(0x391, 0x3F6)]), 12, strict=False))
-    report = report_of(tmp_path, {name: [{"epsilon": 0.5, "set": others[0]}] * 2 for name in legible + others})
+    others += map("".join, itertools.batched(map(chr, [*range(0xA1, 0x180), *range(0x391, 0x3F6)]), 4, strict=False))
+    report = report_of(tmp_path, {name: [{"epsilon": 0.5, "set": others[0]}] * 2 for name in others + legible})
     (tmp_path / "paper.tex").write_text(report.latex(standalone=True), "ascii")
     command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper.tex"]
     compiled = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")

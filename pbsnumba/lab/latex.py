@@ -1,10 +1,12 @@
 """Tables as LaTeX that pdfLaTeX compiles with booktabs alone, whatever a user's text holds."""
 
+import itertools
 import re
 import unicodedata
 
 from pbsnumba.lab.tables import Table, printable
 
+_MOST_ROWS = 45  # a longer table would run off the page
 _LETTERS = {letter: f"\\{letter}" for letter in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -74,6 +76,17 @@ def _character(character: str) -> str:
 
 
 def as_latex(table: Table) -> str:
+    return "\n".join(map(_environment, _pages(table)))
+
+
+def _pages(table: Table) -> list[Table]:
+    return [
+        table._replace(title=table.title + " (continued)" * (number > 0), rows=list(rows))
+        for number, rows in enumerate(itertools.batched(table.rows, _MOST_ROWS, strict=False))
+    ]
+
+
+def _environment(table: Table) -> str:
     header, *rows = (" & ".join(map(escaped, row)) + r" \\" for row in (table.header, *table.rows))
     caption = escaped(f"{table.title}. {table.note}".strip())
     opening = [r"\begin{table}[htbp]", r"\centering", rf"\caption{{{caption}}}", r"\smallskip"]
@@ -85,6 +98,7 @@ def as_latex(table: Table) -> str:
 
 def as_document(tables: list[Table]) -> str:
     preamble = [r"\documentclass{article}", r"\usepackage[margin=15mm]{geometry}", r"\usepackage{booktabs}"]
+    pages = [page for table in tables for page in _pages(table)]
     # LaTeX stops if too many tables wait for a place.
-    body = [as_latex(table) + "\\clearpage\n" * (number % 16 == 0) for number, table in enumerate(tables, 1)]
+    body = [_environment(page) + "\\clearpage\n" * (number % 16 == 0) for number, page in enumerate(pages, 1)]
     return "\n".join([*preamble, r"\begin{document}", "", *body, r"\end{document}", ""])

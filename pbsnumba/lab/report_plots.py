@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
-from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
+from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 
 from pbsnumba.kernels.compiling import Array
 from pbsnumba.lab import intervals, style
@@ -200,7 +200,7 @@ def _use_log_scale(ax: Axes, axis: str) -> None:
     least, most = ticks.get_view_interval()
     if most < 100 * least:  # too few powers of ten to read a value from
         ticks.set_major_locator(LogLocator(subs=(1, 2, 5)) if most > 5 * least else MaxNLocator(4))
-        ticks.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
+        ticks.set_major_formatter(StrMethodFormatter("{x:,.10g}") if least >= 1e-4 and most < 1e6 else EngFormatter())
         ticks.set_minor_formatter(NullFormatter())
 
 
