@@ -29,7 +29,7 @@ def test_its_rows_are_those_of_the_same_sweep(evaluation, tmp_path):
     evaluation.save(tmp_path / "evaluation")
 
     def comparable(folder):
-        rows = [row | {"id": "", "seconds": "", "model": ""} for row in rows_in(folder)]
+        rows = [row | {"id": "", "seconds": "", "model": "", "incumbents": ""} for row in rows_in(folder)]
         return {(row["setting"], row["problem"]): row for row in rows}
 
     assert len(comparable(tmp_path / "sweep")) == 120

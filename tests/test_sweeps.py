@@ -1,4 +1,5 @@
 import csv
+import json
 import os
 import random
 import signal
@@ -41,7 +42,10 @@ def rows_in(folder, name="results.csv"):
 
 
 def timeless(folder):
-    return [row | {"seconds": ""} for row in rows_in(folder)]
+    def without_seconds(incumbents):
+        return [each[:2] for each in json.loads(incumbents or "[]")]
+
+    return [row | {"seconds": "", "incumbents": without_seconds(row["incumbents"])} for row in rows_in(folder)]
 
 
 def start(*arguments):
