@@ -9,7 +9,8 @@ from pathlib import Path
 from instances import from_arguments
 
 COUNTING = ["comparison", "coverage_study", "figure1", "figure2", "searches", "pancake_regions", "auto_gain"]
-TIMING = ["inconsistency", "cubes", "deepening", "first_command", "grid_peers", "matrix", "planning_families"]
+TIMING = ["inconsistency", "cubes", "deepening", "first_command", "paper_figures"]
+TIMING += ["grid_peers", "matrix", "planning_families"]
 
 from_arguments(__doc__)
 if not find_spec("pyastar2d"):

@@ -23,6 +23,7 @@ def test_the_papers_costs_and_heuristics(data, domain, step):
     by_name = {problem.name: problem for problem in pbs.read(domain, folder)}
     problems = [by_name[f"{number:.0f}.in"] for number in ids]
     assert [problem.start_h for problem in problems] == start_h.tolist()
+    assert [float(problem.published_cost) for problem in problems] == costs.tolist()
     results = pbs.solve_many(problems[::step], "astar")
     assert results.cost.tolist() == costs[::step].tolist()
     assert results.start_h.tolist() == start_h[::step].tolist()
@@ -89,3 +90,18 @@ def test_korfs_puzzles(data, heuristic, numbers):
     results = pbs.solve_many([problems[row] for row in rows])
     assert results.cost.tolist() == np.loadtxt(path, delimiter=",", skiprows=1)[rows, -1].tolist()
     assert all(problems[row].replay(result.moves) == result.cost for row, result in zip(rows, results, strict=True))
+
+
+def test_a_folder_s_statistics_give_its_problems_their_published_costs(tmp_path):
+    stacks = pbs.generate("pancake", 3, size=6)
+    pbs.write(stacks, tmp_path)
+    first, _, third = pbs.solve_many(stacks).cost
+    rows = f"\ufeffInstanceID,h*(s),h(s),h*/h\r\n3.0,{third},1.0,1.0,\r\n1,{first:g}\r\n2.0,-1.0,1.0,1.0,\r\n"
+    (tmp_path / "basic-statistics.in").write_text(rows, "utf-8", newline="")
+
+    def published(path, **options):
+        return [problem.published_cost for problem in pbs.read("pancake", path, **options)]
+
+    assert published(tmp_path) == published(tmp_path, heuristic="gap-1") == [f"{first:g}", "", f"{third}"]
+    assert published(tmp_path / "3.in") == [f"{third}"]
+    assert published(tmp_path, cost="heavy") == ["", "", ""]

@@ -20,6 +20,7 @@ from typing import Any
 import numpy as np
 
 from pbsnumba.domains import NAMES
+from pbsnumba.domains.folder_costs import with_folder_costs
 from pbsnumba.domains.own import Source
 from pbsnumba.domains.own.functions import Function
 from pbsnumba.domains.own.heuristic import is_function, refuse_noted_file, split_heuristic, with_heuristic
@@ -163,7 +164,9 @@ def read(domain: DomainLike, path: PathLike | Iterable[PathLike], **options: Any
         for each in paths:
             refuse_noted_file(each)
     stream = _stream(source.read, paths, options)
-    return _collect("Reading", None, (with_heuristic(problem, function) for problem in stream))
+    problems = _collect("Reading", None, (with_heuristic(problem, function) for problem in stream))
+    may_cost_otherwise = any(value is not None for name, value in options.items() if name != "heuristic")
+    return problems if may_cost_otherwise else with_folder_costs(problems, paths)
 
 
 def _split_options(source: Any, options: dict[str, Any]) -> tuple[dict[str, Any], Function | None]:

@@ -84,8 +84,8 @@ def _published(problems: Sequence[Problem]) -> tuple[Array, Array]:
     texts = [problem.published_cost for problem in problems]
     if not any(texts):
         raise InputError(
-            "the problems have no published costs: those come from a scenario file, or from a table's column that is "
-            "named optimal, opt, cost or length. Pass the costs as numbers"
+            "the problems have no published costs: those come from a scenario file, a folder's basic-statistics.in, or "
+            "a table's column that is named optimal, opt, cost or length. Pass the costs as numbers"
         )
     values, exact = np.zeros(len(problems)), np.zeros(len(problems), bool)
     for row, (problem, text) in enumerate(zip(problems, texts, strict=True)):

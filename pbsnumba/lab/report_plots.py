@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
-from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 
 from pbsnumba.kernels.compiling import Array
 from pbsnumba.lab import intervals, style
@@ -72,7 +72,7 @@ def work_by_bound(row: SubFigure, comparison: Comparison, colours: Colours) -> l
             axes[-1].plot(x, runs.finished[settings].sum(axis=1), label=series.name, **look)
     for ax, (measure, label) in zip(axes, _LABELS.items(), strict=False):
         ax.set_ylabel(f"mean {label}")
-        _use_log_scale(ax, "y", measure)
+        _use_log_scale(ax, "y")
     if has_unfinished:
         axes[-1].set_ylabel(f"problems finished, of {len(runs.problems):,}")
         axes[-1].yaxis.set_major_locator(MaxNLocator(integer=True))
@@ -129,7 +129,7 @@ def cost_by_work(row: SubFigure, comparison: Comparison, colours: Colours) -> li
                 ax.plot(x, y, **look | {"linestyle": "none", "markerfacecolor": face, "markersize": 6, "zorder": 3})
     for ax, (measure, label) in zip(axes, _LABELS.items(), strict=True):
         ax.set_xlabel(f"mean {label}")
-        _use_log_scale(ax, "x", measure)
+        _use_log_scale(ax, "x")
     axes[0].set_ylabel("mean cost ratio")
     axes[0].ticklabel_format(axis="y", useOffset=False)
     looks.add_legend(axes[-1], linestyle="none")
@@ -191,7 +191,7 @@ def _sparse_markers(number: int) -> dict[str, Any]:
     return {"markevery": (0.04 * (number % 7), 0.3), "markersize": 4}
 
 
-def _use_log_scale(ax: Axes, axis: str, measure: str) -> None:
+def _use_log_scale(ax: Axes, axis: str) -> None:
     """Unless there is nothing above 0 to show."""
     ticks = ax.xaxis if axis == "x" else ax.yaxis
     if ticks.get_data_interval()[1] <= 0:
@@ -200,7 +200,7 @@ def _use_log_scale(ax: Axes, axis: str, measure: str) -> None:
     least, most = ticks.get_view_interval()
     if most < 100 * least:  # too few powers of ten to read a value from
         ticks.set_major_locator(LogLocator(subs=(1, 2, 5)) if most > 5 * least else MaxNLocator(4))
-        ticks.set_major_formatter(EngFormatter("s") if measure == "seconds" else StrMethodFormatter("{x:,.10g}"))
+        ticks.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
         ticks.set_minor_formatter(NullFormatter())
 
 
