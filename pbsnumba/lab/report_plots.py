@@ -70,7 +70,7 @@ def work_by_bound(row: SubFigure, comparison: Comparison, colours: Colours) -> l
             _hollow_out(ax, x, mean, ~runs.finished[settings].all(axis=1), look)
         if has_unfinished:
             axes[-1].plot(x, runs.finished[settings].sum(axis=1), label=series.name, **look)
-    for ax, (measure, label) in zip(axes, _LABELS.items(), strict=False):
+    for ax, label in zip(axes, _LABELS.values(), strict=False):
         ax.set_ylabel(f"mean {label}")
         _use_log_scale(ax, "y")
     if has_unfinished:
@@ -127,7 +127,7 @@ def cost_by_work(row: SubFigure, comparison: Comparison, colours: Colours) -> li
             for x, y, (setting, look) in zip(work, ratio, marks.items(), strict=True):
                 face = colour if runs.finished[setting].all() else "white"
                 ax.plot(x, y, **look | {"linestyle": "none", "markerfacecolor": face, "markersize": 6, "zorder": 3})
-    for ax, (measure, label) in zip(axes, _LABELS.items(), strict=True):
+    for ax, label in zip(axes, _LABELS.values(), strict=True):
         ax.set_xlabel(f"mean {label}")
         _use_log_scale(ax, "x")
     axes[0].set_ylabel("mean cost ratio")
