@@ -19,6 +19,8 @@ from planning_tasks import random_task
 from test_fuzz import damaged
 
 import pbsnumba as pbs
+from pbsnumba import machine
+from pbsnumba.domains.planning import pddl
 
 COURIER = Path(__file__).parent.parent / "examples" / "courier"
 DOMAIN, PROBLEM = ((COURIER / name).read_text() for name in ("domain.pddl", "monday.pddl"))
@@ -107,6 +109,17 @@ def test_a_folder_is_read_with_the_domain_file_that_fast_downward_takes(tmp_path
     assert pbs.read("planning", tmp_path) == pbs.read("planning", COURIER)
 
 
+def test_a_folder_and_its_domain_file_are_read_once(tmp_path, monkeypatch):
+    shutil.copy(COURIER / "domain.pddl", tmp_path / "courier.pddl")
+    for number in range(12):
+        shutil.copy(COURIER / "monday.pddl", tmp_path / f"p{number}.pddl")
+    reads, text_of = [], pddl.text_of
+    monkeypatch.setattr(pddl, "text_of", lambda path: reads.append(path) or text_of(path))
+    monkeypatch.setattr(machine, "processors", lambda: 1)
+    assert len(pbs.read("planning", tmp_path)) == 12
+    assert len(reads) <= 4 * 13
+
+
 def test_a_task_is_translated_once_and_a_damaged_entry_again(tmp_path, monkeypatch):
     monkeypatch.setenv("PBSNUMBA_CACHE", str(tmp_path / "cache"))
     runs, popen = [], subprocess.Popen
@@ -160,6 +173,14 @@ def test_an_impossible_goal_is_unsolvable(tmp_path, goal):
         ("(minutes ?from ?to))", "(+ 1 2))", "cost of ride must be"),
         ("(minutes ?from ?to))", "(total-cost))", "cost of ride must be"),
         ("(road ?from ?to))", "(= (minutes ?from ?to) 1))", "numeric fluents are not supported"),
+        ("(minutes depot market)", "(minuts depot market)", "p.pddl, line 6: nothing declares the function 'minuts'"),
+        ("(minutes depot market)", "(minutes depot markt)", "p.pddl, line 6: nothing declares the object 'markt'"),
+        ("(minutes depot market)", "(minutes depot)", "p.pddl, line 6: minutes takes 2 arguments, not 1"),
+        ("(minutes ?from ?to))", "(minutes ?from schol))", "domain.pddl, line 10: .* the object 'schol'"),
+        ("(minutes ?from ?to))", "(minutes ?from))", "domain.pddl, line 10: minutes takes 2 arguments, not 1"),
+        ("(?from ?to - place)", "(?from ?to - plac)", "domain.pddl, line 8: nothing declares the type 'plac'"),
+        ("(lies books school)", "(forall (?x - parcl) (lies ?x school))", "p.pddl, line 9: .* the type 'parcl'"),
+        ("(at depot)", "(at\xa0depot)", r"p.pddl, line 5: PDDL is ASCII .*xa0"),
         (" 9)", " 9.5)", "Fractional numbers"),
         (" 9)", f" {10**20})", "cost must be from 0 to"),
     ],

@@ -13,7 +13,7 @@ from pbsnumba.domains.own.heuristic import HeuristicLike, split_heuristic, with_
 from pbsnumba.domains.planning import pddl, sas
 from pbsnumba.domains.planning.estimators import HEURISTICS
 from pbsnumba.domains.planning.space import DOMAIN_FILE, NO_DOMAIN_FILE, TaskSpace
-from pbsnumba.domains.planning.translation import Source, Translator
+from pbsnumba.domains.planning.translation import Translator
 from pbsnumba.domains.problem import Problem
 from pbsnumba.errors import FileError, InputError, byte_size, one_of, real_number
 from pbsnumba.files import PathLike
@@ -102,7 +102,7 @@ def read(
         raise FileError(f"{next(iter(domains))}: this is a PDDL domain, where a problem should be")
     if domain_file is None and len(domains) == 1:
         (domain_file,) = domains
-    source_at = cache(lambda path: Source(path, pddl.text_of(path)))
+    domain_at, domains_in = cache(pddl.Domain), cache(pddl.domains_in)
 
     def translated(path: Path) -> tuple[str, str]:
         """Return a task's text, and how an error is to name it."""
@@ -111,9 +111,9 @@ def read(
             raise FileError(f"{path}: the file is empty")
         if path.suffix.lower() != ".pddl" and not text.lstrip().startswith(("(", ";")):
             return text, str(path)
-        domain = source_at(Path(domain_file or pddl.domain_beside(path)))
-        task = translator.translate(domain, Source(path, text))
-        return f"{DOMAIN_FILE}: {pddl.identity_of(domain.text)}\n{task}", f"{path}, once translated"
+        domain = domain_at(Path(domain_file or pddl.domain_beside(path, domains_in)))
+        task = translator.translate(domain, pddl.Source(path, text))
+        return f"{DOMAIN_FILE}: {domain.identity}\n{task}", f"{path}, once translated"
 
     with ThreadPoolExecutor(machine.processors()) as pool:
         try:

@@ -16,10 +16,9 @@ import time
 import zipfile
 from importlib import metadata
 from pathlib import Path
-from typing import NamedTuple
 
 from pbsnumba import machine
-from pbsnumba.domains.planning import pddl
+from pbsnumba.domains.planning.pddl import Domain, Source
 from pbsnumba.errors import FileError
 from pbsnumba.files import FILE_LIMIT
 from pbsnumba.kernels.compiling import cache
@@ -32,11 +31,6 @@ _PROGRESS = re.compile(r"\.\.\.$|CPU,|^\s*(->)?Parsing [\w /]+(#\d+)?$")  # line
 _VAGUE = re.compile(r"Error: Could not parse \w+ file.*")
 
 
-class Source(NamedTuple):
-    path: Path
-    text: str
-
-
 class Translator:
     """Any number of threads may use it at once."""
 
@@ -44,9 +38,8 @@ class Translator:
         self._time_limit, self._memory_limit = time_limit, memory_limit
         self.is_cancelled = threading.Event()
 
-    def translate(self, domain: Source, problem: Source) -> str:
-        for source in domain, problem:
-            pddl.require_classical(*source)
+    def translate(self, domain: Domain, problem: Source) -> str:
+        domain.check(problem)
         try:
             version = metadata.version(_PROGRAM)
         except metadata.PackageNotFoundError:
@@ -64,7 +57,7 @@ class Translator:
         cache.store(path, content.getvalue())
         return text
 
-    def _run(self, domain: Source, problem: Source) -> str:
+    def _run(self, domain: Domain, problem: Source) -> str:
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "domain.pddl").write_text(domain.text, "utf-8", newline="")
             Path(folder, "problem.pddl").write_text(problem.text, "utf-8", newline="")
@@ -109,7 +102,7 @@ class Translator:
         return ""
 
 
-def _failure(domain: Source, problem: Source, status: int, log: str) -> str:
+def _failure(domain: Domain, problem: Source, status: int, log: str) -> str:
     """Return one line that names the file at fault, and the cause."""
     if status == _OUT_OF_MEMORY:
         return f"{problem.path}: translating it takes more memory than is free"
