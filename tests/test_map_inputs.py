@@ -6,7 +6,7 @@ import networkx
 import numpy as np
 import pandas
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 from voxels import Voxels
@@ -75,6 +75,23 @@ def test_images(tmp_path, name):
     path.write_bytes(path.read_bytes()[:9])
     with pytest.raises(pbs.InputError, match=f"{name}: not a readable image"):
         pbs.grid(path, free=255)
+
+
+@pytest.mark.parametrize("name", ["turned.png", "turned.jpg", "turned.tif"])
+def test_an_image_is_turned_as_a_viewer_shows_it(tmp_path, name):
+    shown, exif = np.kron([[255, 0, 255], [255, 255, 255]], np.ones((8, 8))).astype(np.uint8), Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    Image.fromarray(np.rot90(shown)).save(tmp_path / name, exif=exif)
+    assert np.array_equal(pbs.grid(tmp_path / name, free=lambda grey: grey > 128).terrain, pbs.grid(shown > 0).terrain)
+
+
+@pytest.mark.parametrize(
+    "content", [b"P2 3 1 9 1 5 9", b"P5 3 1 100 \1\5\11", b"P2 3 1 1000 1 5 9", b"P5 3 1 255 \1\5\11"]
+)
+def test_a_pgm_of_costs_keeps_its_numbers(tmp_path, content):
+    (tmp_path / "costs.pgm").write_bytes(content)
+    field = pbs.grid(tmp_path / "costs.pgm", free=lambda cells: cells > 0, cost="cell")
+    assert field.distances((0, 0)).tolist() == [[0, 5, 14]]
 
 
 def test_the_command_takes_images_and_edge_lists(command):
@@ -152,6 +169,11 @@ def test_estimates_and_coordinates_by_name():
         '"name, in full",source,target,weight\nx,0,1,1\n# a note, with commas, too\ny,1,2,2\n',
         "source;target;weight\n0.0;1.0;1,0\n1;2;2\n0;2;3,5\n",
         "0\t1\t1\n1\t2\t2\n0\t2\t5\n",
+        "# roads\n0,1,1\n1,2,2\n0,2,5\n",
+        "sep=;\n0;1;1\n1;2;2\n0;2;5\n",
+        "Roads\n\n0,1,1\n1,2,2\n0,2,5\n",
+        "from;to;cost\n0;1;1.000\n1;2;2.0\n0;2;5.125\n",
+        "from;to;cost\n0;1;1,000\n1;2;2\n0;2;5,125\n",
     ],
 )
 def test_edge_lists(edges, tmp_path):
@@ -182,6 +204,11 @@ def test_edge_lists(edges, tmp_path):
         ("source,target,weight\n0,1,1\n1,2,", {}, "line 3: .*pass a number"),
         ("source,target,weight\n0,1,1,5", {}, "line 2: expected 3 values, not 4"),
         ("source,target,weight\n0,1,1\n,2,1", {}, "line 3: .* is missing"),
+        ("Roads,,,\n0,1,1\n1,2,2,5", {}, "line 3: expected 3 values, not 4"),
+        ("from;to;cost\n0;1;9,5\n1;2;1.200", {}, "line 3: '1.200' could be 1200 or 1.2"),
+        ("0;1;9\n1;2;1.200", {}, "line 2: '1.200' could be 1200 or 1.2"),
+        ("from;to;cost\n0;1;9.5\n1;2;1,200", {}, "line 3: '1,200' could be 1200 or 1.2"),
+        ("from;to;cost\n0;1;9\n1.000;2;1", {}, "line 3: '1.000' could be 1000 or 1"),
         ("a,b,1\nb,c,2", {}, "line 1: name the columns"),
         ("source,target,weight\n", {}, "holds no edges"),
     ],

@@ -26,6 +26,7 @@ _END_COLUMNS = [("source", "target"), ("from", "to"), ("u", "v"), ("src", "dst")
 _END_COLUMNS += [("origin", "destination"), ("start", "end"), ("tail", "head"), ("node1", "node2")]
 _LONGEST_HEADER = 100_000  # characters; the csv module refuses a longer field
 _PLAIN_INTEGER = re.compile(r"(0|-?[1-9]\d{0,17})(\.0+)?", re.ASCII)  # 007 is a name
+_LIKE_THOUSANDS = re.compile(r"[1-9]\d{0,2}([.,])\d{3}", re.ASCII)
 _WAYS_TO_GIVE = (
     "pass a scipy.sparse matrix, a NetworkX graph, a list of (source, target, weight) tuples, a DataFrame of edges, "
     "or a .csv or .gr file"
@@ -152,17 +153,15 @@ def _describe_columns(titles: Sequence[Any]) -> str:
 def read_edge_list(path: Path, weight: Hashable | None) -> EdgeList:
     """The columns are found by their titles. A file of numbers alone needs none."""
     text = read_text(path)
-    title_line, separator, places = _header(path, text, weight)
+    first_line, separator, places, title_count = _header(path, text, weight)
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True)
-    lines, columns, width = list[int](), [list[str]() for _ in places], 0
+    lines, columns, width = list[int](), [list[str]() for _ in places], title_count or len(places)
     try:
         for row in reader:
-            if reader.line_num == title_line:
-                width = len(row)
-            if reader.line_num <= title_line or _is_blank_or_comment(row):
+            if reader.line_num < first_line or _is_blank_or_comment(row):
                 continue
-            if len(row) <= max(places) or any(cell.strip() for cell in row[width or len(places) :]):
-                raise Line(path, reader.line_num, "").error(f"expected {width or len(places)} values, not {len(row)}")
+            if len(row) <= max(places) or any(cell.strip() for cell in row[width:]):
+                raise Line(path, reader.line_num, "").error(f"expected {width} values, not {len(row)}")
             lines.append(reader.line_num)
             for column, place in zip(columns, places, strict=True):
                 column.append(row[place].strip())
@@ -171,19 +170,36 @@ def read_edge_list(path: Path, weight: Hashable | None) -> EdgeList:
     if not lines:
         raise FileError(f"{path}: the file holds no edges")
 
-    if not width and len(lines) == 3:
+    if not title_count and len(lines) == 3:
         with Line(path, lines[0], ""):
             _refuse_matrix(list(zip(*columns, strict=True)))
-    sources, targets, *weights = columns
-    ends: list[Any] = [*sources, *targets]
-    if all(map(_PLAIN_INTEGER.fullmatch, set(ends) - {""})):
-        ends = [int(end.partition(".")[0]) if end else end for end in ends]
-    numbers = [_number_or_text(cell, separator) for cell in weights[0]] if weights else None
 
     def fault(row: int, cause: str) -> InputError:
         return Line(path, lines[row], "").error(cause)
 
+    sources, targets, *weights = columns
+    ends: list[Any] = [*sources, *targets]
+    has_numbered_nodes = all(map(_PLAIN_INTEGER.fullmatch, set(ends) - {""}))
+    if separator == ";":
+        _refuse_thousands(columns if has_numbered_nodes else weights, fault)
+    if has_numbered_nodes:
+        ends = [int(end.partition(".")[0]) if end else end for end in ends]
+    numbers = [_number_or_text(cell, separator) for cell in weights[0]] if weights else None
     return EdgeList(ends[: len(lines)], ends[len(lines) :], numbers, fault)
+
+
+def _refuse_thousands(columns: list[list[str]], fault: Fault) -> None:
+    """Between semicolons the decimal mark is a comma, unless other numbers show it to be a point."""
+    cells = set[str]().union(*columns)
+    marks = {cell: match[1] for cell in cells if (match := _LIKE_THOUSANDS.fullmatch(cell))}
+    decimal_marks = set("".join(cells - marks.keys())) & {".", ","} or {","}
+    if unclear := {cell for cell, mark in marks.items() if {mark} != decimal_marks}:
+        row, cell = min((row, cell) for column in columns for row, cell in enumerate(column) if cell in unclear)
+        raise fault(
+            row,
+            f"{cell!r} could be {cell.replace(marks[cell], '')} or {float(cell.replace(',', '.')):g}; write numbers "
+            "with no thousands separators, and with decimal commas between semicolons",
+        )
 
 
 def _number_or_text(cell: str, separator: str) -> float | str:
@@ -199,8 +215,8 @@ def _is_blank_or_comment(row: list[str]) -> bool:
     return row[0].startswith("# ") or (row[0].startswith("#") and not "".join(row[1:]).strip())
 
 
-def _header(path: Path, text: str, weight: Hashable | None) -> tuple[int, str, list[int]]:
-    """Return the number of the line of titles, or of the line before the edges; the separator; and `_columns`."""
+def _header(path: Path, text: str, weight: Hashable | None) -> tuple[int, str, list[int], int]:
+    """Return the line from which edges are read, the separator, `_columns`, and the number of columns with titles."""
     for number, content in enumerate(io.StringIO(text, newline=None), 1):
         line = Line(path, number, content.strip("\n"))
         if line.is_blank():
@@ -210,12 +226,12 @@ def _header(path: Path, text: str, weight: Hashable | None) -> tuple[int, str, l
         cells = [cell.strip(" #") for cell in row]
         with line:
             if places := _columns(cells, weight):
-                return number, separator, places
+                return number + 1, separator, places, len(cells)
         filled = [cell for cell in cells if cell]
         if len(filled) > 1 and not line.is_comment():
             if len(filled) > 3 or weight is not None or not all(is_number(cell.replace(",", ".")) for cell in filled):
                 raise line.error(_describe_columns(cells))
-            return number - 1, separator, list(range(len(filled)))
+            return number, separator, list(range(len(filled))), 0
         if any(map(is_number, line.fields())) and not line.is_comment() and not line.text.lstrip()[0].isalpha():
             raise line.error("separate an edge's values by commas, semicolons or tabs")
     raise FileError(f"{path}: the file holds no edges with their values separated by commas, semicolons or tabs")

@@ -33,16 +33,25 @@ class Cells(NamedTuple):
     wall_advice: str = ""
 
 
-def read_image(path: Path) -> Array:
-    """Return its grey levels. Those of more than 8 bits are kept as they are."""
-    from PIL import Image
+def read_image(path: Path, holds_costs: bool) -> Array:
+    """Return its grey levels, the way up that a viewer shows it. Those of more than 8 bits are kept as they are."""
+    from PIL import Image, ImageOps
 
     try:
         with Image.open(path, formats=_IMAGE_FORMATS) as image:
             maps.check_size(*image.size)
-            return np.asarray(image if image.mode[0] in "IF" else image.convert("L"))
+            stretch = _stretch_of(image) if holds_costs else 1
+            ImageOps.exif_transpose(image, in_place=True)
+            levels = np.asarray(image if image.mode[0] in "IF" else image.convert("L"))
+            return levels if stretch == 1 else np.round(levels / stretch)
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         raise FileError(f"{path}: not a readable image: {getattr(error, 'strerror', None) or error}") from None
+
+
+def _stretch_of(image: Any) -> float:
+    """A PGM file states its greatest level, which Pillow takes to white."""
+    is_stretched = image.format == "PPM" and image.mode in ("L", "I") and image.tile[0].codec_name != "raw"
+    return (255 if image.mode == "L" else 65535) / image.tile[0].args[-1] if is_stretched else 1
 
 
 def cells_of(values: Any, free: FreeLike | None, cost: str | None) -> Cells:

@@ -99,7 +99,7 @@ def _grid(
     if _is_terrain_file(path := Path(cells)):
         return _require_as_it_is(Grid.of_terrain(_read_terrain(path), connectivity, heuristic), free, cost)
     is_image = path.suffix.lower() in IMAGE_SUFFIXES
-    values = read_image(path) if is_image else read_array(path)
+    values = read_image(path, holds_costs=cost == "cell") if is_image else read_array(path)
     try:
         if is_image and free is None:
             raise InputError(f"an image's walls could be dark or light, so {HOW_TO_SAY_FREE}")
