@@ -12,6 +12,7 @@ from test_labels import graphs, pose
 
 import pbsnumba as pbs
 from pbsnumba.guarantees import calibration
+from pbsnumba.guarantees.given_costs import _published
 from pbsnumba.guarantees.trials import Trials, targets_of
 from pbsnumba.lab import evaluation
 from pbsnumba.search.algorithms import PRESETS
@@ -65,6 +66,13 @@ def test_published_costs_come_from_a_files_column(tmp_path):
     assert (sample.cost.tolist(), sample.exact.tolist()) == ([1, 2], [True, False])
     sample.save(tmp_path / "sample.json")
     assert [problem.published_cost for problem in pbs.load(tmp_path / "sample.json").problems] == ["1", ""]
+
+
+@pytest.mark.parametrize(("text", "least"), [("1.3E+01", 13), ("1.30e1", 13), ("2E+01", 10), ("1.25e1", 12.4)])
+def test_a_published_cost_is_as_precise_as_its_last_digit(tmp_path, text, least):
+    (tmp_path / "stacks.csv").write_text(f"stack,optimal\n12 3 7 0 9 5 1 11 6 2 10 4 8,{text}\n")
+    (value,), (is_exact,) = _published(pbs.read("pancake", tmp_path / "stacks.csv"))
+    assert (value, is_exact) == (pytest.approx(least, rel=1e-4), least == 13)
 
 
 def test_published_costs_of_real_files(data):

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from decimal import Decimal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -94,7 +95,7 @@ def _published(problems: Sequence[Problem]) -> tuple[Array, Array]:
         except ValueError:
             raise InputError(f"problem {problem.name} has the published cost {text!r}, which is no number") from None
         if value >= 0:
-            exact[row] = problem.space.traits.has_whole_costs and value.is_integer()
-            last_digit = 10.0 ** -len(text.partition(".")[2])
+            last_digit = 10.0 ** int(Decimal(text).as_tuple().exponent) if 0 < value < math.inf else 1.0
+            exact[row] = problem.space.traits.has_whole_costs and value.is_integer() and last_digit <= 1
             values[row] = value if exact[row] else max(value * (1 - 1e-5) - last_digit, 0.0)
     return values, exact
