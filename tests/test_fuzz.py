@@ -1,5 +1,6 @@
 """Damage to the files that test_files.py does not cover must give problems that can be searched, or a clear error."""
 
+import json
 import random
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import pytest
 from hanoi import Hanoi
 
 import pbsnumba as pbs
+from pbsnumba import storage
 from pbsnumba.lab.sweep_file import read_sweep
 
 ROUNDS = 300
@@ -66,6 +68,8 @@ def cases():
             text,
             lambda path: search(pbs.read("graph", path.with_suffix(".in" if path.suffix == ".in" else ".p2p"))),
         )
+    edges = "from ; to ; cost\n1 ; 2 ; 7\n2 ; 3 ; 0\n3 ; 4 ; 4,5\n1 ; 4 ; 19\n"
+    yield "edges.csv", edges, lambda path: search([pbs.graph(path).problem(1, 4)])
     cubes = "R U' F2\n2 UUFUUFUUFRRRRRRRRRFFDFFDFFDDDBDDBDDBLLLLLLLLLUBBUBBUBB\n"
     yield "cubes.txt", cubes, lambda path: search(pbs.read("rubik", path, heuristic="pdb-small"))
     tower = '{"format_version": 1 , "domain": "Hanoi" , "options": { } , "lost": [ ] ,'
@@ -90,3 +94,21 @@ def test_any_damage_gives_a_result_or_a_clear_error(tmp_path, name, text, use):
         except pbs.InputError:
             refused += 1
     assert 0 < refused < ROUNDS
+
+
+@pytest.mark.parametrize(
+    ("name", "keys"),
+    [
+        *(("sample-3", [key]) for key in ("options", "cost", "start_h", "exact", "problems")),
+        *(("model-4", [key]) for key in ("options", "trained_on", "limited")),
+        ("model-4", ["search", "weight"]),
+    ],
+)
+@pytest.mark.parametrize("value", [-1, [], {"size": 3}])
+def test_wrong_content_is_refused_even_with_a_right_checksum(tmp_path, name, keys, value):
+    document = json.loads((Path(__file__).parent / f"stored/{name}.json").read_text("utf-8"))
+    content = document["content"]
+    (content[keys[0]] if len(keys) > 1 else content)[keys[-1]] = value
+    storage.store(tmp_path / "file.json", document["format"], content)
+    with pytest.raises(pbs.InputError, match=r"file\.json: "):
+        pbs.load(tmp_path / "file.json")

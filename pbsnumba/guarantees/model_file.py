@@ -75,8 +75,9 @@ def fields_of(content: dict[str, Any], code: GivenCode) -> dict[str, Any]:
     )
     stored, probe = content["fingerprint"], content["guide_probe"]
     return {
-        "population": Population(content["domain"], content["options"]),
-        **{name: content[name] for name in _PLAIN},
+        "population": Population.from_content(content),
+        "method": content["method"],
+        **{name: whole_number(name, content[name], 0) for name in ("trained_on", "limited")},
         **promise._asdict(),
         "fitted": fitted,
         "guide_probe": probe and GuideProbe(**{key: restored(value) for key, value in probe.items()}),
@@ -104,7 +105,7 @@ def _search(stored: dict[str, Any], epsilon: float, code: GivenCode) -> Search:
         epsilon,
         guide=code.guide(stored["guide"]) if stored["guide"] else None,
         prepared=prepared,
-        weight=stored["weight"] and real_number("weight", stored["weight"], 1e-100, 1e100),
+        weight=None if stored["weight"] is None else real_number("weight", stored["weight"], 1e-100, 1e100),
         patience=real_number("patience", restored(stored["patience"]), 1e-9, math.inf),
         guarantee=stored["guarantee"],
         condition=stored["condition"],

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pbsnumba.domains.own import former_digest, heuristic
 from pbsnumba.domains.own import space as own_space
@@ -39,6 +39,12 @@ class Population(NamedTuple):
             if (len(counts) == 1 or min(counts.values()) > 1) and option not in spaces[0][0].sizes
         }
         return cls(domain, closed)
+
+    @classmethod
+    def from_content(cls, content: dict[str, Any]) -> Population:
+        if not all(isinstance(values, list) for values in content["options"].values()):
+            raise InputError("each option must have a list of values")
+        return cls(str(content["domain"]), content["options"])
 
     def check(self, problems: Sequence[Problem]) -> bool:
         """Raise `InputError` if a problem is known to be of another kind. Return whether all surely are of this one.

@@ -185,8 +185,10 @@ class Sample:
     @classmethod
     def from_content(cls, content: dict[str, Any]) -> Sample:
         cost, start_h = (np.array(storage.restored(content[name]), float) for name in ("cost", "start_h"))
-        population = Population(content["domain"], content["options"])
-        return cls(population, cost, start_h, np.array(content["exact"], bool), content["problems"])
+        exact, problems = np.array(content["exact"], bool), content["problems"]
+        if not cost.shape == start_h.shape == exact.shape == (cost.size,) or not isinstance(problems, str | None):
+            raise InputError("the sample's costs, h values and problems do not match")
+        return cls(Population.from_content(content), cost, start_h, exact, problems)
 
     def __repr__(self) -> str:
         return f"<sample of {len(self):,} problems, {self.exact.sum():,} of them exact: {self.population.describe()}>"
