@@ -1,15 +1,23 @@
 """PDDL and .sas files, and the published tasks. Plans are validated by plado, which reads the PDDL itself."""
 
+import contextlib
 import csv
+import os
 import random
 import re
 import shutil
 import subprocess
+import sys
+import threading
+import time
 from importlib import metadata
 from pathlib import Path
+from unittest.mock import Mock
 
 import fast_downward_peer
+import psutil
 import pytest
+from mishaps import wait_until
 from plado.parser import parse_and_normalize
 from plado.semantics.applicable_actions_generator import ApplicableActionsGenerator
 from plado.semantics.goal_checker import GoalChecker
@@ -197,6 +205,32 @@ def test_a_translation_keeps_to_its_limits(command):
     files = write_pair(".", *ENDLESS)
     assert "takes over 0.2 s" in command("solve", "planning", *files, "--translate-time-limit", 0.2)[2]
     assert "takes over 100 MB" in command("solve", "planning", *files, "--memory-limit", "100MB")[2]
+
+
+def test_the_translator_ends_with_a_killed_caller(tmp_path):
+    code = "import sys, pbsnumba; pbsnumba.planning(*sys.argv[1:])"
+    command = [sys.executable, "-c", code, *write_pair(tmp_path, *ENDLESS)]
+    with psutil.Popen(command, env=os.environ | {"TMPDIR": str(tmp_path)}) as caller:
+        # By then it is grounding, and prints nothing that would fail.
+        wait_until(lambda: any(child.cpu_times().user > 0.5 for child in caller.children()))
+        (translator,) = caller.children()
+        caller.kill()
+    deadline = time.monotonic() + 5
+    with contextlib.suppress(psutil.NoSuchProcess):
+        wait_until(lambda: translator.status() == psutil.STATUS_ZOMBIE or time.monotonic() > deadline)
+        translator.kill()
+    assert time.monotonic() < deadline
+
+
+def test_ctrl_c_between_two_problems_stops_the_translation_of_the_next(tmp_path, monkeypatch):
+    _, endless = write_pair(tmp_path, *ENDLESS)
+    (tmp_path / "first.sas").write_text(random_task(0).text())
+    monkeypatch.setattr("pbsnumba.domains.catalog.with_heuristic", Mock(side_effect=KeyboardInterrupt))
+    threads = set(threading.enumerate())
+    with pytest.raises(KeyboardInterrupt) as caught:  # its traceback keeps the reader alive, as in a notebook
+        pbs.read("planning", [tmp_path / "first.sas", endless], translate_time_limit=2)
+    assert caught.traceback
+    assert not [each for each in set(threading.enumerate()) - threads if each.name.startswith("ThreadPool")]
 
 
 def test_without_the_extra_only_pddl_is_refused(tmp_path, monkeypatch):

@@ -6,12 +6,13 @@ the one that is quickest to prepare. `is_shared_file(path)` may tell which files
 has the same for a user's class.
 """
 
+import contextlib
 import inspect
 import itertools
 import os
 import re
 import weakref
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
@@ -162,8 +163,8 @@ def read(domain: DomainLike, path: PathLike | Iterable[PathLike], **options: Any
     if function is None and options.get("heuristic") is None:
         for each in paths:
             refuse_noted_file(each)
-    stream = _stream(source.read, paths, options)
-    return _collect("Reading", None, (with_heuristic(problem, function) for problem in stream))
+    with contextlib.closing(_stream(source.read, paths, options)) as stream:  # a reader may be working ahead
+        return _collect("Reading", None, (with_heuristic(problem, function) for problem in stream))
 
 
 def _split_options(source: Any, options: dict[str, Any]) -> tuple[dict[str, Any], Function | None]:
@@ -237,7 +238,7 @@ def source_of(domain: DomainLike) -> Any:
     return Source(domain)
 
 
-def _stream(source: Callable[..., Iterator[Problem]], first: object, options: dict[str, Any]) -> Iterator[Problem]:
+def _stream(source: Callable[..., Iterator[Problem]], first: object, options: dict[str, Any]) -> Generator[Problem]:
     """Call a generator or a reader. Where a domain offers no choice of heuristic or cost, its own may be named."""
     offered = list(inspect.signature(source).parameters)[1:]
     if offered == ["options"]:  # a user's class, which has its own

@@ -24,6 +24,12 @@ from pbsnumba.files import FILE_LIMIT
 from pbsnumba.kernels.compiling import cache
 
 _PROGRAM = "fast_downward.translate"
+# As `python -m`, but it ends once its input closes. If we were killed, it would otherwise run on with no limits.
+_RUN_WHILE_WANTED = f"""
+import os, runpy, threading
+threading.Thread(target=lambda: (os.read(0, 1), os._exit(1)), daemon=True).start()
+runpy.run_module("{_PROGRAM}", run_name="__main__", alter_sys=True)
+"""
 _OUTPUT = "output.sas"
 _LOOK_SECONDS = 0.05
 _OUT_OF_MEMORY = 20  # its exit status
@@ -58,14 +64,15 @@ class Translator:
         return text
 
     def _run(self, domain: Domain, problem: Source) -> str:
-        with tempfile.TemporaryDirectory() as folder:
+        reading, writing = os.pipe()
+        with os.fdopen(reading, "rb") as lifeline, os.fdopen(writing, "wb"), tempfile.TemporaryDirectory() as folder:
             Path(folder, "domain.pddl").write_text(domain.text, "utf-8", newline="")
             Path(folder, "problem.pddl").write_text(problem.text, "utf-8", newline="")
             with subprocess.Popen(
-                [sys.executable, "-m", _PROGRAM, "domain.pddl", "problem.pddl", "--sas-file", _OUTPUT],
+                [sys.executable, "-c", _RUN_WHILE_WANTED, "domain.pddl", "problem.pddl", "--sas-file", _OUTPUT],
                 cwd=folder,
                 env=os.environ | {"PYTHONHASHSEED": "0"},  # so that a task is always translated alike
-                stdin=subprocess.DEVNULL,
+                stdin=lifeline,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
                 errors="replace",
