@@ -4,7 +4,9 @@ import json
 import os
 import subprocess
 import sys
+import time
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -15,6 +17,7 @@ from pbsnumba import storage
 from pbsnumba.kernels.learning.network import SECOND_SHIFT, SECOND_UNITS
 from pbsnumba.learning.learner import Learner
 from pbsnumba.learning.weights import Weights
+from pbsnumba.search.budget import Budget
 from pbsnumba.search.learned_guide import Inputs, digest_of
 
 BOARDS = pbs.generate("tiles", 60, size=(4, 3))
@@ -161,3 +164,32 @@ def test_ctrl_c_keeps_the_guide_so_far(monkeypatch):
     with pytest.raises(pbs.Interrupted) as caught:
         pbs.learn(BOARDS)
     assert pbs.solve(BOARDS[0], "beam", guide=caught.value.guide).status == "solved"
+
+
+@pytest.mark.parametrize(
+    ("call", "step"),
+    [(pbs.learn, "learning.learner.inputs_for"), (pbs.fit, "guarantees.fitting.require_sound_heuristic")],
+)
+def test_an_early_ctrl_c_raises_interrupted_too(monkeypatch, call, step):
+    monkeypatch.setattr(f"pbsnumba.{step}", Mock(side_effect=KeyboardInterrupt))
+    with pytest.raises(KeyboardInterrupt) as caught:
+        call(BOARDS)
+    assert caught.type is pbs.Interrupted
+
+
+def test_ctrl_c_stops_the_searches_of_a_round(monkeypatch):
+    """With a slow heuristic, a round may take minutes."""
+    finished = []
+
+    def slow_search(queries, search, limits, keep, watch):
+        for _ in range(100):
+            time.sleep(0.01)
+            watch(0, 0)
+        finished.append(queries)
+
+    learner = Learner(BOARDS[:2], 0, 2)
+    monkeypatch.setattr("pbsnumba.search.driver.run", slow_search)
+    monkeypatch.setattr("pbsnumba.search.compiled.await_result", Mock(side_effect=KeyboardInterrupt))
+    with pytest.raises(KeyboardInterrupt):
+        learner.learn(1e6, Budget(1e6))
+    assert not finished

@@ -3,9 +3,11 @@
 A round's tasks depend only on the seed and on earlier rounds, so the number of threads changes nothing.
 """
 
+import contextlib
 import math
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+import threading
+from collections.abc import Iterator, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 
 import numpy as np
 
@@ -22,6 +24,7 @@ from pbsnumba.search import compiled, driver
 from pbsnumba.search.algorithms import Beam
 from pbsnumba.search.answers import Answers
 from pbsnumba.search.budget import Budget, dearest_price
+from pbsnumba.search.compiled import Watcher
 from pbsnumba.search.learned_guide import LearnedGuide, digest_of
 from pbsnumba.search.limits import Limits
 from pbsnumba.search.settings import Keep, Search
@@ -55,12 +58,12 @@ class Learner:
         began, size = self.expansions, min(max(expansions // _ROUNDS, _LEAST_ROUND), _MOST_ROUND)
         self._find_first_solutions(int(_SHARE_FOR_FIRST_SOLUTIONS * expansions), budget)
         labelled: list[Examples] = []
-        with ThreadPoolExecutor(self._threads) as pool:
+        with _cancelling_pool(self._threads) as (pool, watch):
             while self.expansions < began + expansions:
                 rate = _LAST_RATE + _FIRST_RATE * (1 - (self.expansions - began) / expansions)
                 for_training, *for_lessons = self._random.spawn(1 + _LESSONS)
                 training = pool.submit(self._train, labelled, rate, for_training)
-                lessons = [pool.submit(self._teach, self.guide, size // _LESSONS, each) for each in for_lessons]
+                lessons = [pool.submit(self._teach, self.guide, size // _LESSONS, each, watch) for each in for_lessons]
                 taught = [compiled.await_result(lesson) for lesson in lessons]
                 self._curriculum.advance([(lesson, answers) for lesson, answers, _ in taught])
                 expanded = np.concatenate([answers.outcomes["expanded"] for _, answers, _ in taught])
@@ -88,11 +91,11 @@ class Learner:
         return self._weights.guide(self.expansions, self._shaped_by)
 
     def _teach(
-        self, guide: LearnedGuide, expansions: int, random: np.random.Generator
+        self, guide: LearnedGuide, expansions: int, random: np.random.Generator, watch: Watcher
     ) -> tuple[Lesson, Answers, Examples]:
         lesson = self._curriculum.lesson(int(expansions / self._per_query) + 1, random)
         keep = Keep(paths=True, labelled_depth=self._curriculum.depth)
-        answers = driver.run(lesson.queries, Search(_NARROW, guide=guide), Limits(), keep, _no_watch)
+        answers = driver.run(lesson.queries, Search(_NARROW, guide=guide), Limits(), keep, watch)
         assert answers.labelled
         kept, states = answers.labelled
         picks = np.flatnonzero(random.random(len(kept)) < _TRAINED_SHARE)
@@ -106,6 +109,22 @@ class Learner:
         arguments = for_this_thread(space.rules), kept, states, picks, guide.inputs.encoding, row, inputs, moves
         compiled.load((examples.label, space.rules_type), examples.label, arguments, lambda: None)(*arguments)
         return inputs
+
+
+@contextlib.contextmanager
+def _cancelling_pool(threads: int) -> Iterator[tuple[ThreadPoolExecutor, Watcher]]:
+    """On leaving, as at Ctrl-C, the watcher stops the searches. With a slow heuristic, a round may take minutes."""
+    pool, is_cancelled = ThreadPoolExecutor(threads), threading.Event()
+
+    def watch(*progress: int) -> None:
+        if is_cancelled.is_set():
+            raise CancelledError
+
+    try:
+        yield pool, watch
+    finally:
+        is_cancelled.set()
+        pool.shutdown(cancel_futures=True)
 
 
 def _no_watch(*progress: int) -> None:

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from pbsnumba.domains.problem import Problem, spaces_of
-from pbsnumba.errors import real_number
+from pbsnumba.errors import Interrupted, real_number
 from pbsnumba.kernels.compiling import Array
 from pbsnumba.kernels.loops import records
 from pbsnumba.progress import TimeLeftBar
@@ -42,9 +42,11 @@ class Budget:
             self._bar.__enter__()
         return self
 
-    def __exit__(self, *error: object) -> None:
+    def __exit__(self, kind: object, *error: object) -> None:
         if not self._whole:
             self._bar.__exit__()
+        if kind is KeyboardInterrupt:  # a call with a budget raises Interrupted, even if it has nothing to keep yet
+            raise Interrupted from None
 
     @property
     def left(self) -> float:
