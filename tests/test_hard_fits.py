@@ -75,6 +75,13 @@ def test_a_published_cost_is_as_precise_as_its_last_digit(tmp_path, text, least)
     assert (value, is_exact) == (pytest.approx(least, rel=1e-4), least == 13)
 
 
+@pytest.mark.parametrize("cost", ["1201.732", "inf"])
+def test_a_rounded_published_cost_gets_a_brief_search_too(tmp_path, cost):
+    (tmp_path / "boards.csv").write_text(f"id,board,optimal\n1,1 0 2 3,{cost}\n")
+    with pytest.raises(pbs.InputError, match="has a solution of cost 1,"):
+        pbs.measure(pbs.read("tiles", tmp_path / "boards.csv"), costs="published", expansion_limit=0)
+
+
 def test_published_costs_of_real_files(data):
     boards = pbs.measure(pbs.read("tiles", data / "puzzles/korf100.csv"), costs="published", expansion_limit=0)
     assert (boards.cost.sum(), boards.exact.all()) == (5305, True)

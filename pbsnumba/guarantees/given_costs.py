@@ -54,7 +54,7 @@ def _require_plausible(given: Sample, executor: Executor) -> None:
         for row in np.flatnonzero(rows & given.exact)[:1].tolist():
             name = given.problems[row].name or row + 1
             raise InputError(f"the given cost of problem {name}, {given.cost[row]:.16g}, {fault}")
-    rows = np.flatnonzero(given.exact)[:_TRIED]
+    rows = np.flatnonzero(given.exact | (given.cost > given.start_h))[:_TRIED]  # a lower bound may be too high as well
     results = run_many(given.problems_at(rows), Search(PRESETS["astar"]), _BRIEF, executor, False)
     given.judge(results.cost, results.lower_bound, rows)
 
