@@ -1,15 +1,23 @@
 """PDDL and .sas files, and the published tasks. Plans are validated by plado, which reads the PDDL itself."""
 
+import contextlib
 import csv
+import os
 import random
 import re
 import shutil
 import subprocess
+import sys
+import threading
+import time
 from importlib import metadata
 from pathlib import Path
+from unittest.mock import Mock
 
 import fast_downward_peer
+import psutil
 import pytest
+from mishaps import wait_until
 from plado.parser import parse_and_normalize
 from plado.semantics.applicable_actions_generator import ApplicableActionsGenerator
 from plado.semantics.goal_checker import GoalChecker
@@ -19,6 +27,8 @@ from planning_tasks import random_task
 from test_fuzz import damaged
 
 import pbsnumba as pbs
+from pbsnumba import machine
+from pbsnumba.domains.planning import pddl
 
 COURIER = Path(__file__).parent.parent / "examples" / "courier"
 DOMAIN, PROBLEM = ((COURIER / name).read_text() for name in ("domain.pddl", "monday.pddl"))
@@ -107,6 +117,17 @@ def test_a_folder_is_read_with_the_domain_file_that_fast_downward_takes(tmp_path
     assert pbs.read("planning", tmp_path) == pbs.read("planning", COURIER)
 
 
+def test_a_folder_and_its_domain_file_are_read_once(tmp_path, monkeypatch):
+    shutil.copy(COURIER / "domain.pddl", tmp_path / "courier.pddl")
+    for number in range(12):
+        shutil.copy(COURIER / "monday.pddl", tmp_path / f"p{number}.pddl")
+    reads, text_of = [], pddl.text_of
+    monkeypatch.setattr(pddl, "text_of", lambda path: reads.append(path) or text_of(path))
+    monkeypatch.setattr(machine, "processors", lambda: 1)
+    assert len(pbs.read("planning", tmp_path)) == 12
+    assert len(reads) <= 4 * 13
+
+
 def test_a_task_is_translated_once_and_a_damaged_entry_again(tmp_path, monkeypatch):
     monkeypatch.setenv("PBSNUMBA_CACHE", str(tmp_path / "cache"))
     runs, popen = [], subprocess.Popen
@@ -160,6 +181,14 @@ def test_an_impossible_goal_is_unsolvable(tmp_path, goal):
         ("(minutes ?from ?to))", "(+ 1 2))", "cost of ride must be"),
         ("(minutes ?from ?to))", "(total-cost))", "cost of ride must be"),
         ("(road ?from ?to))", "(= (minutes ?from ?to) 1))", "numeric fluents are not supported"),
+        ("(minutes depot market)", "(minuts depot market)", "p.pddl, line 6: nothing declares the function 'minuts'"),
+        ("(minutes depot market)", "(minutes depot markt)", "p.pddl, line 6: nothing declares the object 'markt'"),
+        ("(minutes depot market)", "(minutes depot)", "p.pddl, line 6: minutes takes 2 arguments, not 1"),
+        ("(minutes ?from ?to))", "(minutes ?from schol))", "domain.pddl, line 10: .* the object 'schol'"),
+        ("(minutes ?from ?to))", "(minutes ?from))", "domain.pddl, line 10: minutes takes 2 arguments, not 1"),
+        ("(?from ?to - place)", "(?from ?to - plac)", "domain.pddl, line 8: nothing declares the type 'plac'"),
+        ("(lies books school)", "(forall (?x - parcl) (lies ?x school))", "p.pddl, line 9: .* the type 'parcl'"),
+        ("(at depot)", "(at\xa0depot)", r"p.pddl, line 5: PDDL is ASCII .*xa0"),
         (" 9)", " 9.5)", "Fractional numbers"),
         (" 9)", f" {10**20})", "cost must be from 0 to"),
     ],
@@ -176,6 +205,32 @@ def test_a_translation_keeps_to_its_limits(command):
     files = write_pair(".", *ENDLESS)
     assert "takes over 0.2 s" in command("solve", "planning", *files, "--translate-time-limit", 0.2)[2]
     assert "takes over 100 MB" in command("solve", "planning", *files, "--memory-limit", "100MB")[2]
+
+
+def test_the_translator_ends_with_a_killed_caller(tmp_path):
+    code = "import sys, pbsnumba; pbsnumba.planning(*sys.argv[1:])"
+    command = [sys.executable, "-c", code, *write_pair(tmp_path, *ENDLESS)]
+    with psutil.Popen(command, env=os.environ | {"TMPDIR": str(tmp_path)}) as caller:
+        # By then it is grounding, and prints nothing that would fail.
+        wait_until(lambda: any(child.cpu_times().user > 0.5 for child in caller.children()))
+        (translator,) = caller.children()
+        caller.kill()
+    deadline = time.monotonic() + 5
+    with contextlib.suppress(psutil.NoSuchProcess):
+        wait_until(lambda: translator.status() == psutil.STATUS_ZOMBIE or time.monotonic() > deadline)
+        translator.kill()
+    assert time.monotonic() < deadline
+
+
+def test_ctrl_c_between_two_problems_stops_the_translation_of_the_next(tmp_path, monkeypatch):
+    _, endless = write_pair(tmp_path, *ENDLESS)
+    (tmp_path / "first.sas").write_text(random_task(0).text())
+    monkeypatch.setattr("pbsnumba.domains.catalog.with_heuristic", Mock(side_effect=KeyboardInterrupt))
+    threads = set(threading.enumerate())
+    with pytest.raises(KeyboardInterrupt) as caught:  # its traceback keeps the reader alive, as in a notebook
+        pbs.read("planning", [tmp_path / "first.sas", endless], translate_time_limit=2)
+    assert caught.traceback
+    assert not [each for each in set(threading.enumerate()) - threads if each.name.startswith("ThreadPool")]
 
 
 def test_without_the_extra_only_pddl_is_refused(tmp_path, monkeypatch):

@@ -16,25 +16,25 @@ import time
 import zipfile
 from importlib import metadata
 from pathlib import Path
-from typing import NamedTuple
 
 from pbsnumba import machine
-from pbsnumba.domains.planning import pddl
+from pbsnumba.domains.planning.pddl import Domain, Source
 from pbsnumba.errors import FileError
 from pbsnumba.files import FILE_LIMIT
 from pbsnumba.kernels.compiling import cache
 
 _PROGRAM = "fast_downward.translate"
+# As `python -m`, but it ends once its input closes. If we were killed, it would otherwise run on with no limits.
+_RUN_WHILE_WANTED = f"""
+import os, runpy, threading
+threading.Thread(target=lambda: (os.read(0, 1), os._exit(1)), daemon=True).start()
+runpy.run_module("{_PROGRAM}", run_name="__main__", alter_sys=True)
+"""
 _OUTPUT = "output.sas"
 _LOOK_SECONDS = 0.05
 _OUT_OF_MEMORY = 20  # its exit status
 _PROGRESS = re.compile(r"\.\.\.$|CPU,|^\s*(->)?Parsing [\w /]+(#\d+)?$")  # lines of its log that name no place
 _VAGUE = re.compile(r"Error: Could not parse \w+ file.*")
-
-
-class Source(NamedTuple):
-    path: Path
-    text: str
 
 
 class Translator:
@@ -44,9 +44,8 @@ class Translator:
         self._time_limit, self._memory_limit = time_limit, memory_limit
         self.is_cancelled = threading.Event()
 
-    def translate(self, domain: Source, problem: Source) -> str:
-        for source in domain, problem:
-            pddl.require_classical(*source)
+    def translate(self, domain: Domain, problem: Source) -> str:
+        domain.check(problem)
         try:
             version = metadata.version(_PROGRAM)
         except metadata.PackageNotFoundError:
@@ -64,15 +63,16 @@ class Translator:
         cache.store(path, content.getvalue())
         return text
 
-    def _run(self, domain: Source, problem: Source) -> str:
-        with tempfile.TemporaryDirectory() as folder:
+    def _run(self, domain: Domain, problem: Source) -> str:
+        reading, writing = os.pipe()
+        with os.fdopen(reading, "rb") as lifeline, os.fdopen(writing, "wb"), tempfile.TemporaryDirectory() as folder:
             Path(folder, "domain.pddl").write_text(domain.text, "utf-8", newline="")
             Path(folder, "problem.pddl").write_text(problem.text, "utf-8", newline="")
             with subprocess.Popen(
-                [sys.executable, "-m", _PROGRAM, "domain.pddl", "problem.pddl", "--sas-file", _OUTPUT],
+                [sys.executable, "-c", _RUN_WHILE_WANTED, "domain.pddl", "problem.pddl", "--sas-file", _OUTPUT],
                 cwd=folder,
                 env=os.environ | {"PYTHONHASHSEED": "0"},  # so that a task is always translated alike
-                stdin=subprocess.DEVNULL,
+                stdin=lifeline,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
                 errors="replace",
@@ -109,7 +109,7 @@ class Translator:
         return ""
 
 
-def _failure(domain: Source, problem: Source, status: int, log: str) -> str:
+def _failure(domain: Domain, problem: Source, status: int, log: str) -> str:
     """Return one line that names the file at fault, and the cause."""
     if status == _OUT_OF_MEMORY:
         return f"{problem.path}: translating it takes more memory than is free"
