@@ -271,3 +271,19 @@ def test_a_sweep_runs_in_other_processes(tmp_path):
     pbs.run({"problems": {"domain": "planning", "path": str(COURIER)}, "runs": runs}, tmp_path, threads=2)
     with (tmp_path / "results.csv").open(encoding="utf-8-sig") as file:
         assert [float(row["cost"]) for row in csv.DictReader(file)] == [18] * 3
+
+
+def test_a_task_with_many_places_and_costs_gets_a_heuristic_that_knows_its_roads(tmp_path):
+    count = 80  # no pair of its variables has few states
+    minutes = random.Random(0).choices(range(1, 100), k=count)
+    places = " ".join(f"p{place}" for place in range(count))
+    roads = " ".join(
+        f"(road p{place} p{(place + 1) % count}) (= (minutes p{place} p{(place + 1) % count}) {cost})"
+        for place, cost in enumerate(minutes)
+    )
+    (tmp_path / "ring.pddl").write_text(
+        f"(define (problem ring) (:domain courier) (:objects {places} - place box - parcel) "
+        f"(:init (at p0) (empty) (lies box p60) {roads}) (:goal (lies box p50)) (:metric minimize (total-cost)))"
+    )
+    result = pbs.solve(pbs.planning(COURIER / "domain.pddl", tmp_path / "ring.pddl"))
+    assert result.start_h == result.cost == sum(minutes) + sum(minutes[:50]) + 2  # the one way, round the ring

@@ -22,7 +22,9 @@ type Parts = tuple[Callable[..., float], ...]
 
 HEURISTICS = ("auto", "blind", "hmax", "lmcut", "scp")
 
-_LEAD = 3  # in moves of the usual cost: by how much `lmcut` must beat `scp` at the start, to be worth its time
+# To be worth its time, `lmcut` must beat `scp` at the start by so many moves of each cost that the task has. The more
+# the costs differ, the more cuts it needs for a state.
+_LEAD = 3
 
 
 class Estimator(NamedTuple):
@@ -62,7 +64,7 @@ def prepare(heuristic: str, task: Task, variables: Array, start: Array, walker: 
         return relaxed
     databases = build_databases(task, variables, walker())
     abstract = _with_scp(_estimator((), variables, None), databases)
-    lead = _LEAD * usual_cost(task) if heuristics.lmcut in parts else 0
+    lead = _LEAD * np.unique(task.costs).sum() if heuristics.lmcut in parts else 0
     if heuristic == "scp" or relaxed.at(start) <= abstract.at(start) + lead:
         return abstract
     return _with_scp(relaxed, databases)

@@ -12,9 +12,10 @@ from pbsnumba.kernels.compiling import Array
 type Pattern = tuple[int, ...]
 
 MOST_VARIABLES = 6
-MOST_STATES = 4096
+MOST_STATES = 4096  # of a pattern, unless it is a pair
 
 _MOST_PATTERNS = 1024
+_STATES_OF_LARGE_PAIRS = 500_000  # in all. Without them, a parcel that has 100 places would know of no roads
 
 
 def is_projectable(task: Task) -> Array:
@@ -44,6 +45,7 @@ def candidates(task: Task, changers: Lists) -> Iterator[Pattern]:
     states_of: dict[Pattern, int] = {
         (variable,): sizes[variable] for variable in variable_of[task.goal].tolist() if is_allowed[variable]
     }
+    left_for_pairs = _STATES_OF_LARGE_PAIRS
     left, random = _MOST_PATTERNS, np.random.RandomState(0)
     for _ in range(MOST_VARIABLES):
         unshuffled = sorted(states_of)
@@ -54,5 +56,8 @@ def candidates(task: Task, changers: Lists) -> Iterator[Pattern]:
             if len(states_of) >= 4 * left:
                 break
             for added in set().union(*map(neighbours, pattern)).difference(pattern):
-                if (states := smaller[pattern] * sizes[added]) <= MOST_STATES:
-                    states_of[tuple(sorted((*pattern, added)))] = states
+                larger, states = tuple(sorted((*pattern, added))), smaller[pattern] * sizes[added]
+                if states <= MOST_STATES:
+                    states_of[larger] = states
+                elif len(larger) == 2 and states <= left_for_pairs and larger not in states_of:
+                    states_of[larger], left_for_pairs = states, left_for_pairs - states

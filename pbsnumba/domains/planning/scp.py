@@ -20,6 +20,7 @@ DIGIT = np.dtype([("variable", "u4"), ("unit", "u4")])
 
 _LEAST_ROOM, _ROOM_PER_SQUARED_BIT, _MOST_ROOM = 50_000, 20, 2_000_000
 _ROOM_PER_EFFECT = 2  # so that at least the goal variables fit
+_ROOM_PER_STATE = 4  # of a large pair
 _MOST_COST = 2**24  # greater costs are rounded down to a coarser unit, so that sums fit in 32 bits
 _LONGEST_WALK = 200
 
@@ -55,7 +56,7 @@ def build_databases(task: Task, variables: Array, walker: Walker) -> Databases:
     """The first partitioning aims at the start, and each other at the end of a random walk from there."""
     changers = patterns.changers_of(task)
     tried = list(patterns.candidates(task, changers))
-    projections, count = project(task, changers, tried, _room(task))
+    projections, count = project(task, changers, tried, _room(task, tried))
     if not count:
         return NO_DATABASES
     digits, firsts = _digits(tried[:count], task.sizes.tolist()), projections.firsts["state"]
@@ -80,10 +81,13 @@ def build_databases(task: Task, variables: Array, walker: Walker) -> Databases:
     return Databases(picked(digits, useful), rows.firsts[:-1].copy(), table, float(unit))
 
 
-def _room(task: Task) -> int:
+def _room(task: Task, tried: list[patterns.Pattern]) -> int:
     """Return how many edges and members the projections may have. A task with more states repays more preparation."""
-    bits = sum((size - 1).bit_length() for size in task.sizes.tolist())
+    sizes = task.sizes.tolist()
+    bits = sum((size - 1).bit_length() for size in sizes)
     room = min(_LEAST_ROOM + _ROOM_PER_SQUARED_BIT * bits**2, _MOST_ROOM)
+    pair_states = (sizes[pattern[0]] * sizes[pattern[1]] for pattern in tried if len(pattern) == 2)
+    room += _ROOM_PER_STATE * sum(states for states in pair_states if states > patterns.MOST_STATES)
     return room + _ROOM_PER_EFFECT * len(task.effects.items)
 
 
