@@ -8,6 +8,7 @@ import io
 import re
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from numbers import Real
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -155,20 +156,20 @@ def read_edge_list(path: Path, weight: Hashable | None) -> EdgeList:
     text = read_text(path)
     first_line, separator, places, title_count = _header(path, text, weight)
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True)
-    lines, columns, width = list[int](), [list[str]() for _ in places], title_count or len(places)
+    lines, cells, width, picked = list[int](), list[str](), title_count or len(places), itemgetter(*places)
     try:
         for row in reader:
             if reader.line_num < first_line or _is_blank_or_comment(row):
                 continue
-            if len(row) <= max(places) or any(cell.strip() for cell in row[width:]):
+            if len(row) != width and (len(row) <= max(places) or "".join(row[width:]).strip()):
                 raise Line(path, reader.line_num, "").error(f"expected {width} values, not {len(row)}")
             lines.append(reader.line_num)
-            for column, place in zip(columns, places, strict=True):
-                column.append(row[place].strip())
+            cells += picked(row)
     except csv.Error as error:
         raise Line(path, reader.line_num, "").error(str(error)) from None
     if not lines:
         raise FileError(f"{path}: the file holds no edges")
+    columns = [list(map(str.strip, cells[column :: len(places)])) for column in range(len(places))]
 
     if not title_count and len(lines) == 3:
         with Line(path, lines[0], ""):
@@ -183,9 +184,14 @@ def read_edge_list(path: Path, weight: Hashable | None) -> EdgeList:
     if separator == ";":
         _refuse_thousands(columns if has_numbered_nodes else weights, fault)
     if has_numbered_nodes:
-        ends = [int(end.partition(".")[0]) if end else end for end in ends]
-    numbers = [_number_or_text(cell, separator) for cell in weights[0]] if weights else None
+        ends = _converted(ends, lambda end: int(end.partition(".")[0]) if end else end)
+    numbers = _converted(weights[0], lambda cell: _number_or_text(cell, separator)) if weights else None
     return EdgeList(ends[: len(lines)], ends[len(lines) :], numbers, fault)
+
+
+def _converted(cells: list[str], convert: Callable[[str], Any]) -> list[Any]:
+    """Each text is converted once, as most are repeated."""
+    return list(map({cell: convert(cell) for cell in set(cells)}.get, cells))
 
 
 def _refuse_thousands(columns: list[list[str]], fault: Fault) -> None:
@@ -210,9 +216,9 @@ def _number_or_text(cell: str, separator: str) -> float | str:
 
 def _is_blank_or_comment(row: list[str]) -> bool:
     """A node's name may begin with #, but then no space follows, and its row has the other values too."""
-    if not "".join(row).strip():
-        return True
-    return row[0].startswith("# ") or (row[0].startswith("#") and not "".join(row[1:]).strip())
+    if row and row[0].startswith("#"):
+        return row[0].startswith("# ") or not "".join(row[1:]).strip()
+    return not "".join(row).strip()
 
 
 def _header(path: Path, text: str, weight: Hashable | None) -> tuple[int, str, list[int], int]:
