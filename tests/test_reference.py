@@ -32,7 +32,7 @@ INTERNAL = {
     "LearnedGuide": "biases content expansions first from_content from_file guidance h_scale h_weights inputs name "
     "offset scale second shaped_by stretched_to third units",
     "Model": "familiar fingerprint fitted guide_probe population search search_for search_without_trust shortfall",
-    "Problem": "alone packed_goal packed_start published_cost space",
+    "Problem": "alone changed_by packed_goal packed_start space",
     "Problems": "packed_goals packed_starts space",
     "Result": "search",
     "Sample": "bins_within from_content has_problems is_outdated judge population problems_at source",

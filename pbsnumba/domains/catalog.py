@@ -21,7 +21,7 @@ from typing import Any
 import numpy as np
 
 from pbsnumba.domains import NAMES
-from pbsnumba.domains.folder_costs import with_folder_costs
+from pbsnumba.domains.file_costs import with_published_costs
 from pbsnumba.domains.own import Source
 from pbsnumba.domains.own.functions import Function
 from pbsnumba.domains.own.heuristic import is_function, refuse_noted_file, split_heuristic, with_heuristic
@@ -34,6 +34,7 @@ COUNT_LIMIT = 10_000_000
 
 DomainLike = str | type | object  # a name, "file.py:Class", "module:Class", a class, or one of its objects
 
+_JUDGING_READERS = ("pancake", "tiles", "vacuum", "grid")  # they set a problem's `changed_by`
 _NUMBERED = re.compile(r"[0-9]+\.in", re.IGNORECASE)
 
 
@@ -120,7 +121,8 @@ def read(domain: DomainLike, path: PathLike | Iterable[PathLike], **options: Any
         other it reads the files with the domain's suffixes, in order of name.
     **options
         `heuristic` and `cost` as for the domain's constructor, which override what a file states; and those under
-        Notes. For your own class, they are as for `generate`.
+        Notes. For your own class, they are as for `generate`. A problem that an option changes from what its file
+        states has no `published_cost`.
 
     Returns
     -------
@@ -166,8 +168,17 @@ def read(domain: DomainLike, path: PathLike | Iterable[PathLike], **options: Any
             refuse_noted_file(each)
     with contextlib.closing(_stream(source.read, paths, options)) as stream:  # a reader may be working ahead
         problems = _collect("Reading", None, (with_heuristic(problem, function) for problem in stream))
-    may_cost_otherwise = any(value is not None for name, value in options.items() if name != "heuristic")
-    return problems if may_cost_otherwise else with_folder_costs(problems, paths)
+    return with_published_costs(problems, paths, _unjudged_option(domain, options))
+
+
+def _unjudged_option(domain: DomainLike, options: dict[str, Any]) -> str:
+    """Return an option that may change the problems, if the domain's reader does not say whether it has."""
+    if not isinstance(domain, str | type):
+        return "domain"  # an object has options of its own
+    if domain in _JUDGING_READERS:
+        return ""
+    harmless = CHOICES if domain in NAMES else ("heuristic",)  # those domains have only one cost
+    return next((name for name, value in options.items() if value is not None and name not in harmless), "")
 
 
 def _split_options(source: Any, options: dict[str, Any]) -> tuple[dict[str, Any], Function | None]:
@@ -187,6 +198,8 @@ def problem_files(source: Any, path: PathLike | Iterable[PathLike]) -> list[Path
 
 def write(problems: Iterable[Problem], folder: PathLike) -> list[Path]:
     """Store problems as the files 1.in, 2.in and so on, from which `read` gives the same problems back.
+
+    Their ids and published costs are not stored: `read` names each after its new file.
 
     Parameters
     ----------

@@ -1,7 +1,7 @@
 """The lines of a problem's file that state its cost or heuristic, such as `cost: heavy`."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
@@ -35,15 +35,23 @@ class Choices:
         others, statements = split_statements(lines, self._checks)
         return others, self._usual | {name: line.text for name, line in statements.items()} | given
 
+    def changed_by(self, lines: list[Line], cost: str | None, table: Table | None = None) -> str:
+        """Return "cost" if that option is not what the file states: in a column, in a line, or by saying nothing."""
+        if cost is None:
+            return ""
+        in_column = {value for _, value in self._in_column(table, "cost")} if table else set()
+        return "" if (in_column or {self.read(lines)[1]["cost"]}) == {cost} else "cost"
+
+    def _in_column(self, table: Table, name: str) -> Iterator[tuple[Line, str]]:
+        for cell in table.unread_cells(name):
+            if (value := cell.text.lower())[:1].isalpha() and _passes(self._checks[name], value):
+                yield cell, value
+
     def refuse_columns(self, table: Table, chosen: dict[str, str], **options: str | None) -> None:
         """A file has one cost and one heuristic, so a column must not state another, unless an option overrides it."""
         for name in (name for name, value in options.items() if value is None):
-            for cell in table.unread_cells(name):
-                if (
-                    (value := cell.text.lower()) != chosen[name]
-                    and value[:1].isalpha()
-                    and _passes(self._checks[name], value)
-                ):
+            for cell, value in self._in_column(table, name):
+                if value != chosen[name]:
                     raise cell.error(
                         f"a column cannot set the {name}; put '{name}: {value}' on a line of its own, or pass {name}="
                     )

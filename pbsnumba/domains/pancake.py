@@ -267,11 +267,12 @@ def read(
     header: bool | None = None,
 ) -> Iterator[Problem]:
     for path in paths:
-        lines, chosen = _CHOICES.read(filled_lines(path), cost=cost, heuristic=heuristic)
+        lines, chosen = _CHOICES.read(every_line := filled_lines(path), cost=cost, heuristic=heuristic)
         table = Table(lines, _STACK_COLUMNS, on_numbers(is_permutation))
         table.settle_header(header)
         _CHOICES.refuse_columns(table, chosen, cost=cost, heuristic=heuristic)
         stacks, costs, ids = list(_stacks(table.numbers())), table.published_costs(), table.ids()
+        changed_by = _CHOICES.changed_by(every_line, cost, table)
         for length, run in itertools.groupby(stacks, lambda row: len(row[1])):
             rows = list(run)
             if size is not None and length != size:
@@ -280,7 +281,7 @@ def read(
             for (line, _), start in zip(rows, starts, strict=True):
                 row_id = ids.get(line.number, "")
                 name = row_name(path, line, row_id, is_only_row=len(stacks) == 1, is_only_file=len(paths) == 1)
-                yield Problem(space, start, space.sorted, name, costs.get(line.number, ""))
+                yield Problem(space, start, space.sorted, name, costs.get(line.number, ""), changed_by)
 
 
 def _packed(rows: list[Row], chosen: dict[str, Any]) -> tuple[Pancakes, Array]:

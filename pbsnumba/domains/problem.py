@@ -289,6 +289,9 @@ class Problem:
     ----------
     name : str
         From its file, or its number in `generate`. A constructor leaves it empty.
+    published_cost : str
+        The optimal cost that its file gives, as written there. It is empty if there is none, or if an option of `read`
+        has changed the problem from what the file states.
 
     Examples
     --------
@@ -309,7 +312,8 @@ class Problem:
     packed_start: Array
     packed_goal: Array
     name: str = ""
-    published_cost: str = ""  # as its file has it
+    published_cost: str = ""
+    changed_by: str = ""  # the option of `read` that made it differ from what its file states
 
     @property
     def domain(self) -> str:

@@ -84,6 +84,12 @@ def _published(problems: Sequence[Problem]) -> tuple[Array, Array]:
     """A real cost has been rounded for print, so only the least that it can stand for is known."""
     texts = [problem.published_cost for problem in problems]
     if not any(texts):
+        if option := next((problem.changed_by for problem in problems if problem.changed_by), ""):
+            raise InputError(
+                "the problems have no published costs: a file's costs are for its problems as it states them, and "
+                f"{option}= changes those. If the costs are for this {option}, state it in the file, or pass them as "
+                "numbers"
+            )
         raise InputError(
             "the problems have no published costs: those come from a scenario file, a folder's basic-statistics.in, or "
             "a table's column that is named optimal, opt, cost or length. Pass the costs as numbers"

@@ -27,7 +27,7 @@ class Optima(NamedTuple):
 def optima_of(runs: RunTable, setting: int) -> Optima:
     """Return the optima under a setting's cost function."""
     (bounds, has_false_bound), cheapest = runs.best_bounds(setting), runs.best_costs(setting)
-    texts = runs.texts["published_cost"].max(axis=0)  # a missing run has none
+    texts = runs.texts["published_cost"][runs.alike(setting)].max(axis=0)  # a missing run has none
     published = np.array([float(text or "nan") for text in texts])
     decimals = np.array([len(text.partition(".")[2]) for text in texts])
     last_digit = np.where(decimals > 0, 10.0**-decimals, 0)
@@ -37,7 +37,7 @@ def optima_of(runs: RunTable, setting: int) -> Optima:
         return greater > lesser + last_digit + np.where(are_whole, 0, _SIX_DIGITS * published)
 
     refutes = exceeds(published, cheapest) | exceeds(bounds, published)
-    # A file does not say which cost function its costs are for. If one is wrong, the others may be right only by luck.
+    # A file may not say which cost function its costs are for. If one is wrong, the others may be right only by luck.
     is_published = ~np.isnan(published) & ~refutes.any()
     is_proved = ~is_published & ~has_false_bound & all_within(cheapest, 1, bounds)
     unrounded = np.clip(published, bounds, cheapest)

@@ -1,5 +1,6 @@
 """The table of runs, from which every report and summary is worked out."""
 
+import copy
 import math
 import re
 from collections.abc import Sequence
@@ -61,9 +62,25 @@ class RunTable:
         options = dict(zip(column["setting"], column["options"], strict=True))
         self.cost_functions = np.array([_cost_function(options[setting]) for setting in self.settings])
 
+    def only(self, settings: list[int]) -> RunTable:
+        """Return the runs of some settings, with the same problems and penalties."""
+        some = copy.copy(self)
+        some.settings = [self.settings[setting] for setting in settings]
+        some.status, some.finished = self.status[settings], self.finished[settings]
+        some.cost_functions = self.cost_functions[settings]
+        some.values, some.texts, some.spent, some.penalised = (
+            {title: array[settings] for title, array in arrays.items()}
+            for arrays in (self.values, self.texts, self.spent, self.penalised)
+        )
+        return some
+
+    def alike(self, setting: int) -> Array:
+        """Return which settings have the cost function of this one."""
+        return self.cost_functions == self.cost_functions[setting]
+
     def best_bounds(self, setting: int) -> tuple[Array, Array]:
         """Return each problem's best lower bound under a setting's cost function, and whether a stored one is false."""
-        alike = self.cost_functions == self.cost_functions[setting]
+        alike = self.alike(setting)
         bounds = np.maximum(np.nanmax(self.values["lower_bound"][alike], axis=0, initial=0), self._known_bounds)
         cheapest = self.best_costs(setting)
         are_whole = (bounds == np.floor(bounds)) & (cheapest == np.floor(cheapest))
@@ -72,8 +89,7 @@ class RunTable:
 
     def best_costs(self, setting: int) -> Array:
         """Return each problem's cheapest solution under a setting's cost function; inf where there is none."""
-        alike = self.cost_functions == self.cost_functions[setting]
-        return np.nanmin(self.values["cost"][alike], axis=0, initial=math.inf)
+        return np.nanmin(self.values["cost"][self.alike(setting)], axis=0, initial=math.inf)
 
     def ratios(self, setting: int) -> Array:
         """Return each cost over its best lower bound. Missing a solution gives inf; proving that there is none, 1."""

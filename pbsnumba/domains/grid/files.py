@@ -1,5 +1,6 @@
 """MovingAI maps and scenarios, the pBS paper's `.in` files, arrays and images."""
 
+import contextlib
 import os
 import re
 from collections.abc import Iterator
@@ -165,8 +166,8 @@ def read(
         for line, name, size, start, goal, length in scenarios.queries(lines):
             with line:
                 city = atlas.find(path.parent, name, 8, size=size)
-                published = length if connectivity in (None, 8) else ""
-                yield replace(city.problem(start, goal), name=f"{path.name}:{line.number}", published_cost=published)
+                problem, changed_by = city.problem(start, goal), atlas.changed_by(city, path.parent, name, 8, size)
+                yield replace(problem, name=f"{path.name}:{line.number}", published_cost=length, changed_by=changed_by)
 
 
 class _Atlas:
@@ -183,6 +184,25 @@ class _Atlas:
         self._free, self._cost = free, cost
         self._source, self._connectivity, self._heuristic = source, connectivity, heuristic
         self._located, self._loaded = cache(locate), cache(self._load)
+        self.changed_by = cache(self._changed_by)
+
+    def _changed_by(self, city: Grid, folder: Path, name: str, connectivity: int, size: Size | None) -> str:
+        """Return the option that makes a map that `find` gave differ from the one that the file states."""
+        if city.connectivity != connectivity:
+            return "connectivity"
+        options = {"map": self._source, "free": self._free, "cost": self._cost}
+        if not (option := next((key for key, value in options.items() if value is not None), "")):
+            return ""
+        try:
+            stated: MapSource | None = self._located(folder, name, "map")
+        except InputError:
+            if not _has_name(stated := self._source, name):
+                return option
+        for free in None, self._free:  # an image does not state which cells are free
+            with contextlib.suppress(InputError):
+                own = _Atlas(stated, None, None, free, None).find(folder, name, connectivity, size=size)
+                return "" if own.kind["map"] == city.kind["map"] else option
+        return option
 
     def find(
         self, folder: Path, name: str, connectivity: int, heuristic: str | None = None, size: Size | None = None
@@ -236,10 +256,12 @@ def _read_query(lines: list[Line], atlas: _Atlas) -> Problem:
             one_of("heuristic", heuristic := stated.text, ("manhattan", "octile", "landmarks"))
     with entries["map"] as line:
         city = atlas.find(line.path.parent, line.text, connectivity, heuristic)
+        changed_by = atlas.changed_by(city, line.path.parent, line.text, connectivity, None)
     with entries["start"] as line:
         start = line.integers(line.fields(), "x y")
         maps.free_cell("the start", start, city.terrain, city.wall_advice)
     with entries["goal"] as line:
         fields = line.text.translate(str.maketrans(',;"', "   ")).split()  # a line's `fields` are limited to 1,000
         goals = [line.integers(fields[first : first + 2], "x y") for first in range(0, max(len(fields), 1), 2)]
-        return replace(city.problem(start, goals[0] if len(goals) == 1 else goals), name=line.path.name)
+        problem = city.problem(start, goals[0] if len(goals) == 1 else goals)
+        return replace(problem, name=line.path.name, changed_by=changed_by)

@@ -60,7 +60,7 @@ def read(
 ) -> Iterator[Problem]:
     shape, has_noted = None if size is None else check_size(size), False
     for path in paths:
-        lines, chosen = CHOICES.read(filled_lines(path), cost=cost, heuristic=heuristic)
+        lines, chosen = CHOICES.read(every_line := filled_lines(path), cost=cost, heuristic=heuristic)
         lines, statements = split_statements(lines, {"goal": check_goal_text})
         table = Table(lines, _BOARD_COLUMNS, on_numbers(is_permutation), goal_names=_GOAL_COLUMNS)
         entries = _entries(table, shape, header)
@@ -68,14 +68,22 @@ def read(
         stated_goal: ArrayLike | None = statements["goal"].text if statements else None
         goals = [each for each in (stated_goal, goal) if each is not None]
         costs, ids = table.published_costs(), table.ids()
+        other_cost = CHOICES.changed_by(every_line, cost, table)
         name_of = partial(row_name, path, is_only_row=len(entries) == 1, is_only_file=len(paths) == 1)
         for batch in _batches(entries):
             names = [name_of(entry.line, ids.get(entry.line.number, entry.leading_id)) for entry in batch]
-            for entry, problem in zip(batch, _problems(batch, names, goals, chosen), strict=True):
+            problems = _problems(batch, names, goals, chosen)
+            is_goal_chosen = goal is not None and not (statements or batch[0].goal)  # a stated one must agree
+            has_other_goal = is_goal_chosen and problems[0].goal.tolist() != sorted(batch[0].board)
+            changed_by = other_cost or "goal" * has_other_goal
+            for entry, problem in zip(batch, problems, strict=True):
                 if not (has_noted or goals or entry.goal) and reaches_only_blank_last(problem):
                     warn(f"{path}, line {entry.line.number}: {WRONG_GOAL_NOTE}")
                     has_noted = True
-                yield replace(problem, published_cost=costs.get(entry.line.number, "")) if costs else problem
+                if costs or changed_by:
+                    yield replace(problem, published_cost=costs.get(entry.line.number, ""), changed_by=changed_by)
+                else:
+                    yield problem
 
 
 def _batches(entries: list[_Entry]) -> Iterator[list[_Entry]]:

@@ -35,7 +35,7 @@ def read(paths: list[Path], *, cost: str | None = None, heuristic: str | None = 
         with size_line:
             dirt = np.argwhere((codes == ord("*")) | (codes == ord("X")))
             problem = vacuum(codes != ord("#"), robots[0, ::-1], dirt[:, ::-1], **chosen)
-        yield replace(problem, name=path.name)
+        yield replace(problem, name=path.name, changed_by=CHOICES.changed_by(every_line, cost))
 
 
 def _size_line(lines: list[Line]) -> Line:
