@@ -4,7 +4,7 @@ import math
 import operator
 import platform
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -23,9 +23,10 @@ _measured = operator.attrgetter(*MEASURED)
 def asked_cells(problems: Sequence[Problem], values: Mapping[str, Any]) -> Iterator[Row]:
     """Yield the first cells of one setting's run on each problem, but for its id. `values` are by column."""
     shared = {column: str(values.get(column, "")) for column in ASKED[1:]}
-    options, titles = cache(options_of), Counter[str]()
-    for number, problem in enumerate(problems, 1):
-        title = unique(problem.name or str(number), titles)
+    names = [problem.name.strip() or str(number) for number, problem in enumerate(problems, 1)]
+    options, titles, reserved = cache(options_of), Counter[str](), set(names)
+    for name, problem in zip(names, problems, strict=True):
+        title = unique(name, titles, reserved)
         own = {"problem": title, "domain": problem.domain, "options": options(problem.space)}
         own["published_cost"] = _number_or_nothing(problem.published_cost)
         yield list((shared | own).values())
@@ -58,10 +59,15 @@ def _machine() -> list[str]:
     return [*versions, platform.node(), machine.processor_name(), FORMAT_VERSION]
 
 
-def unique(name: str, counts: Counter[str]) -> str:
-    """Number a name from its second use on."""
+def unique(name: str, counts: Counter[str], reserved: Container[str] = ()) -> str:
+    """Number a name from its second use on, passing over the numbered names that are used or reserved."""
     counts[name] += 1
-    return name if counts[name] == 1 else f"{name} ({counts[name]})"
+    if counts[name] == 1:
+        return name
+    while (numbered := f"{name} ({counts[name]})") in counts or numbered in reserved:
+        counts[name] += 1
+    counts[numbered] += 1
+    return numbered
 
 
 def options_of(space: Space) -> str:

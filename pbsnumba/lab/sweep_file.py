@@ -46,7 +46,7 @@ class ProblemSet:
         self.options = {key.replace("-", "_"): table[key] for key in table if key not in ("domain", *_WHICH)}
         self.options |= {key: folder / value for key in FILE_OPTIONS if isinstance(value := table.get(key), str)}
         self.options |= {"heuristic": _beside(folder, table["heuristic"])} if "heuristic" in table else {}
-        self.name = str(table.get("name", ""))
+        self.name = str(table.get("name", "")).strip()
 
     @property
     def origin(self) -> dict[str, Any]:
@@ -181,7 +181,7 @@ def _label(name: object, values: dict[str, Any]) -> str:
     untitled = "calibrated" if "ladder" in values else "auto" if "delta" in values else "default"
     title = [str(name), *titles] if name is not None else titles or [untitled]
     rest = [f"{key}={value}" for key, value in values.items() if key not in ("method", "algorithm", "generator")]
-    return " ".join(title + rest)
+    return " ".join(title + rest).strip()  # as results.csv is read
 
 
 def _setting(label: str, values: dict[str, Any]) -> Setting:

@@ -26,17 +26,20 @@ def as_csv(header: Sequence[str] | None, rows: Iterable[Iterable[object]]) -> st
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerows([header] if header else [])
-    # A spreadsheet would run a file's name such as =1+1 as a formula.
     writer.writerows(
-        [f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell for cell in row]
-        for row in rows
+        [f"'{cell}" if isinstance(cell, str) and _needs_quote(cell) else cell for cell in row] for row in rows
     )
     return text.getvalue()
 
 
 def revived(cell: str) -> str:
     """Undo what `as_csv` does to a cell."""
-    return cell[1:] if cell.startswith("'") and cell.startswith(_FORMULA_STARTS, 1) else cell
+    return cell[1:] if cell.startswith("'") and _needs_quote(cell) else cell
+
+
+def _needs_quote(cell: str) -> bool:
+    """A spreadsheet would run a name such as =1+1 as a formula. And the name '=1+1 must stay another name."""
+    return cell.lstrip("'").startswith(_FORMULA_STARTS)
 
 
 def as_text(table: Table) -> str:
