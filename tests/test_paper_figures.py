@@ -6,6 +6,7 @@ import math
 import shutil
 import subprocess
 import unicodedata
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -237,7 +238,7 @@ def test_figures_of_odd_names_and_no_finished_run(tmp_path):
     report = report_of(tmp_path, {r"_a$\b$ 探": [cells]})
     for draw in report.cost_by_work, report.anytime, report.work_by_bound:
         (figure := draw()).draw_without_rendering()
-    assert [text.get_text() for text in figure.axes[-1].get_legend().get_texts()] == [r"_a\$\b\$ \u63a2"]
+    assert [text.get_text() for text in report.anytime().axes[-1].get_legend().get_texts()] == [r"_a\$\b\$ \u63a2"]
     assert "No run finished" in note_of(figure)
 
 
@@ -298,3 +299,54 @@ def test_results_of_format_version_2_open():
     ratios = (frame.cost / frame.published_cost).groupby(frame.setting, sort=False).mean()
     assert [row[-2] for row in report.tables[0].rows] == [f"{ratio:.3f}" for ratio in ratios]
     assert report.anytime().axes[0].lines[0].get_ydata()[[0, -1]].tolist() == [0, 1]
+
+
+def test_a_published_cost_is_not_lent_to_another_cost_function(tmp_path):
+    runs = {"unit": [{"options": "cost=unit", "published_cost": 8}], "heavy": [{"options": "cost=heavy"}]}
+    assert [row[-1] for row in report_of(tmp_path, runs).tables[0].rows] == ["1.250", "2.000"]
+
+
+def test_distinct_names_stay_distinct_and_read_back(tmp_path):
+    names = ["7", "7", "7 (2)", "7 ", "=x", "'=x", "''=x", "'x"]
+    problems = [replace(pbs.pancake([1, 0]), name=name) for name in names]
+    pbs.run({"problems": problems, "runs": {"algorithm": "astar"}}, tmp_path, threads=1)
+    assert pbs.report(tmp_path).sets[0].problems == ["7", "7 (3)", "7 (2)", "7 (4)", *names[4:]]
+
+
+def test_solutions_at_a_limit_count_and_settings_with_no_mean_are_left_out(tmp_path):
+    apts = {"algorithm": "apts", "guarantee": "optimal", "cost": 5}
+    anytime = [apts, apts | AT_LIMIT | {"cost": 15}, apts | AT_LIMIT]
+    report = report_of(tmp_path, {"wastar": [{"epsilon": 1}] * 3, "apts": anytime})
+    coverage, by_epsilon = report.tables[0], table_of(report, "mean expansions")
+    assert coverage.header[-3:] == ["with a solution", "mean ratio", "worst ratio"]
+    assert coverage.rows[1] == ["apts", "1", "2", "2", "2.000", "3.000"]
+    assert (by_epsilon.header, by_epsilon.rows) == (["algorithm", "ε = 1"], [["wastar", "1.00"]])
+    figure = report.work_by_bound()
+    assert [text.get_text() for text in figure.axes[-1].get_legend().get_texts()] == ["wastar"]
+    assert "left out" in by_epsilon.note
+    assert "left out" in note_of(figure)
+
+
+def test_a_report_of_some_settings_still_knows_every_run_s_costs(tmp_path, command):
+    weak = [{"lower_bound": 8, "cost": 8}, AT_LIMIT]
+    report_of(tmp_path, {"weak": weak, "w e=1": [{"epsilon": 1}] * 2, "w e=2": [{}] * 2, "[a]": [{}] * 2})
+    report = pbs.report(tmp_path, settings="w *")
+    assert report.tables[0].rows == [[name, "2", "1.625", "2.000"] for name in ("w e=1", "w e=2")]
+    assert table_of(report, "mean cost ratio").rows[0][1] == "1.125"
+    assert "all 2 problems" in report.tables[1].note
+    assert pbs.report(tmp_path, "w e=2", settings=["[a]"]).sets[0].settings == ["w e=2", "[a]"]
+    assert "no setting matches 'x*'" in command("report", ".", "--setting", "w *", "--setting", "x*")[2]
+    for wrong in [], 3, [3]:
+        with pytest.raises(pbs.InputError, match="settings must"):
+            pbs.report(tmp_path, settings=wrong)
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+@pytest.mark.parametrize(("layout", "packages"), [("onecolumn", ",graphicx"), ("twocolumn", ",graphicx"), ("", "")])
+def test_the_latex_fits_the_line(tmp_path, layout, packages):
+    runs = {f"wastar epsilon={each} heuristic=linear-conflict": [{"epsilon": each}, AT_LIMIT] for each in range(6)}
+    preamble = rf"\documentclass[{layout}]{{article}}\usepackage{{booktabs{packages}}}\begin{{document}}"
+    (tmp_path / "paper.tex").write_text(preamble + report_of(tmp_path, runs).latex() + r"\end{document}")
+    command = ["pdflatex", "-draftmode", "-halt-on-error", "-interaction=nonstopmode", "paper.tex"]
+    log = subprocess.check_output(command, cwd=tmp_path, text=True, errors="replace")
+    assert (r"Overfull \hbox" in log) == (not packages)

@@ -62,7 +62,7 @@ def test_the_interval_covers_the_true_speed_up(tmp_path):
     [
         (("solved", 430, 287, ""), ("solved", 251, 251, ""), ["1.713", "1.000"], True),
         (("unsolvable", "inf", "inf", ""), ("solved", 12, 10, ""), ["-", "1.000"], True),
-        (("solved", 430, 287, ""), ("time-limit", 251, 200, ""), ["1.713", "-"], True),
+        (("solved", 430, 287, ""), ("time-limit", 251, 200, ""), ["1.713", "1.000"], True),
         (("solved", 10**12 + 1, 10**12 + 1, ""), ("solved", 10**12, 10**12, ""), ["1.000", "1.000"], True),
         (("solved", 0.1 + 0.2, 0.1 + 0.2, ""), ("solved", 0.3, 0.3, ""), ["1.000", "1.000"], False),
         (("solved", 430, 287, "cost=heavy"), ("solved", 251, 251, "cost=unit"), ["1.498", "1.000"], False),

@@ -306,11 +306,14 @@ def report(
     /,
     *,
     baseline: Annotated[str | None, Parameter(help="The setting to compare with; by default the first.")] = None,
+    setting: Annotated[
+        list[str] | None, Parameter(help="Show only this setting, or those like 'wastar *'; may be repeated.")
+    ] = None,
     folder: Annotated[
         Path | None, Parameter(name=["--output", "-o"], help="For the tables and plots; by default DIR.")
     ] = None,
 ) -> None:
     """Print a sweep's tables. Write them as text, Markdown and LaTeX, and its figures as PNG and PDF."""
-    found = pbs.report(results, baseline)
+    found = pbs.report(results, baseline, settings=setting or None)
     output.say(found.text())
     output.say(f"Wrote {', '.join(map(str, found.save(folder)))}")

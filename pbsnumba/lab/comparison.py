@@ -7,19 +7,21 @@ import numpy as np
 from pbsnumba.kernels.compiling import Array
 from pbsnumba.lab.optima import optima_of, sources
 from pbsnumba.lab.run_table import RunTable, cost_ratios
-from pbsnumba.lab.series import series_of, stated_bound
+from pbsnumba.lab.series import Series, series_of, stated_bound
 
 
 class Comparison:
     """A set's runs, with the problems that its means are over and the costs that its ratios are over."""
 
-    def __init__(self, runs: RunTable) -> None:
+    def __init__(self, every_run: RunTable, settings: list[int]) -> None:
+        """Only `settings` are shown, but what any run has found about the optimal costs counts."""
+        runs = every_run.only(settings)
         self.runs, self.series = runs, series_of(runs)
         self.has_bounds = any(stated_bound(runs, setting) for setting in range(len(runs.settings)))
         self.is_compared, self.common = _common_problems(runs.finished)
         self.common_solved = self.common & (runs.status[self.is_compared] == "solved").all(axis=0)
-        one_setting_each = {function: setting for setting, function in enumerate(runs.cost_functions)}
-        self.optima = {function: optima_of(runs, setting) for function, setting in one_setting_each.items()}
+        one_setting_each = dict(zip(runs.cost_functions, settings, strict=True))
+        self.optima = {function: optima_of(every_run, setting) for function, setting in one_setting_each.items()}
 
     def values(self, setting: int, measure: str) -> Array:
         """Return "seconds", "expanded" or "ratio" on the common problems; nothing for a setting that is left out."""
@@ -33,6 +35,20 @@ class Comparison:
     def mean(self, setting: int, measure: str) -> float:
         values = self.values(setting, measure)
         return float(values.mean()) if len(values) else math.nan
+
+    def series_with_means(self) -> list[Series]:
+        """Return the series that have a mean, at each ε where any of them has one."""
+        epsilons = {
+            each for series in self.series for each, place in series.settings.items() if self.is_compared[place]
+        }
+        return [
+            series._replace(settings={each: place for each, place in series.settings.items() if each in epsilons})
+            for series in self.series
+            if self.is_compared[list(series.settings.values())].any()
+        ]
+
+    def left_out_note(self) -> str:
+        return "An algorithm or an ε with no mean is left out." * (self.series_with_means() != self.series)
 
     def means_note(self) -> str:
         total, left_out = len(self.runs.problems), (~self.is_compared).sum()

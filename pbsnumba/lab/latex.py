@@ -1,4 +1,4 @@
-"""Tables as LaTeX that pdfLaTeX compiles with booktabs alone, whatever a user's text holds."""
+"""Tables as LaTeX that pdfLaTeX compiles with booktabs, and graphicx to fit the line, whatever a user's text holds."""
 
 import itertools
 import re
@@ -7,6 +7,8 @@ import unicodedata
 from pbsnumba.lab.tables import Table, printable
 
 _MOST_ROWS = 45  # a longer table would run off the page
+# A paper without graphicx still compiles, with its tables at full size.
+_SHRINK = r"\providecommand{\resizebox}[3]{#3}\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
 _LETTERS = {letter: f"\\{letter}" for letter in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -89,15 +91,15 @@ def _pages(table: Table) -> list[Table]:
 def _environment(table: Table) -> str:
     header, *rows = (" & ".join(map(escaped, row)) + r" \\" for row in (table.header, *table.rows))
     caption = escaped(f"{table.title}. {table.note}".strip())
-    opening = [r"\begin{table}[htbp]", r"\centering", rf"\caption{{{caption}}}", r"\smallskip"]
+    opening = [r"\begin{table}[htbp]", r"\centering", rf"\caption{{{caption}}}", r"\smallskip", _SHRINK]
     opening.append(rf"\begin{{tabular}}{{l{'r' * (len(table.header) - 1)}}}")
     return "\n".join(
-        [*opening, r"\toprule", header, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}", r"\end{table}", ""]
+        [*opening, r"\toprule", header, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}}", r"\end{table}", ""]
     )
 
 
 def as_document(tables: list[Table]) -> str:
-    preamble = [r"\documentclass{article}", r"\usepackage[margin=15mm]{geometry}", r"\usepackage{booktabs}"]
+    preamble = [r"\documentclass{article}", r"\usepackage[margin=15mm]{geometry}", r"\usepackage{booktabs,graphicx}"]
     pages = [page for table in tables for page in _pages(table)]
     # LaTeX stops if too many tables wait for a place.
     body = [_environment(page) + "\\clearpage\n" * (number % 16 == 0) for number, page in enumerate(pages, 1)]

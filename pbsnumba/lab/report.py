@@ -1,9 +1,11 @@
 """`report`: the tables and figures of a sweep's stored results."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+lazy from matplotlib.figure import Figure
 
 from pbsnumba.errors import FileError, InputError, one_of
 from pbsnumba.files import PathLike, write_into
@@ -15,11 +17,9 @@ from pbsnumba.lab.run_table import LEAST, LIMIT_OF, NUMBERS, RunTable, SpeedUp
 from pbsnumba.lab.style import pdf, png
 from pbsnumba.lab.tables import Table, as_markdown, as_text
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
 _AMOUNT = re.compile(r"inf|[0-9]+\.?[0-9]*([eE][+-]?[0-9]{1,2}|e\+?[12][0-9]{2}|e-[0-9]{3})?")
 _OPTIONAL_NUMBERS = (*LIMIT_OF.values(), "epsilon", "weight", "published_cost")
+_MOST_LISTED = 30  # settings, in an error
 _NO_BOUNDS = "no setting has a suboptimality bound; give the sweep's runs an epsilon or a weight"
 
 
@@ -51,13 +51,13 @@ class Report:
     5
     """
 
-    def __init__(self, sets: list[RunTable], baseline: str | None, folder: Path) -> None:
-        self.sets, self.folder = sets, folder
+    def __init__(self, comparisons: list[Comparison], baseline: str | None, folder: Path) -> None:
+        sets = [comparison.runs for comparison in comparisons]
+        self.sets, self.folder, self._comparisons = sets, folder, comparisons
         self.baselines = [runs.settings.index(baseline) if baseline in runs.settings else 0 for runs in sets]
         self.finished_speed_ups = self._speed_ups(RunTable.finished_speed_up)
         has_unfinished = not all(runs.finished.all() for runs in sets)
         self.speed_ups = self._speed_ups(RunTable.penalised_speed_up) if has_unfinished else self.finished_speed_ups
-        self._comparisons = list(map(Comparison, sets))
         self._with_bounds = [each for each in self._comparisons if each.has_bounds]
         self._with_incumbents = [each for each in self._comparisons if settings_with_incumbents(each)]
         self.tables, self._tables_by_epsilon = list[Table](), list[Table]()
@@ -132,7 +132,8 @@ class Report:
         Returns
         -------
         str
-            A `table` environment for each. They need the package `booktabs`.
+            A `table` environment for each. They need the package `booktabs`, and `graphicx` to shrink a table that is
+            wider than the line.
 
         Raises
         ------
@@ -145,7 +146,7 @@ class Report:
         >>> problems = pbs.generate("pancake", 5, size=10)
         >>> runs = {"algorithm": "wastar", "epsilon": [0.1, 0.5]}
         >>> tally = pbs.run({"problems": problems, "runs": runs}, "two-bounds")
-        >>> print(pbs.report("two-bounds").latex(by_epsilon=True).splitlines()[6])
+        >>> print(pbs.report("two-bounds").latex(by_epsilon=True).splitlines()[7])
         algorithm & $\varepsilon$ = 0.1 & $\varepsilon$ = 0.5 \\
         """
         if by_epsilon and not self._with_bounds:
@@ -337,7 +338,7 @@ class Report:
         return self.text()
 
 
-def report(results: PathLike, baseline: str | None = None) -> Report:
+def report(results: PathLike, baseline: str | None = None, *, settings: str | Iterable[str] | None = None) -> Report:
     """Read the results of a sweep or an evaluation, and return their tables and figures.
 
     The sweep may still be running. Its missing runs then count as unfinished.
@@ -348,6 +349,9 @@ def report(results: PathLike, baseline: str | None = None) -> Report:
         A `results.csv`, or its folder.
     baseline : str, optional
         The name of the setting that speed-ups are over, such as `"wastar epsilon=0.1"`. By default, the first.
+    settings : str or iterable of str, optional
+        Show only the settings with these names, or that match patterns such as `"wastar *"`; and `baseline`, if it is
+        given. Cost ratios still use the solutions and bounds of every run.
 
     Returns
     -------
@@ -357,7 +361,8 @@ def report(results: PathLike, baseline: str | None = None) -> Report:
     Raises
     ------
     InputError
-        If the file is missing, damaged, of a newer format or without runs; or if no setting is named `baseline`.
+        If the file is missing, damaged, of a newer format or without runs; or if no setting is named `baseline`,
+        or none matches one of `settings`.
 
     Examples
     --------
@@ -381,9 +386,26 @@ def report(results: PathLike, baseline: str | None = None) -> Report:
     if not sets:
         raise FileError(f"{path}: there are no runs yet")
     found = [RunTable(name, rows) for name, rows in sets.items()]
+    names = list(dict.fromkeys(name for runs in found for name in runs.settings))
     if baseline is not None:
-        one_of("baseline", baseline, dict.fromkeys(name for runs in found for name in runs.settings))
-    return Report(found, baseline, path.parent)
+        one_of("baseline", baseline, names)
+    shown = {baseline, *(names if settings is None else _matching(settings, names))}
+    places = ([place for place, name in enumerate(runs.settings) if name in shown] for runs in found)
+    comparisons = [Comparison(runs, some) for runs, some in zip(found, places, strict=True) if some]
+    return Report(comparisons, baseline, path.parent)
+
+
+def _matching(settings: str | Iterable[str], names: list[str]) -> list[str]:
+    patterns = list(settings) if isinstance(settings, Iterable) and not isinstance(settings, str) else [settings]
+    if not patterns or not all(isinstance(pattern, str) for pattern in patterns):
+        raise InputError(f"settings must be one or more names or patterns, not {settings!r}")
+    found = []
+    for pattern in patterns:
+        if not (matches := [pattern] if pattern in names else [name for name in names if fnmatchcase(name, pattern)]):
+            listed = ", ".join(map(repr, names[:_MOST_LISTED])) + ", …" * (len(names) > _MOST_LISTED)
+            raise InputError(f"no setting matches {pattern!r}; the settings are {listed}")
+        found += matches
+    return found
 
 
 def _check(row: dict[str, str]) -> None:

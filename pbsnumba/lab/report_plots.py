@@ -52,7 +52,7 @@ def work_by_bound(row: SubFigure, comparison: Comparison, colours: Colours) -> l
     """Mean work against the bound, and beside it the coverage if any run is unfinished."""
     runs, has_unfinished = comparison.runs, not comparison.runs.finished.all()
     axes = row.subplots(1, 2 + has_unfinished, sharex=True)
-    lines = [series for series in comparison.series if min(series.settings) < math.inf]
+    lines = [series for series in comparison.series_with_means() if min(series.settings) < math.inf]
     places, gap = _place_bounds(axes, sorted({each for series in lines for each in series.settings} - {math.inf}))
     looks, entries = Looks(colours, [(series.algorithm, series.options) for series in lines]), []
     for number, series in enumerate(lines):
@@ -80,6 +80,7 @@ def work_by_bound(row: SubFigure, comparison: Comparison, colours: Colours) -> l
     unbounded = sum(math.inf in series.settings for series in comparison.series)
     return [
         comparison.means_note(),
+        comparison.left_out_note(),
         _BARS,
         _HOLLOW * has_unfinished,
         "Points at one bound are set a little apart." * (len(lines) > 1),

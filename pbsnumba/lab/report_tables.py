@@ -38,15 +38,25 @@ def coverage(comparison: Comparison) -> Table:
     runs = comparison.runs
     counts = [Counter[str](row) for row in runs.status]
     shown = [status for status in _STATUSES if status == "solved" or any(count[status] for count in counts)]
-    rows, is_solved = [], runs.status == "solved"
+    rows, has_solution = [], runs.values["cost"] < math.inf
+    has_unfinished_solutions = bool((has_solution & ~runs.finished).any())
     for setting, name in enumerate(runs.settings):
         bounds = comparison.optima[runs.cost_functions[setting]].lower_bound
-        ratios = cost_ratios(runs.values["cost"][setting], bounds)[is_solved[setting]]
+        ratios = cost_ratios(runs.values["cost"][setting], bounds)[has_solution[setting]]
         quality = [_ratio(statistic(ratios)) if len(ratios) else "-" for statistic in (np.mean, np.max)]
-        rows.append([name, *(f"{counts[setting][status]:,}" for status in shown), *quality])
-    divisor = sources(comparison.optima.values(), is_solved.any(axis=0), "the best lower bound that any setting proved")
-    note = f"Each setting's ratios are over the problems that it solved. A ratio is a cost over {divisor}."
-    header = ["setting", *shown, "mean ratio", "worst ratio"]
+        solutions = [f"{len(ratios):,}"] if has_unfinished_solutions else []
+        rows.append([name, *(f"{counts[setting][status]:,}" for status in shown), *solutions, *quality])
+    otherwise = "the best lower bound that any setting proved"
+    divisor = sources(comparison.optima.values(), has_solution.any(axis=0), otherwise)
+    which = "its runs with a solution, even at a limit" if has_unfinished_solutions else "the problems that it solved"
+    note = f"Each setting's ratios are over {which}. A ratio is a cost over {divisor}."
+    header = [
+        "setting",
+        *shown,
+        *["with a solution"] * has_unfinished_solutions,
+        "mean ratio",
+        "worst ratio",
+    ]
     return Table(f"{runs.name}: coverage of {len(runs.problems):,} problems", header, rows, note + _doubts(comparison))
 
 
@@ -129,16 +139,16 @@ def by_epsilon(comparison: Comparison) -> Iterator[Table]:
         text = _ratio(mean) if measure == "ratio" else _number(mean)
         return text if finished.all() else f"{text} ({finished.sum():,})"
 
-    note = comparison.means_note()
+    note, shown = f"{comparison.means_note()} {comparison.left_out_note()}".strip(), comparison.series_with_means()
     if not runs.finished.all():
         note += f" In brackets: how many a setting finished, if not all {len(runs.problems):,}."
-    epsilons = sorted({epsilon for series in comparison.series for epsilon in series.settings})
+    epsilons = sorted({epsilon for series in shown for epsilon in series.settings})
     for measure, title in _TITLES.items():
         for some in itertools.batched(epsilons, _MOST_BOUNDS, strict=False):
             header = ["algorithm", *(f"ε = {each:.12g}" if each < math.inf else "no bound" for each in some)]
             rows = [
                 [series.name, *(cell(series.settings.get(each), measure) for each in some)]
-                for series in comparison.series
+                for series in shown
                 if not series.settings.keys().isdisjoint(some)
             ]
             whole_note = f"{note} {comparison.ratios_note()}" if measure == "ratio" else note
