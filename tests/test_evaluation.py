@@ -73,3 +73,9 @@ def test_its_models_are_those_of_fit_from_one_measured_sample(monkeypatch):
     assert len(searched) == len(evaluation.train)
     for method, model in evaluation.models.items():
         assert model == pbs.fit(evaluation.train, 0.2, 0.3, method=method)
+
+
+@pytest.mark.parametrize(("option", "value"), [("--expansion-limit", "5"), ("--budget", "1e-7")])
+def test_the_advice_names_what_stopped_the_runs(command, option, value):
+    output = command("evaluate", "pancake", "--size", "20", "-n", "4", "--method", "wastar", option, value)[1]
+    assert f"A greater {option} lets" in output

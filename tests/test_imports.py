@@ -2,6 +2,7 @@
 
 import ast
 import graphlib
+import inspect
 from pathlib import Path
 
 import pytest
@@ -46,3 +47,10 @@ def test_the_package_has_no_circle_of_imports():
 @pytest.mark.parametrize("back", ["if TYPE_CHECKING:\n    from p.a import A", "def f():\n    from p import a"])
 def test_a_hidden_circle_is_found(back):
     assert set(circle_in({"p.a": "import p.b", "p.b": back})) == {"p.a", "p.b"}
+
+
+def test_every_public_signature_can_be_read():
+    for value in (getattr(pbsnumba, name) for name in pbsnumba.__all__):
+        for each in [value, *(vars(value).values() if inspect.isclass(value) else ())]:
+            if inspect.isfunction(each) and not each.__name__.startswith("_"):
+                inspect.signature(each)

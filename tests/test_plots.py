@@ -94,3 +94,9 @@ def test_new_axes_come_from_pyplot(rooms):
 def test_bad_input(rooms, call, cause):
     with pytest.raises(pbs.InputError, match=cause):
         call(rooms)
+
+
+@pytest.mark.parametrize("values", [[], [1, float("nan")], ["a"], 3, [[1, 2]]])
+def test_a_distribution_needs_numbers(values):
+    with pytest.raises(pbs.InputError, match="values"):
+        pbs.Distribution(values)

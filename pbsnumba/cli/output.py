@@ -45,6 +45,16 @@ def _result_row(name_width: int, name: str, *cells: str) -> str:
     return name.ljust(max(name_width, len("problem"))) + "  {:<15} {:>11} {:>11}  {:<9} {:>11} {:>8}".format(*cells)
 
 
+def _limiting_options(evaluation: Evaluation) -> list[str]:
+    """Return the options that have stopped searches. The budget does so by an expansion limit below the user's own."""
+    options, own_limit = set[str](), evaluation.settings[0].limits.expansions
+    for results in evaluation.results.values():
+        for status, expanded in zip(results.status, results.expanded, strict=True):
+            if status.endswith("-limit"):
+                options.add("--budget" if status == "expansion-limit" and expanded < own_limit else f"--{status}")
+    return sorted(options)
+
+
 def print_evaluation(evaluation: Evaluation) -> None:
     from rich.console import Console
     from rich.table import Column, Table
@@ -72,8 +82,8 @@ def print_evaluation(evaluation: Evaluation) -> None:
     if not has_baseline:
         speed_up = f"there is no speed-up, as {evaluation.baseline} did not finish"
     say(f"\nTime and expansions are totals; {speed_up}; conditions stop apts by default.")
-    if has_limited:
-        say("A greater --budget lets searches go further.")
+    if options := _limiting_options(evaluation):
+        say(f"A greater {' or '.join(options)} lets searches go further.")
     if evaluation.unproven:
         say(f"The optimal cost of {evaluation.unproven:,} problems is not known: they are judged by a lower bound.")
         say("Near best known is the share within 1 + epsilon of the cheapest solution that any method found.")

@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pbsnumba.errors import InputError
+
 
 class Distribution:
     """The empirical distribution of some values, with methods named as in SciPy. Calling it is `cdf`.
@@ -21,6 +23,11 @@ class Distribution:
     values : ndarray
         The same, sorted.
 
+    Raises
+    ------
+    InputError
+        If `values` is empty, holds NaN, or is not a list of numbers.
+
     Examples
     --------
     >>> import pbsnumba as pbs
@@ -30,7 +37,15 @@ class Distribution:
     """
 
     def __init__(self, values: ArrayLike) -> None:
-        self.values = np.sort(np.asarray(values, float))
+        try:
+            array = np.asarray(values, float)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"values must be a list of numbers: {error}") from None
+        if array.ndim != 1 or not len(array):
+            raise InputError(f"values must be a list of at least one number, not of shape {array.shape}")
+        if np.isnan(array).any():
+            raise InputError(f"values must not hold NaN, as it does at index {np.isnan(array).argmax()}")
+        self.values = np.sort(array)
 
     def cdf(self, value: ArrayLike) -> Any:
         """Return Pr(X ≤ `value`).

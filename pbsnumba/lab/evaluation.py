@@ -7,9 +7,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy from matplotlib.figure import Figure
 
 from pbsnumba.domains.own.references import is_reference, resolved
 from pbsnumba.domains.problem import Problem, check_problems
@@ -40,9 +41,6 @@ from pbsnumba.search.result import Results
 from pbsnumba.search.settings import Search
 from pbsnumba.search.thread_executor import ThreadExecutor
 from pbsnumba.search.tuning import optimal_for_all
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 DEFAULT_METHODS = ("wastar", "max-fmin", "absolute", "h-ratio", "auto")
 FORMAT_VERSION = 2  # of summary.csv and runs.csv

@@ -1,10 +1,8 @@
 """The look of every figure: the colour-blind-safe set of Okabe and Ito, with a marker for each for print."""
 
 import io
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+lazy from matplotlib.figure import Figure
 
 BLUE, ORANGE, AMBER, SKY, BLACK = "#0072B2", "#D55E00", "#E69F00", "#56B4E9", "#000000"
 COLOURS = BLUE, ORANGE, "#009E73", "#CC79A7", AMBER, SKY, BLACK
