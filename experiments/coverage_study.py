@@ -6,6 +6,7 @@ model's true failure rate is its rate on the pool.
 
 import math
 import warnings
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -61,7 +62,7 @@ def coverage(study, generator, method, *, limited=False, too_bold=False, leaks=F
     if limited:  # the searches that are tested step from cell to cell, and so need more expansions than jps
         label_limit, limit = (limit_for(study, name) for name in (labeller, labeller.replace("jps", "astar")))
     sample = pbs.measure(study.pool, expansion_limit=label_limit)
-    random, by_search, rates = np.random.default_rng(0), {}, []
+    random, suspects, rates, most = np.random.default_rng(0), {}, [], LEAKY_LIMIT if leaks else None
     options |= {"method": method, "generator": generator, "confidence": 0.25 if too_bold else study.confidence}
     for _ in range(study.fits):
         rows = random.integers(len(sample), size=study.trained_on)
@@ -69,10 +70,14 @@ def coverage(study, generator, method, *, limited=False, too_bold=False, leaks=F
             options["guide"] = memorised([optimal[row] for row in rows])
         with warnings.catch_warnings(action="ignore"):
             model = pbs.fit(sample[rows], study.epsilon, study.delta, expansion_limit=limit, threads=1, **options)
-        if (key := (model.search, model.fitted.reference)) not in by_search:
-            tried = slice(LEAKY_PROBLEMS if leaks else None)
-            by_search[key] = failure_rate(model, sample[tried], optimal.cost[tried], LEAKY_LIMIT if leaks else None)
-        rates.append(by_search[key])
+        # A model's guard only replaces its search by a certain one, so fits that differ in that alone share much work.
+        key = model.search._replace(familiar=None), model.fitted.reference
+        tried = np.arange(LEAKY_PROBLEMS if leaks else len(sample))
+        if key not in suspects:
+            unguarded = replace(model, fitted=model.fitted._replace(search=key[0]))
+            suspects[key] = tried[misses(unguarded, sample[tried], optimal.cost[tried], most)]
+        rows = tried if model.search.worst < math.inf else suspects[key]
+        rates.append(misses(model, sample[rows], optimal.cost[rows], most).sum() / len(tried) if len(rows) else 0.0)
     exceeded = int(np.sum(np.array(rates) > study.delta))
     p_value = binomtest(exceeded, study.fits, 1 - study.confidence, alternative="greater").pvalue
     return Coverage(np.array(rates), exceeded, bool(p_value < SIGNIFICANCE))
@@ -83,15 +88,15 @@ def limit_for(study, algorithm):
     return int(np.quantile(expanded, 1 - LIMITED_SHARE * study.delta))
 
 
-def failure_rate(model, sample, optima, most):
+def misses(model, sample, optima, most):
     """A `relative` model is judged by its reference search. One that breaks its cap has failed on every problem."""
     cost, targets = model.solve_many(sample.problems, paths=False, expansion_limit=most).cost, optima
     if model.guarantee == "relative":
         search, limit = model.fitted.reference
         targets = run_many(sample.problems, search, Limits(expansions=limit), ThreadExecutor(), False).cost
     if model.search.worst < math.inf and (cost > (1 + model.search.worst) * optima + 1e-9).any():
-        return 1.0
-    return np.mean(cost > (1 + model.epsilon) * targets + 1e-9)
+        return np.ones(len(cost), bool)
+    return cost > (1 + model.epsilon) * targets + 1e-9
 
 
 def memorised(solutions):

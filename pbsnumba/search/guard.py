@@ -24,15 +24,13 @@ def guarded(queries: Problems, search: Search, limits: Limits, run: Runner) -> A
     """The kernel leaves the queries whose h(start) is beyond every span. Other unlike ones are picked out after it."""
     familiar, traits = search.familiar, queries.space.traits
     if familiar and not familiar.covers(queries.space):
-        familiar = _NOTHING
-    answers = run(queries, search._replace(familiar=familiar), limits, 0)
+        familiar, search = _NOTHING, search._replace(familiar=_NOTHING)
+    answers = run(queries, search, limits, 0)
     outcomes, second_searches = answers.outcomes, dict[int, Search]()
-    if familiar:
-        is_odd = (outcomes["cost"] > familiar.most_cost) | ~in_spans(outcomes["start_h"], familiar.start_h)
-        is_unlike = (outcomes["stop"] == records.UNLIKE) | (is_odd & (outcomes["proof"] >= records.PROBABLE))
-        outcomes["is_unlike"], outcomes["proof"][is_unlike] = is_unlike, records.UNPROVEN
-        if search.can_fall_back and is_unlike.any():
-            second_searches = dict.fromkeys(np.flatnonzero(is_unlike).tolist(), tuning.fallback(search, traits))
+    for query in _unlike(outcomes, familiar) if familiar else ():
+        outcomes["is_unlike"][query], outcomes["proof"][query] = True, records.UNPROVEN
+        if search.can_fall_back:
+            second_searches[query] = tuning.fallback(search, traits)
     if search.worst < math.inf:
         for query, outcome in enumerate(outcomes):
             if query not in second_searches and _may_break_cap(outcome, search.worst, traits.has_whole_costs):
@@ -46,6 +44,14 @@ def guarded(queries: Problems, search: Search, limits: Limits, run: Runner) -> A
         )
         redone[query] = run(queries[query : query + 1], second, left, done + count)
     return _amended(answers, redone) if redone else answers
+
+
+def _unlike(outcomes: Array, familiar: Familiar) -> list[int]:
+    """Return the numbers of the queries that proved unlike the training problems."""
+    found = outcomes[0] if len(outcomes) == 1 else outcomes  # NumPy's scalars are far quicker than its arrays
+    is_odd = (found["cost"] > familiar.most_cost) | ~in_spans(found["start_h"], familiar.start_h)
+    is_unlike = (found["stop"] == records.UNLIKE) | (is_odd & (found["proof"] >= records.PROBABLE))
+    return np.flatnonzero(is_unlike).tolist() if is_unlike.ndim or is_unlike else []
 
 
 def _may_break_cap(outcome: np.void, worst: float, is_whole: bool) -> bool:

@@ -51,7 +51,10 @@ Spans = tuple[tuple[float, float], ...]  # each has its least and its greatest v
 
 
 def in_spans(values: Any, spans: Spans) -> Any:
-    return np.any([(least <= values) & (values <= most) for least, most in spans], axis=0)
+    is_inside = np.False_
+    for least, most in spans:
+        is_inside = is_inside | ((least <= values) & (values <= most))
+    return is_inside
 
 
 class Familiar(NamedTuple):
