@@ -3,7 +3,6 @@
 The seed is new each time. A time includes reading the files, but not compiling.
 """
 
-import os
 import secrets
 import shutil
 import subprocess
@@ -172,8 +171,6 @@ def seconds(function, size):
 
 print(f"Seconds through Python (and the command), with seed {seed}:")
 for title, (function, sizes) in list(JOBS.items())[: 1 if setup.quick else None]:
-    if os.environ.get("ONLY", "") not in title:
-        continue
     seconds(function, sizes[1 - setup.quick])  # to compile
     cells = [seconds(function, size) for size in sizes[: 1 if setup.quick else None]]
     texts = [f"{own:.2g}" + "".join(f" ({each:.2g})" for each in others) for own, *others in cells]

@@ -1,7 +1,7 @@
 """Time A* on a 4-connected grid beside pyastar2d and SciPy. Needs the `benchmark` extra.
 
 Each solver returns the path of every problem, on one thread, with its map built beforehand. The solvers take turns, so
-that a busy machine slows them alike, and each is given its median time.
+that a change in the machine's speed affects all alike, and each is given its median time.
 """
 
 import time

@@ -1,7 +1,7 @@
 """Time jump point search beside Warthog, and `distances` beside SciPy, on one thread.
 
 Give it MovingAI scenario files, each beside its map, and the path of Warthog's `warthog-jps` program. The solvers take
-turns, so that a busy machine slows them alike, and each is given its best time.
+turns, so that a change in the machine's speed affects all alike, and each is given its best time.
 """
 
 import argparse
