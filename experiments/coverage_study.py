@@ -6,6 +6,7 @@ model's true failure rate is its rate on the pool.
 
 import math
 import warnings
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -133,14 +134,16 @@ def draw(axes, title, study, rows):
     """`rows` has a generator, a method and options, by name."""
     from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-    found = [coverage(study, generator, method, **options) for generator, method, options in rows.values()]
+    with ProcessPoolExecutor() as processes:
+        futures = [processes.submit(coverage, study, *pair, **options) for *pair, options in rows.values()]
+        found = [future.result() for future in futures]
     for name, (rates, exceeded, is_broken) in zip(rows, found, strict=True):
         verdict = f"past δ in {exceeded:3} of {study.fits} {'BROKEN' * is_broken}"
         print(f"{title:25}{name:42}mean {rates.mean():6.1%}, {verdict}", flush=True)
     look = {"whis": (5, 95), "flierprops": {"marker": ".", "markersize": 3}, "medianprops": {"color": BLUE}}
     axes.boxplot([each.rates for each in found], orientation="horizontal", **look)
     axes.axvline(study.delta, color="black", linestyle="--")
-    axes.set(title=title, xlabel="failure rate (dashes: δ)", ylim=(len(rows) + 0.6, 0.4))
+    axes.set(title=f"{title}: {study.fits} fits", xlabel="failure rate (dashes: δ)", ylim=(len(rows) + 0.6, 0.4))
     axes.set_yticks(range(1, len(rows) + 1), list(rows))
     axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 5, 10]))
     axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
@@ -148,12 +151,12 @@ def draw(axes, title, study, rows):
     axes.secondary_yaxis("right").set_ticks(range(1, len(rows) + 1), shares)
 
 
-def titled_figure(fits, size):
+def titled_figure(size):
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=size, layout="constrained")
     figure.suptitle(
-        f"True failure rate of {fits} fits on 200 generated problems each, at ε = 0.02, δ = 0.1 and confidence 0.95\n"
+        "True failure rate of fits on 200 generated problems each, at ε = 0.02, δ = 0.1 and confidence 0.95\n"
         "Whiskers reach the 5th and 95th percentiles. Right: the share of fits past δ, which may be up to 5%"
     )
     return figure
@@ -173,16 +176,17 @@ def study_methods(setup):
     rows["wastar + calibrated-weight, TOO BOLD"] = "wastar", "calibrated-weight", {"too_bold": True}
     if not setup.quick:
         rows["apts + open-based"] = "apts", "open-based", {}
-    figure = titled_figure(fits, (13, 8))
+    figure = titled_figure((13, 8))
     panels = figure.subplots(1, len(pools), sharey=True, squeeze=False)[0]
     for axes, (title, pool) in zip(panels, pools.items(), strict=True):
-        draw(axes, title, Study(pool, 0.02, 0.1, 0.95, 200, fits), rows)
+        count = fits // 4 if title.startswith("vacuum") else fits  # each has its own map, which makes a fit slow
+        draw(axes, title, Study(pool, 0.02, 0.1, 0.95, 200, count), rows)
     setup.save(figure, "coverage.png", "generated instances")
 
 
 def study_beams(setup):
     size, fits = (400, 1) if setup.quick else (2000, 15)
-    pool, figure = pbs.generate("tiles", size, size=3), titled_figure(fits, (10, 4))
+    pool, figure = pbs.generate("tiles", size, size=3), titled_figure((10, 4))
     rows = beam_rows(pbs.generate("tiles", 40, seed=1, size=3))
     draw(figure.subplots(), "8-puzzles", Study(pool, 0.02, 0.1, 0.95, 200, fits), rows)
     setup.save(figure, "coverage-beams.png", "generated instances")

@@ -94,6 +94,6 @@ def draw(times: dict[str, dict[str, np.ndarray]]) -> None:
 
 if __name__ == "__main__":
     if setup.data and (setup.data / "planning/families").is_dir():
-        draw({family: times_of(family, fitted(family)) for family in FAMILIES})
+        draw({family: times_of(family, fitted(family)) for family in FAMILIES[: 2 if setup.quick else None]})
     else:
         print("planning.png is not drawn: it needs planning/families in the data folder")
