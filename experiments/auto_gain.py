@@ -5,6 +5,7 @@ The grid problems lie on the paper's map, if its data is at hand. The tiles are 
 
 import statistics
 import time
+import warnings
 
 from instances import FOLDERS, from_arguments
 
@@ -32,7 +33,8 @@ OPTIONS = {"grid": {"map": setup.problems("grid")[0].space, "heuristic": "landma
 for domain in ["pancake"] if setup.quick else [*FOLDERS, "tiles"]:
     options = OPTIONS.get(domain, {})
     train, test = (pbs.generate(domain, COUNT, seed, **options) for seed in (10, 11))
-    pbs.fit(train[:29], expansion_limit=100)  # loads the compiled code
+    with warnings.catch_warnings(action="ignore"):
+        pbs.fit(train[:29], expansion_limit=100)  # loads the compiled code
     started = time.perf_counter()
     model = pbs.fit(train)
     seconds = time.perf_counter() - started
