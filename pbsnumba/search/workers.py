@@ -48,7 +48,12 @@ class Workers:
     def _processes(self) -> Any:
         import loky
 
-        return loky.ProcessPoolExecutor(self._count, initializer=tasks.obey, initargs=(os.getpid(), self._halt_reader))
+        return loky.ProcessPoolExecutor(
+            self._count,
+            initializer=tasks.obey,
+            initargs=(os.getpid(), self._halt_reader),
+            env={"LOKY_MAX_MEMORY_LEAK_SIZE": "1e18"},  # it would take a worker's tables and buffers for a leak
+        )
 
     @property
     def size(self) -> int:
